@@ -1,0 +1,118 @@
+//! A value of many words that any thread may read or write at any time, without waiting.
+//!
+//! Each write takes a ticket, and stores it beside every word. A reader that finds one ticket
+//! throughout has the whole of one write; otherwise it has a miss, and asks the kernel itself.
+//! Unlike a sequence lock there is no owner, so a write that `fork`, `longjmp` or a stopped
+//! thread leaves half done is simply replaced by the next.
+
+use bytemuck::Pod;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// The size of a [`Record`] for a `T`.
+pub const fn words<T>() -> usize {
+    size_of::<T>() / size_of::<u32>()
+}
+
+/// `N` words, read and written as a whole. Each word proves its own origin, so no ordering
+/// between them is needed.
+pub struct Record<const N: usize> {
+    last_ticket: AtomicU32,
+    /// The ticket in the high half. Ticket 0 is never whole.
+    slots: [AtomicU64; N],
+}
+
+impl<const N: usize> Record<N> {
+    /// A record that nobody has written.
+    pub const fn empty() -> Self {
+        Self { last_ticket: AtomicU32::new(0), slots: [const { AtomicU64::new(0) }; N] }
+    }
+
+    /// Replaces the value.
+    pub fn store<T: Pod>(&self, value: &T) {
+        self.store_start(value, 0);
+    }
+
+    /// Overwrites `value`, and tells whether it is whole.
+    #[inline]
+    pub fn load<T: Pod>(&self, value: &mut T) -> bool {
+        self.load_words(as_words_mut::<T, N>(value)).is_some()
+    }
+
+    /// Like [`store`](Self::store), for a value whose last `spare` bytes are not in use.
+    pub fn store_start<T: Pod>(&self, value: &T, spare: usize) {
+        self.store_as(self.last_ticket.fetch_add(1, Relaxed).wrapping_add(1).max(1), value, spare);
+    }
+
+    /// For a record whose writers all store the same value, and so cannot spoil it for each other.
+    pub fn store_constant<T: Pod>(&self, value: &T, spare: usize) {
+        self.store_as(1, value, spare);
+    }
+
+    fn store_as<T: Pod>(&self, ticket: u32, value: &T, spare: usize) {
+        let words: &[u32; N] = bytemuck::must_cast_ref(value);
+        for (slot, &word) in self.slots.iter().zip(words).take(N.saturating_sub(spare / 4)) {
+            slot.store(u64::from(ticket) << 32 | u64::from(word), Relaxed);
+        }
+    }
+
+    /// Loads what [`store_start`](Self::store_start) stored. The first `HEAD` words of
+    /// the value must be enough for `spare` to tell how many bytes are not in use.
+    pub fn load_start<T: Pod, const HEAD: usize>(
+        &self,
+        value: &mut T,
+        spare: fn(&T) -> usize,
+    ) -> bool {
+        let load =
+            |value: &mut T, count| self.load_words(as_words_mut::<T, N>(value).get_mut(..count)?);
+        let head = load(value, HEAD);
+        head.is_some() && head == load(value, N.saturating_sub(spare(value) / 4))
+    }
+
+    /// Whether a miss means that there is no value, and not that one is being written.
+    pub fn is_empty(&self) -> bool {
+        self.slots.first().is_none_or(|first| first.load(Relaxed) == 0)
+    }
+
+    /// Makes every load a miss until the next store.
+    pub fn clear(&self) {
+        if let Some(first) = self.slots.first() {
+            first.store(0, Relaxed);
+        }
+    }
+
+    /// Returns the ticket that all the words share.
+    #[inline]
+    fn load_words(&self, words: &mut [u32]) -> Option<u32> {
+        let (mut any, mut all) = (0, u64::MAX);
+        for (slot, word) in self.slots.iter().zip(words) {
+            let slot = slot.load(Relaxed);
+            (any, all) = (any | slot, all & slot);
+            *word = slot as u32;
+        }
+        let ticket = (all >> 32) as u32;
+        (ticket == (any >> 32) as u32 && ticket != 0).then_some(ticket)
+    }
+}
+
+#[inline]
+fn as_words_mut<T: Pod, const N: usize>(value: &mut T) -> &mut [u32; N] {
+    bytemuck::must_cast_mut(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_abandoned_write_is_a_miss_until_the_next_one() {
+        let record = Record::<2>::empty();
+        let mut value = [0u32; 2];
+        assert!(!record.load(&mut value));
+        record.store(&[1u32, 2]);
+        record.store_start(&[3u32, 4], 4);
+        assert!(!record.load(&mut value));
+        record.store(&[5u32, 6]);
+        assert!(record.load(&mut value));
+        assert_eq!(value, [5, 6]);
+    }
+}

@@ -1,0 +1,49 @@
+//! The memory controller's files.
+
+use super::{Level, Name};
+use crate::procfs::values;
+use crate::sys::{Result, optional};
+
+pub const LIMIT: Name = Name("memory.limit_in_bytes", "memory.max");
+pub const USAGE: Name = Name("memory.usage_in_bytes", "memory.current");
+pub const STAT: Name = Name("memory.stat", "memory.stat");
+const USE_HIERARCHY: Name = Name("memory.use_hierarchy", "");
+/// Exists only in the true root of a v1 hierarchy.
+const RELEASE_AGENT: Name = Name("release_agent", "");
+
+pub const INACTIVE_FILE: Name = Name("total_inactive_file", "inactive_file");
+pub const ACTIVE_FILE: Name = Name("total_active_file", "active_file");
+const HIERARCHICAL_LIMIT: Name = Name("hierarchical_memory_limit", "");
+
+/// The level's hard limit, if it is below `host_total` and binds the process.
+pub fn limit(level: &Level, host_total: u64) -> Result<Option<u64>> {
+    let limit = optional(level.read(LIMIT, values::limit))?.flatten();
+    let Some(limit) = limit.filter(|&limit| limit < host_total) else { return Ok(None) };
+    // Only an explicit 0 lifts the limit: kernels since 5.11 do not even allow it.
+    let ignores_children = level.index > 0 && level.read(USE_HIERARCHY, values::number) == Ok(0);
+    Ok((!ignores_children).then_some(limit))
+}
+
+/// v1's least limit of this level and all above it, including those that no mount shows.
+pub fn inherited_limit(level: &Level) -> Result<Option<u64>> {
+    if HIERARCHICAL_LIMIT.on(level.version).is_empty() {
+        return Ok(None);
+    }
+    Ok(optional(level.read_keys(STAT, [HIERARCHICAL_LIMIT]))?.and_then(|[limit]| limit))
+}
+
+pub fn usage(level: &Level) -> Result<Option<u64>> {
+    optional(level.read(USAGE, values::number))
+}
+
+/// Inactive and active file cache, which the kernel reclaims before it kills.
+pub fn file_cache(level: &Level) -> Result<[u64; 2]> {
+    let cache = optional(level.read_keys(STAT, [INACTIVE_FILE, ACTIVE_FILE]))?;
+    Ok(cache.unwrap_or_default().map(|bytes| bytes.unwrap_or(0)))
+}
+
+/// Whether the level's usage is a container's. The true root's is the whole host's on v1,
+/// and does not exist on v2.
+pub fn has_own_usage(level: &Level) -> Result<bool> {
+    Ok(!level.has(RELEASE_AGENT)? && level.has(USAGE)?)
+}

@@ -1,0 +1,157 @@
+//! Finding the process's cgroup, and reading each controller's files.
+
+mod covering;
+pub mod cpu;
+mod locate;
+pub mod memory;
+mod search;
+
+use crate::path::{self, Path};
+use crate::probe::{Place, Probe};
+use crate::procfs::Scanner;
+pub use crate::procfs::membership::Version;
+use crate::sys::{Error, Result};
+use bytemuck::{Pod, Zeroable};
+
+/// A cgroup controller. On v1 each may be in a hierarchy of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Controller {
+    /// Memory limits and usage.
+    Memory,
+    /// CPU quota, weight and throttling.
+    Cpu,
+}
+
+impl Controller {
+    /// The kernel's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory",
+            Self::Cpu => "cpu",
+        }
+    }
+}
+
+/// A file's or a key's name on v1 and on v2. It is empty where that version has none.
+#[derive(Clone, Copy)]
+pub struct Name(pub &'static str, pub &'static str);
+
+impl Name {
+    pub fn on(self, version: Version) -> &'static str {
+        match version {
+            Version::V1 => self.0,
+            Version::V2 => self.1,
+        }
+    }
+}
+
+/// Where the process's cgroup is for one controller. Plain words, so that it can be cached.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Cgroup {
+    pub site: Site,
+    /// The cgroup's own directory, if `site.levels` is not 0.
+    pub directory: Path,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+pub struct Site {
+    /// A hash of the process's line in `/proc/self/cgroup`, which changes when it is moved.
+    membership: u64,
+    /// The directory's device and inode, which change when it or its mount is replaced.
+    identity: [u64; 2],
+    /// How many directories are visible, from the cgroup's own up to the mount's top.
+    levels: u16,
+    /// How many of those, from the cgroup's own, lie behind a symbolic link.
+    linked_levels: u16,
+    /// 1 or 2, or 0 if the process is in no hierarchy with this controller.
+    version: u8,
+    read_only: u8,
+    /// A search for our pid has failed, and is too dear to repeat.
+    searched_in_vain: u8,
+    padding: u8,
+}
+
+impl Cgroup {
+    pub const NONE: Self = Self { site: Site::NONE, directory: Path::EMPTY };
+
+    pub fn version(&self) -> Option<Version> {
+        [Version::V1, Version::V2].into_iter().find(|&version| version as u8 == self.site.version)
+    }
+
+    /// The visible levels, from the process's own cgroup up to the mount's top.
+    pub fn levels<'a>(&'a self, probe: &'a Probe) -> impl Iterator<Item = Level<'a>> {
+        let mut directory = self.directory.as_bytes();
+        (0..self.site.levels).map_while(move |index| {
+            let level = Level {
+                probe,
+                version: self.version()?,
+                index: index.into(),
+                directory,
+                is_linked: index < self.site.linked_levels,
+            };
+            directory = path::parent(directory);
+            Some(level)
+        })
+    }
+}
+
+impl Site {
+    pub const NONE: Self = Self {
+        membership: 0,
+        identity: [0; 2],
+        levels: 0,
+        linked_levels: 0,
+        version: 0,
+        read_only: 0,
+        searched_in_vain: 0,
+        padding: 0,
+    };
+
+    /// Whether a mount that appeared later could show this cgroup.
+    pub fn awaits_mount(&self) -> bool {
+        self.version != 0 && self.levels == 0 && self.searched_in_vain == 0
+    }
+}
+
+/// One directory of the hierarchy.
+#[derive(Clone, Copy)]
+pub struct Level<'a> {
+    probe: &'a Probe,
+    pub version: Version,
+    /// 0 for the process's own cgroup, 1 for its parent, and so on.
+    pub index: u32,
+    pub directory: &'a [u8],
+    is_linked: bool,
+}
+
+impl<'a> Level<'a> {
+    pub fn place(&self, file: Name) -> Result<Place<'a>> {
+        match file.on(self.version) {
+            "" => Err(Error::Absent),
+            _ if self.is_linked => Err(Error::Garbled),
+            name => Ok(Place(self.directory, name)),
+        }
+    }
+
+    pub fn read<T>(&self, file: Name, parser: impl FnMut(&mut Scanner) -> Result<T>) -> Result<T> {
+        self.probe.read(self.place(file)?, parser)
+    }
+
+    /// The values of `keys` in a file of `key value` lines.
+    pub fn read_keys<const N: usize>(
+        &self,
+        file: Name,
+        keys: [Name; N],
+    ) -> Result<[Option<u64>; N]> {
+        let keys = keys.map(|key| key.on(self.version));
+        self.read(file, |file| crate::procfs::values::keyed(file, keys))
+    }
+
+    pub fn has(&self, file: Name) -> Result<bool> {
+        let node = self.place(file).and_then(|place| self.probe.node(place));
+        crate::sys::optional(node).map(|node| node.is_some())
+    }
+}

@@ -1,0 +1,76 @@
+//! Finding our cgroup by its member list, where a cgroup namespace hides the names above it.
+
+use crate::path::{self, Path};
+use crate::probe::{Place, Probe};
+use crate::procfs::values;
+use crate::sys::{Error, Result};
+
+/// How many hidden levels are searched.
+pub const MAX_DEPTH: usize = 64;
+/// How many directories are visited before giving up.
+const MAX_VISITS: usize = 16384;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Found,
+    NotThere,
+    /// Not found, but some directories could not be read.
+    Unsure,
+}
+
+/// Inserts at `top_len` the `depth` names with which `directory` becomes the cgroup that lists our
+/// pid. No descriptor stays open between steps, so any depth needs one at a time.
+#[inline(never)]
+pub fn find_pid(probe: &Probe, directory: &mut Path, top_len: usize, depth: usize) -> Outcome {
+    let Ok(pid) = probe.pid() else { return Outcome::Unsure };
+    let mut cursors = [0; MAX_DEPTH];
+    // How many names are inserted, and where they end.
+    let (mut entered, mut end) = (0, top_len);
+    let mut outcome = Outcome::NotThere;
+    for _ in 0..2 * MAX_VISITS {
+        let step = match cursors.get_mut(entered).filter(|_| entered < depth) {
+            Some(cursor) => enter_next(probe, directory, end, cursor),
+            None => {
+                let members = Place(directory.as_bytes(), "cgroup.procs");
+                match probe.read(members, |file| values::lists_pid(file, pid)) {
+                    Ok(true) => return Outcome::Found,
+                    other => other.map(|_| None),
+                }
+            }
+        };
+        if let Ok(Some(new_end)) = step {
+            (entered, end) = (entered + 1, new_end);
+            continue;
+        }
+        // Another tenant's cgroup may be closed to us, so a failure does not end the search.
+        if let Err(Error::Os(_)) = step {
+            outcome = Outcome::Unsure;
+        }
+        if let Some(cursor) = cursors.get_mut(entered) {
+            *cursor = 0;
+        }
+        let Some(shallower) = entered.checked_sub(1) else { break };
+        let parent_end = path::parent(directory.slice(0..end)).len();
+        directory.remove(parent_end..end);
+        (entered, end) = (shallower, parent_end);
+    }
+    outcome
+}
+
+/// Inserts at `end` the next subdirectory of what comes before, and returns where its name ends.
+fn enter_next(
+    probe: &Probe,
+    directory: &mut Path,
+    end: usize,
+    cursor: &mut u64,
+) -> Result<Option<usize>> {
+    let len = directory.len();
+    let listing = probe.open(Place(directory.slice(0..end), ""))?;
+    let appended = listing.next_subdirectory(cursor, |name| {
+        directory.extend(b"/".iter().chain(name).copied()).inspect_err(|_| directory.truncate(len))
+    })?;
+    Ok(appended.transpose()?.map(|()| {
+        directory.move_end(len, end);
+        end + directory.len() - len
+    }))
+}

@@ -1,0 +1,36 @@
+//! Ascending lists of CPU numbers: `0-3,8,10-11`. They are never stored, so they may be any length.
+
+use super::Scanner;
+use crate::sys::{Error, Result};
+use core::ops::Range;
+
+fn next_range(list: &mut Scanner) -> Result<Option<Range<u64>>> {
+    let Some(first) = list.number() else { return list.expect_line_end().map(|()| None) };
+    let last = if list.eat(b'-') { list.number() } else { Some(first) };
+    let last = last.filter(|last| (first..u32::MAX.into()).contains(last)).ok_or(Error::Garbled)?;
+    list.eat(b',');
+    Ok(Some(first..last + 1))
+}
+
+pub fn count(list: &mut Scanner) -> Result<u64> {
+    let mut count = 0u64;
+    while let Some(range) = next_range(list)? {
+        count = count.saturating_add(range.end - range.start);
+    }
+    Ok(count)
+}
+
+/// How many CPUs are in both lists.
+pub fn count_common(left: &mut Scanner, right: &mut Scanner) -> Result<u64> {
+    let mut count = 0u64;
+    let mut heads = (next_range(left)?, next_range(right)?);
+    while let (Some(a), Some(b)) = &heads {
+        count = count.saturating_add(a.end.min(b.end).saturating_sub(a.start.max(b.start)));
+        if a.end < b.end {
+            heads.0 = next_range(left)?;
+        } else {
+            heads.1 = next_range(right)?;
+        }
+    }
+    Ok(count)
+}

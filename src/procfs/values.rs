@@ -1,0 +1,85 @@
+//! Files that hold one value, or one named value on each line.
+
+use super::Scanner;
+use crate::sys::{Error, HostMemory, Result};
+
+/// `536870912`
+pub fn number(file: &mut Scanner) -> Result<u64> {
+    let number = file.number().ok_or(Error::Garbled)?;
+    file.expect_line_end().map(|()| number)
+}
+
+/// A number, or no limit: `max` on v2 and `-1` on v1.
+pub fn limit(file: &mut Scanner) -> Result<Option<u64>> {
+    let limit = limit_field(file)?;
+    file.expect_line_end().map(|()| limit)
+}
+
+/// v2's `cpu.max`, a quota and a period: `50000 100000` or `max 100000`.
+pub fn quota_and_period(file: &mut Scanner) -> Result<(Option<u64>, u64)> {
+    let quota = limit_field(file)?;
+    file.skip_blanks();
+    Ok((quota, number(file)?))
+}
+
+fn limit_field(file: &mut Scanner) -> Result<Option<u64>> {
+    match file.number() {
+        None if !matches!(*file.word(b" \t\r"), [b'm', b'a', b'x'] | [b'-', b'1']) => {
+            Err(Error::Garbled)
+        }
+        limit => Ok(limit),
+    }
+}
+
+/// Moves to the value of the next `key value` or `Key: value` line that has one of `keys`,
+/// and returns which.
+pub fn find_key(file: &mut Scanner, keys: &[&str]) -> Option<usize> {
+    while !file.at_end() {
+        let word = file.word(b": \t");
+        if let Some(index) = keys.iter().position(|key| *key.as_bytes() == *word) {
+            file.eat(b':');
+            file.skip_blanks();
+            return Some(index);
+        }
+        file.skip_line();
+    }
+    None
+}
+
+/// The values of `keys`, read no further than needed. A value in `kB` comes back in bytes.
+pub fn keyed<const N: usize>(file: &mut Scanner, keys: [&str; N]) -> Result<[Option<u64>; N]> {
+    let mut values = [None; N];
+    fill_keyed(file, &keys, &mut values).map(|()| values)
+}
+
+fn fill_keyed(file: &mut Scanner, keys: &[&str], values: &mut [Option<u64>]) -> Result<()> {
+    while values.contains(&None) {
+        let Some(slot) = find_key(file, keys).and_then(|index| values.get_mut(index)) else {
+            break;
+        };
+        let number = file.number().ok_or(Error::Garbled)?;
+        file.skip_blanks();
+        let unit = if file.eat(b'k') && file.eat(b'B') { 1024 } else { 1 };
+        file.expect_line_end()?;
+        *slot = Some(number.checked_mul(unit).ok_or(Error::Garbled)?);
+    }
+    Ok(())
+}
+
+/// `/proc/meminfo`. Kernels before 3.14 have no `MemAvailable`.
+pub fn host_memory(file: &mut Scanner) -> Result<HostMemory> {
+    let [total, free, available] = keyed(file, ["MemTotal", "MemFree", "MemAvailable"])?;
+    let total = total.filter(|&total| total > 0).ok_or(Error::Garbled)?;
+    Ok(HostMemory { total, available: available.or(free).unwrap_or(total).min(total) })
+}
+
+/// Whether `cgroup.procs`, one id on each line, lists `pid`.
+pub fn lists_pid(file: &mut Scanner, pid: u64) -> Result<bool> {
+    while !file.at_end() {
+        if file.number() == Some(pid) {
+            return Ok(true);
+        }
+        file.skip_line();
+    }
+    Ok(false)
+}

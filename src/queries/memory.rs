@@ -1,0 +1,144 @@
+//! The memory queries.
+
+use super::tracker::Tracker;
+use super::{LIMIT_NANOS, Miss, USAGE_NANOS};
+use crate::cache::{Fresh, Stamp};
+use crate::cgroup::{Cgroup, Controller};
+use crate::limits::Limits;
+use crate::limits::memory::{self, FreeCache};
+use crate::log::log;
+use crate::probe::Probe;
+use crate::sys::{Clock, HostMemory, Result};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static TRACKER: Tracker = Tracker::new();
+static PHYSICAL: Fresh<LIMIT_NANOS> = Fresh::empty();
+/// The fingerprint of the limits last read, which vouches for the tracker's copy of them.
+static CONFIRMED: Fresh<LIMIT_NANOS> = Fresh::empty();
+static AVAILABLE: Available = Available::new();
+static AVAILABLE_WITH_CACHE: Available = Available::new();
+
+/// The memory that the process may use, in bytes: the least of the host's memory and the hard
+/// limits of its cgroup and of every ancestor.
+///
+/// It is 0 only if a limit is, or the kernel refuses every way of asking.
+#[inline]
+pub fn physical_memory() -> u64 {
+    PHYSICAL.get(Stamp::now(Clock::Coarse)).unwrap_or_else(read_physical)
+}
+
+/// How much more memory the process can use, in bytes: limit minus usage at the level with
+/// least left, and never more than the host has available. Page cache counts as used.
+#[inline]
+pub fn available_memory() -> u64 {
+    AVAILABLE.get(FreeCache::None)
+}
+
+/// [`available_memory`] with inactive file cache counted as free, as Kubernetes counts it.
+#[inline]
+pub fn available_memory_with_cache() -> u64 {
+    AVAILABLE_WITH_CACHE.get(FreeCache::Inactive)
+}
+
+pub(super) fn forget() {
+    TRACKER.forget();
+    AVAILABLE.last_good.store(0, Relaxed);
+    AVAILABLE_WITH_CACHE.last_good.store(0, Relaxed);
+}
+
+#[cold]
+#[inline(never)]
+fn read_physical() -> u64 {
+    let (miss, asked) = Miss::begin(Clock::Coarse);
+    PHYSICAL.get(asked).unwrap_or_else(|| {
+        with_limits(&miss, &miss.probe(), asked, |reading| memory::physical(reading.limits))
+    })
+}
+
+struct Available {
+    fresh: Fresh<USAGE_NANOS>,
+    /// Inverted, so that the initial 0 stands for "no bound".
+    last_good: AtomicU64,
+}
+
+impl Available {
+    const fn new() -> Self {
+        Self { fresh: Fresh::empty(), last_good: AtomicU64::new(0) }
+    }
+
+    #[inline]
+    fn get(&self, free_cache: FreeCache) -> u64 {
+        self.fresh.get(Stamp::now(Clock::Fine)).unwrap_or_else(|| self.read(free_cache))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read(&self, free_cache: FreeCache) -> u64 {
+        let coarse = Stamp::now(Clock::Coarse);
+        let (miss, asked) = Miss::begin(Clock::Fine);
+        if let Some(bytes) = self.fresh.get(asked) {
+            return bytes;
+        }
+        let probe = miss.probe();
+        let headroom = with_limits(&miss, &probe, miss.qualify(coarse), |reading| {
+            memory::available(reading.limits, &probe, reading.cgroup, reading.host, free_cache)
+        });
+        let mut bytes = headroom.bytes;
+        if headroom.had_failures {
+            bytes = bytes.min(!self.last_good.load(Relaxed));
+        } else {
+            self.last_good.store(!bytes, Relaxed);
+        }
+        log!(Debug, "Available memory is: {bytes}");
+        self.fresh.set(asked, bytes);
+        bytes
+    }
+}
+
+struct Reading<'a> {
+    limits: &'a Limits,
+    cgroup: Result<&'a Cgroup>,
+    host: Result<HostMemory>,
+}
+
+/// Passes `take` the current limits, which are read again only if they have expired.
+/// Not inlined, so that its large frame is not on the stack while the root is opened.
+#[inline(never)]
+fn with_limits<T>(
+    miss: &Miss,
+    probe: &Probe,
+    asked: Option<Stamp>,
+    take: impl FnOnce(Reading) -> T,
+) -> T {
+    let (mut cgroup, mut limits) = (Cgroup::NONE, Limits::NONE);
+    let host = memory::host(probe);
+    let needs_cgroup = memory::needs_cgroup(&miss.settings);
+    let are_current = CONFIRMED.get(asked).is_some_and(|confirmed| {
+        TRACKER.load_limits(&mut limits)
+            && limits.fingerprint() == confirmed
+            && (!needs_cgroup || TRACKER.load_cgroup(&mut cgroup) && cgroup.site == limits.site)
+    });
+    if are_current {
+        return take(Reading { limits: &limits, cgroup: Ok(&cgroup), host });
+    }
+
+    let found = if needs_cgroup {
+        TRACKER.follow(probe, Controller::Memory, asked, &mut cgroup)
+    } else {
+        Ok(())
+    };
+    let cgroup = found.map(|()| &cgroup);
+    let changed = TRACKER.update(&mut limits, |limits, last_good| {
+        memory::read_limits(limits, probe, cgroup, host, &miss.settings, last_good);
+    });
+    if changed {
+        // Or for a moment more memory could seem available than there is.
+        AVAILABLE.fresh.clear();
+        AVAILABLE_WITH_CACHE.fresh.clear();
+    }
+    let physical = memory::physical(&limits);
+    CONFIRMED.set(asked, limits.fingerprint());
+    PHYSICAL.set(asked, physical);
+    log!(Debug, "Physical memory is: {physical}");
+    take(Reading { limits: &limits, cgroup, host })
+}

@@ -1,0 +1,82 @@
+//! System calls, the clock and the environment: the only `unsafe` code in the crate.
+
+mod hook;
+mod linux;
+mod unix;
+
+pub use hook::Hook;
+use linux as os;
+pub use os::*;
+pub use unix::*;
+
+/// Why a file gave no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// It does not exist or is empty, which sets no limit.
+    Absent,
+    /// It holds something that the kernel would not write.
+    Garbled,
+    /// Its path does not fit a [`Path`](crate::path::Path).
+    PathTooLong,
+    /// A system call failed with this `errno`.
+    Os(i32),
+}
+
+pub type Result<T> = core::result::Result<T, Error>;
+
+impl core::fmt::Display for Error {
+    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
+        match self {
+            Self::Absent => f.write_str("absent or empty"),
+            Self::Garbled => f.write_str("garbled"),
+            Self::PathTooLong => f.write_str("path too long"),
+            Self::Os(errno) => write!(f, "errno {errno}"),
+        }
+    }
+}
+
+/// Treats an absent file as "no value", and keeps every other failure.
+pub fn optional<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Absent) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Bytes that can be read in pieces, and read again.
+pub trait Input {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize>;
+    fn rewind(&mut self) -> Result<()>;
+}
+
+/// What a path names. Symbolic links are not followed.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub is_directory: bool,
+    /// Device and inode.
+    pub identity: [u64; 2],
+}
+
+/// The machine's memory in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostMemory {
+    pub total: u64,
+    pub available: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Clock {
+    /// Cheapest to read, and up to one tick behind.
+    Coarse,
+    Fine,
+}
+
+/// Whose affinity mask to ask for.
+#[derive(Clone, Copy)]
+pub enum Thread {
+    Main,
+    Calling,
+    /// The main thread of this process.
+    #[expect(dead_code)]
+    Of(u32),
+}

@@ -1,0 +1,75 @@
+//! What comes from the C library on every Unix.
+
+use super::{Clock, os};
+use core::ffi::{CStr, c_int};
+
+// The libc crate leaves this out once another crate turns on its `std` feature.
+#[link(name = "c")]
+unsafe extern "C" {}
+
+/// Puts `errno` back when dropped.
+pub struct KeepErrno {
+    location: *mut c_int,
+    saved: c_int,
+}
+
+impl KeepErrno {
+    /// Remembers the calling thread's `errno`.
+    #[inline]
+    pub fn save() -> Self {
+        let location = os::errno_location();
+        // SAFETY: libc's `errno` location is valid for as long as the thread lives.
+        Self { location, saved: unsafe { *location } }
+    }
+}
+
+impl Drop for KeepErrno {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the raw pointer keeps this value on the thread that owns the location.
+        unsafe { *self.location = self.saved }
+    }
+}
+
+/// Monotonic time in nanoseconds.
+#[inline]
+pub fn now(clock: Clock) -> Option<u64> {
+    let id = match clock {
+        Clock::Coarse => os::COARSE_CLOCK,
+        Clock::Fine => libc::CLOCK_MONOTONIC,
+    };
+    let _errno = KeepErrno::save();
+    let mut time = core::mem::MaybeUninit::<libc::timespec>::uninit();
+    // SAFETY: `time` is writable, and is read only after the call has filled it.
+    let time =
+        unsafe { (libc::clock_gettime(id, time.as_mut_ptr()) == 0).then(|| time.assume_init())? };
+    Some((time.tv_sec as u64).wrapping_mul(1_000_000_000).wrapping_add(time.tv_nsec as u64))
+}
+
+/// Whether the C library has set up the environment yet.
+pub fn environment_is_ready() -> bool {
+    !os::environ().is_null()
+}
+
+/// Passes a variable's value to `take`. Programs such as bash replace `getenv`, so it is not used.
+pub fn with_variable<T>(name: &str, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    let mut entry = os::environ();
+    // SAFETY: a non-null `environ` is a null-terminated array of C strings. As with `getenv`,
+    // it is for those who change the environment to keep other threads out.
+    unsafe {
+        while !entry.is_null() && !(*entry).is_null() {
+            let text = CStr::from_ptr(*entry).to_bytes();
+            if let Some([b'=', value @ ..]) = text.strip_prefix(name.as_bytes()) {
+                return Some(take(value));
+            }
+            entry = entry.add(1);
+        }
+    }
+    None
+}
+
+/// Ends the process, for the panic handlers that `no_std` libraries must define.
+pub fn abort() -> ! {
+    // SAFETY: `abort` has no preconditions.
+    unsafe { libc::abort() }
+}

@@ -1,0 +1,102 @@
+//! Showing bytes and sizes to people.
+
+use arrayvec::ArrayString;
+use core::fmt::{self, Display, Write};
+
+/// Shows any bytes as text that cannot steer a terminal or start a new line in a log.
+///
+/// Control characters, invisible formatting and invalid UTF-8 become `\xNN`.
+///
+/// ```
+/// assert_eq!(oslimits::text::Escaped(b"caf\xc3\xa9\n\xff").to_string(), r"café\x0a\xff");
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Escaped<'a>(pub &'a [u8]);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let hex = |f: &mut fmt::Formatter, bytes: &[u8]| {
+            bytes.iter().try_for_each(|byte| write!(f, "\\x{byte:02x}"))
+        };
+        for chunk in self.0.utf8_chunks() {
+            for character in chunk.valid().chars() {
+                let reorders =
+                    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+                if character.is_control() || reorders {
+                    hex(f, character.encode_utf8(&mut [0; 4]).as_bytes())?;
+                } else {
+                    f.write_char(character)?;
+                }
+            }
+            hex(f, chunk.invalid())?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows a number of bytes in binary units, with one decimal where it is needed.
+///
+/// ```
+/// use oslimits::text::Size;
+/// assert_eq!(Size(536870912).to_string(), "512 MiB");
+/// assert_eq!(Size(1610612736).to_string(), "1.5 GiB");
+/// assert_eq!(Size((1 << 30) - 1).to_string(), "1 GiB");
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Size(pub u64);
+
+impl Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = ArrayString::<16>::new();
+        for (unit, power) in ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"].into_iter().zip(0..) {
+            let tenths = ((u128::from(self.0) * 20) >> (10 * power)).div_ceil(2) as u64;
+            match (self.0 >> (10 * power) < 1024 && tenths < 10240, tenths / 10, tenths % 10) {
+                (false, ..) => continue,
+                (true, whole, 0) => write!(text, "{whole} {unit}")?,
+                (true, whole, tenth) => write!(text, "{whole}.{tenth} {unit}")?,
+            }
+            break;
+        }
+        f.pad(&text)
+    }
+}
+
+/// One line of output, cut short with `...` so that a single `write` delivers it.
+pub(crate) struct Line(ArrayString<512>);
+
+impl Line {
+    const CUT: &str = "...";
+
+    pub fn new() -> Self {
+        Self(ArrayString::new())
+    }
+
+    pub fn format(&mut self, text: fmt::Arguments) -> &mut Self {
+        if self.write_fmt(text).is_err() {
+            let _ = self.0.try_push_str(Self::CUT);
+        }
+        self
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn print_to_stderr(&mut self) {
+        let _ = self.0.try_push('\n');
+        // There is nowhere left to report a failure.
+        let _ = crate::sys::write_all(2, self.0.as_bytes());
+    }
+}
+
+impl Write for Line {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for character in text.chars() {
+            if self.0.remaining_capacity() < character.len_utf8() + Self::CUT.len() + 1 {
+                return Err(fmt::Error);
+            }
+            self.0.try_push(character).map_err(|_| fmt::Error)?;
+        }
+        Ok(())
+    }
+}
