@@ -1,0 +1,24 @@
+// The wrappers of oslimits.hpp.
+
+#include <oslimits.hpp>
+
+#include "check.h"
+
+int main() {
+  CHECK_EQUAL(oslimits::physical_memory(), MIB(512));
+  CHECK_EQUAL(oslimits::available_memory(), MIB(416));
+  CHECK_EQUAL(oslimits::available_memory_with_cache(), MIB(434));
+
+  oslimits::Options options;
+  CHECK_EQUAL(options.parse("-XX:UseContainerSupport"), false);
+  CHECK_CONTAINS(options.error(), "'-XX:UseContainerSupport'");
+  CHECK_EQUAL(options.parse(nullptr), false);
+  CHECK_CONTAINS(options.error(), "NULL");
+
+  CHECK_EQUAL(options.parse("-XX:ActiveProcessorCount=6") && options.apply(), true);
+  CHECK_EQUAL(oslimits::active_processor_count(), 6);
+  oslimits::Options::reset();
+  oslimits::refresh();
+  CHECK_EQUAL(oslimits::active_processor_count(), 2);
+  return any_check_failed;
+}

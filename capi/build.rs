@@ -1,0 +1,30 @@
+//! Generates `oslimits.h` into `OUT_DIR`, and names the shared library.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+/// The ABI only grows, so its number never changes.
+const SONAME: &str = "liboslimits.so.0";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed=cbindgen.toml");
+    let config = cbindgen::Config::from_file("cbindgen.toml")?;
+    let header = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?;
+    let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
+    header.write_to_file(out_dir.join("oslimits.h"));
+
+    if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
+        // Or a missing symbol would show only when a program loads the library.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+        // Programs look for the SONAME, so without this link they could not run from the build tree.
+        #[cfg(unix)]
+        if let Some(artefacts) = out_dir.ancestors().nth(3)
+            && !artefacts.join(SONAME).is_symlink()
+        {
+            std::os::unix::fs::symlink("liboslimits.so", artefacts.join(SONAME))?;
+        }
+    }
+    Ok(())
+}

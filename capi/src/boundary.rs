@@ -1,0 +1,135 @@
+//! Moving structs and text across the C boundary.
+
+use crate::status::*;
+use core::ffi::{CStr, c_char};
+use core::fmt::{self, Display, Write};
+
+/// A struct that later releases may extend at its end.
+///
+/// # Safety
+///
+/// It is `repr(C)` and starts with its size as a `usize`, and any bytes are a valid value of it.
+/// A member that is 0 must mean what its absence meant.
+pub unsafe trait Growable: Copy {
+    /// Its size in the first release that had it.
+    const FIRST_SIZE: usize;
+}
+
+/// How many bytes the caller's struct and ours have in common.
+///
+/// # Safety
+///
+/// `theirs` is null, or points to as many bytes as its first member says.
+pub unsafe fn shared_size<T: Growable>(theirs: *const T) -> Outcome<usize> {
+    // SAFETY: the struct starts with its size.
+    let size = *unsafe { theirs.cast::<usize>().as_ref() }.ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
+    if size < T::FIRST_SIZE {
+        Err(OSLIMITS_ERROR_STRUCT_SIZE)
+    } else {
+        Ok(size.min(size_of::<T>()))
+    }
+}
+
+/// Copies the caller's struct. Members that it lacks are 0.
+///
+/// # Safety
+///
+/// As for [`shared_size`].
+pub unsafe fn read_struct<T: Growable>(theirs: *const T) -> Outcome<T> {
+    // SAFETY: both structs have the shared bytes, and any bytes are a valid `T`.
+    unsafe {
+        let mut ours: T = core::mem::zeroed();
+        theirs.cast::<u8>().copy_to_nonoverlapping((&raw mut ours).cast(), shared_size(theirs)?);
+        Ok(ours)
+    }
+}
+
+/// Fills the members that the caller's struct has, apart from its size.
+///
+/// # Safety
+///
+/// As for [`shared_size`], and the bytes are writable.
+pub unsafe fn write_struct<T: Growable>(theirs: *mut T, ours: &T) -> Outcome {
+    let skip = size_of::<usize>();
+    // SAFETY: both structs have the shared bytes, which include the skipped size.
+    unsafe {
+        let count = shared_size(theirs)? - skip;
+        let from = core::ptr::from_ref(ours).cast::<u8>().add(skip);
+        from.copy_to_nonoverlapping(theirs.cast::<u8>().add(skip), count);
+    }
+    Ok(())
+}
+
+/// # Safety
+///
+/// `text` is null, or a C string that outlives `'a`.
+pub unsafe fn c_string<'a>(text: *const c_char) -> Outcome<&'a [u8]> {
+    // SAFETY: it is not null, so it is a C string.
+    (!text.is_null())
+        .then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
+        .ok_or(OSLIMITS_ERROR_NULL_POINTER)
+}
+
+/// # Safety
+///
+/// `arguments` is null, or points to `count` pointers that are null or C strings and outlive `'a`.
+pub unsafe fn c_strings<'a>(
+    count: usize,
+    arguments: *const *const c_char,
+) -> Outcome<impl Iterator<Item = &'a [u8]>> {
+    if count > 0 && arguments.is_null() {
+        return Err(OSLIMITS_ERROR_NULL_POINTER);
+    }
+    // SAFETY: each index is within the array.
+    let strings = (0..count).map(move |index| unsafe { c_string(*arguments.add(index)) });
+    strings.clone().try_for_each(|string| string.map(drop))?;
+    Ok(strings.flatten())
+}
+
+/// Writes as much of `text` as fits and a NUL, as `snprintf` does, but ends at a whole character.
+/// Returns the size that all of it needs.
+///
+/// # Safety
+///
+/// `buffer` is null, or `size` bytes at it are writable.
+pub unsafe fn write_text(buffer: *mut c_char, size: usize, text: &dyn Display) -> usize {
+    let mut sink = TextSink {
+        buffer: buffer.cast(),
+        room: if buffer.is_null() { 0 } else { size },
+        written: 0,
+        needed: 0,
+    };
+    // The sink never fails, and neither do our `Display` implementations of themselves.
+    let _ = write!(sink, "{text}");
+    if sink.room > 0 {
+        // SAFETY: the sink keeps `written` below `room`.
+        unsafe { sink.buffer.add(sink.written).write(0) }
+    }
+    sink.needed + 1
+}
+
+struct TextSink {
+    buffer: *mut u8,
+    room: usize,
+    written: usize,
+    needed: usize,
+}
+
+impl Write for TextSink {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let free = if self.written == self.needed {
+            self.room.saturating_sub(self.written + 1)
+        } else {
+            0
+        };
+        let count =
+            (0..=free.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+        if count > 0 {
+            // SAFETY: `written + count` is below `room`, all of which is writable.
+            unsafe { text.as_ptr().copy_to_nonoverlapping(self.buffer.add(self.written), count) }
+        }
+        self.written += count;
+        self.needed += text.len();
+        Ok(())
+    }
+}

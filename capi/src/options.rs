@@ -1,0 +1,203 @@
+use crate::boundary::{Growable, c_string, c_strings, read_struct, write_struct, write_text};
+use crate::status::*;
+use core::ffi::{c_char, c_int};
+use oslimits::log::Level;
+use oslimits::{OptionError, Overrides};
+
+/// The values of a switch in oslimits_options.
+#[repr(C)]
+pub enum oslimits_switch {
+    /// Left to the environment, or else the default.
+    OSLIMITS_SWITCH_UNSET = 0,
+    OSLIMITS_SWITCH_OFF = 1,
+    OSLIMITS_SWITCH_ON = 2,
+}
+
+/// How much is logged. Each level includes those before it.
+#[repr(C)]
+pub enum oslimits_log_level {
+    /// Left to the environment, or else off.
+    OSLIMITS_LOG_UNSET = 0,
+    OSLIMITS_LOG_OFF = 1,
+    /// Where the cgroup was found, and reads that failed.
+    OSLIMITS_LOG_INFO = 2,
+    /// Each answer, and why.
+    OSLIMITS_LOG_DEBUG = 3,
+    /// Each file read.
+    OSLIMITS_LOG_TRACE = 4,
+}
+
+/// Overrides. They belong to the caller, and do nothing until oslimits_options_apply().
+///
+/// Zero the struct and set `size`. A member that is 0 is left to the environment.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct oslimits_options {
+    /// sizeof(oslimits_options).
+    pub size: usize,
+    /// One more hard memory limit in bytes, as OSLIMITS_MEMORY_LIMIT sets.
+    /// UINT64_MAX cancels the variable's.
+    pub memory_limit: u64,
+    /// -XX:ActiveProcessorCount. Above 0 it is the count, even with container support off.
+    /// Below 0 the count is detected, even if a variable names one; `=0` is parsed to -1.
+    pub active_processor_count: i32,
+    /// -XX:+UseContainerSupport, an oslimits_switch. On by default.
+    /// Off, the answers are the host's memory and the affinity mask.
+    pub use_container_support: i32,
+    /// -XX:+UseContainerCpuShares, an oslimits_switch. Off by default.
+    /// On, CPU shares cap the count where there is no quota.
+    pub use_container_cpu_shares: i32,
+    /// -Xlog:os+container, an oslimits_log_level.
+    pub log_level: i32,
+}
+
+// SAFETY: it is `repr(C)`, starts with its size and holds only integers, for which 0 is "unset".
+unsafe impl Growable for oslimits_options {
+    const FIRST_SIZE: usize = core::mem::offset_of!(Self, log_level) + size_of::<i32>();
+}
+
+/// What the values of `oslimits_switch` and `oslimits_log_level` stand for, in order.
+const SWITCHES: [Option<bool>; 3] = [None, Some(false), Some(true)];
+const LEVELS: [Option<Level>; 5] =
+    [None, Some(Level::Off), Some(Level::Info), Some(Level::Debug), Some(Level::Trace)];
+
+fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
+    usize::try_from(code)
+        .ok()
+        .and_then(|code| meanings.get(code))
+        .copied()
+        .ok_or(OSLIMITS_ERROR_BAD_VALUE)
+}
+
+fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
+    meanings.iter().position(|known| *known == meaning).unwrap_or(0) as i32
+}
+
+impl oslimits_options {
+    fn to_overrides(self) -> Outcome<Overrides> {
+        let mut overrides = Overrides::default();
+        overrides.memory_limit = Some(self.memory_limit).filter(|&limit| limit != 0);
+        overrides.active_processor_count =
+            Some(self.active_processor_count).filter(|&count| count != 0);
+        overrides.use_container_support = decode(&SWITCHES, self.use_container_support)?;
+        overrides.use_container_cpu_shares = decode(&SWITCHES, self.use_container_cpu_shares)?;
+        overrides.log_level = decode(&LEVELS, self.log_level)?;
+        Ok(overrides)
+    }
+
+    fn from_overrides(overrides: &Overrides) -> Self {
+        Self {
+            size: size_of::<Self>(),
+            memory_limit: overrides.memory_limit.unwrap_or(0),
+            active_processor_count: overrides
+                .active_processor_count
+                .map_or(0, |count| if count > 0 { count } else { -1 }),
+            use_container_support: encode(&SWITCHES, overrides.use_container_support),
+            use_container_cpu_shares: encode(&SWITCHES, overrides.use_container_cpu_shares),
+            log_level: encode(&LEVELS, overrides.log_level),
+        }
+    }
+}
+
+/// # Safety
+///
+/// `options` is null or as large as it says, and `message` is null or has `message_size` bytes.
+unsafe fn update<'a>(
+    options: *mut oslimits_options,
+    message: *mut c_char,
+    message_size: usize,
+    parse: impl FnOnce(&mut Overrides) -> Result<(), OptionError<'a>>,
+) -> Outcome {
+    // SAFETY: by this function's contract.
+    unsafe {
+        let mut overrides = read_struct(options)?.to_overrides()?;
+        if let Err(error) = parse(&mut overrides) {
+            write_text(message, message_size, &error);
+            return Err(OSLIMITS_ERROR_BAD_OPTION);
+        }
+        write_struct(options, &oslimits_options::from_overrides(&overrides))
+    }
+}
+
+/// Adds to `options` those of ours in `text`, a HotSpot command line, and skips all others.
+/// The last occurrence wins. White space separates, and single or double quotes group.
+///
+/// On OSLIMITS_ERROR_BAD_OPTION `options` is unchanged, and `message`, unless it is NULL, gets a
+/// sentence that names the option, cut to fit `message_size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_options_parse(
+    options: *mut oslimits_options,
+    text: *const c_char,
+    message: *mut c_char,
+    message_size: usize,
+) -> oslimits_status {
+    // SAFETY: each pointer is null or as the header describes it.
+    status_of(|| unsafe {
+        let text = c_string(text)?;
+        update(options, message, message_size, |overrides| overrides.parse(text))
+    })
+}
+
+/// Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets
+/// them. Quotes mean nothing here.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_options_parse_arguments(
+    options: *mut oslimits_options,
+    argc: c_int,
+    argv: *const *const c_char,
+    message: *mut c_char,
+    message_size: usize,
+) -> oslimits_status {
+    // SAFETY: each pointer is null or as the header describes it.
+    status_of(|| unsafe {
+        let arguments = c_strings(argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?, argv)?;
+        update(options, message, message_size, |overrides| overrides.parse_arguments(arguments))
+    })
+}
+
+/// Makes `options` the process's overrides, in place of any applied before. They beat the
+/// environment's, and hold from the next query on.
+///
+/// A member outside its enum is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_options_apply(
+    options: *const oslimits_options,
+) -> oslimits_status {
+    // SAFETY: the pointer is null or as the header describes it.
+    status_of(|| unsafe { read_struct(options) }?.to_overrides().map(|overrides| overrides.apply()))
+}
+
+/// Takes back what oslimits_options_apply() set, which leaves the environment's overrides.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_options_reset() {
+    Overrides::reset();
+}
+
+/// Reads proc/ and sys/ under `directory` from now on, as OSLIMITS_ROOT does; NULL takes that back.
+/// The path is copied. Queries may run meanwhile, but not another call of this function.
+///
+/// A path that is no directory, or has over 4000 bytes, is OSLIMITS_ERROR_BAD_VALUE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_root_set(directory: *const c_char) -> oslimits_status {
+    // SAFETY: the pointer is null or a C string.
+    let directory = unsafe { c_string(directory) }.ok();
+    status_of(|| oslimits::set_root(directory).or(Err(OSLIMITS_ERROR_BAD_VALUE)))
+}
+
+/// Parses a size as operators type it: 536870912, 512m, 512MB, 512Mi, 512MiB or 1.5g, all in
+/// powers of 1024, with any white space around it.
+///
+/// Anything else, 0 and overflow are OSLIMITS_ERROR_BAD_VALUE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_size_parse(
+    text: *const c_char,
+    bytes: *mut u64,
+) -> oslimits_status {
+    status_of(|| {
+        // SAFETY: each pointer is null or as the header describes it.
+        let (text, bytes) = unsafe { (c_string(text)?, bytes.as_mut()) };
+        let bytes = bytes.ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
+        *bytes = oslimits::parse_size(text).or(Err(OSLIMITS_ERROR_BAD_VALUE))?;
+        Ok(())
+    })
+}

@@ -1,0 +1,39 @@
+use core::ffi::{c_char, c_int};
+
+/// What every call that can fail returns.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum oslimits_status {
+    /// Success.
+    OSLIMITS_OK = 0,
+    /// A pointer that must be set is NULL.
+    OSLIMITS_ERROR_NULL_POINTER = 1,
+    /// A struct's `size` is not set, or is too small for any release.
+    OSLIMITS_ERROR_STRUCT_SIZE = 2,
+    /// An option is malformed, or contradicts another.
+    OSLIMITS_ERROR_BAD_OPTION = 3,
+    /// An argument or a struct's member has a value that is not allowed.
+    OSLIMITS_ERROR_BAD_VALUE = 4,
+}
+pub use oslimits_status::*;
+
+/// Describes an oslimits_status in English. The text is static, and never NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_status_message(status: c_int) -> *const c_char {
+    let messages = [
+        (OSLIMITS_OK, c"success"),
+        (OSLIMITS_ERROR_NULL_POINTER, c"a required pointer is NULL"),
+        (OSLIMITS_ERROR_STRUCT_SIZE, c"a struct's size member is not set to its sizeof"),
+        (OSLIMITS_ERROR_BAD_OPTION, c"an option is not valid"),
+        (OSLIMITS_ERROR_BAD_VALUE, c"a value is not valid"),
+    ];
+    let known = messages.iter().find(|(known, _)| *known as c_int == status);
+    known.map_or(c"unknown status", |(_, message)| message).as_ptr()
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, oslimits_status>;
+
+/// Runs the body of a call, so that it can use `?`.
+pub(crate) fn status_of(call: impl FnOnce() -> Outcome) -> oslimits_status {
+    call().err().unwrap_or(OSLIMITS_OK)
+}

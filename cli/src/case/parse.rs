@@ -1,0 +1,144 @@
+//! Reading a `.case` file.
+
+use super::{Case, FORMAT};
+use anyhow::{Context, Result, bail, ensure};
+use oslimits::text::Escaped;
+use std::collections::HashSet;
+
+/// Far more than any capture needs, and few enough to unpack in moments.
+const MAX_ENTRIES: usize = 100_000;
+const MAX_PATH: usize = 4095;
+const MAX_NAME: usize = 255;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Plain,
+    Escaped,
+    Unreadable,
+}
+
+#[derive(Default)]
+struct Parser {
+    case: Case,
+    directories: HashSet<Vec<u8>>,
+    /// The file whose lines are being read.
+    open: Option<(Vec<u8>, Kind)>,
+}
+
+pub fn parse(text: &[u8]) -> Result<Case> {
+    ensure!(
+        !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        "line 1: the file is UTF-16; save it as UTF-8"
+    );
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let mut parser = Parser::default();
+    for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        // A carriage return that belongs to a file is stored escaped.
+        let end = line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
+        parser.take(&line[..end]).with_context(|| format!("line {number}"))?;
+    }
+    ensure!(parser.open.is_some(), "line 1: not a .case file: it has no '-- path --' line");
+    Ok(parser.case)
+}
+
+/// The path and the kind, if the line is a marker.
+fn marker(line: &[u8]) -> Option<(&[u8], Kind)> {
+    let inside = line.trim_ascii_end().strip_prefix(b"-- ")?.strip_suffix(b" --")?;
+    let noted = |note: &str, kind| Some((inside.strip_suffix(note.as_bytes())?, kind));
+    let noted = noted(" (escaped)", Kind::Escaped).or(noted(" (unreadable)", Kind::Unreadable));
+    Some(noted.unwrap_or((inside, Kind::Plain)))
+}
+
+impl Parser {
+    fn take(&mut self, line: &[u8]) -> Result<()> {
+        if let Some((path, kind)) = marker(line) {
+            return self.start_file(path, kind);
+        }
+        let Some((path, kind)) = &self.open else { return header(line) };
+        match self.case.files.get_mut(path) {
+            Some(Some(content)) => {
+                content.extend(if *kind == Kind::Escaped {
+                    unescape(line)?
+                } else {
+                    line.to_vec()
+                });
+                content.push(b'\n');
+            }
+            _ => ensure!(line.trim_ascii().is_empty(), "an unreadable file cannot have content"),
+        }
+        Ok(())
+    }
+
+    fn start_file(&mut self, path: &[u8], kind: Kind) -> Result<()> {
+        let path = match (kind, path.strip_suffix(b" (escaped)")) {
+            (Kind::Escaped, _) => unescape(path)?,
+            (Kind::Unreadable, Some(escaped)) => unescape(escaped)?,
+            _ => path.to_vec(),
+        };
+        check_path(&path)?;
+        let shown = Escaped(&path);
+        ensure!(!self.case.files.contains_key(&path), "duplicate path '{shown}'");
+        ensure!(!self.directories.contains(&path), "'{shown}' is both a file and a directory");
+        let parents =
+            (0..path.len()).rev().filter(|&end| path[end] == b'/').map(|end| &path[..end]);
+        for parent in parents {
+            let is_file = self.case.files.contains_key(parent);
+            ensure!(!is_file, "'{}' is both a file and a directory", Escaped(parent));
+            if !self.directories.insert(parent.to_vec()) {
+                break;
+            }
+        }
+        let entries = self.case.files.len() + self.directories.len();
+        ensure!(entries < MAX_ENTRIES, "more than {MAX_ENTRIES} files and directories");
+        self.case.files.insert(path.clone(), (kind != Kind::Unreadable).then(Vec::new));
+        self.open = Some((path, kind));
+        Ok(())
+    }
+}
+
+fn header(line: &[u8]) -> Result<()> {
+    let text = String::from_utf8_lossy(line);
+    let words: Vec<_> = text.split_whitespace().take(4).collect();
+    match words[..] {
+        [] | ["expect", _, _] => Ok(()),
+        [first, ..] if first.starts_with('#') => Ok(()),
+        ["format", number] => match number.parse::<u64>() {
+            Ok(1..=FORMAT) => Ok(()),
+            Ok(later @ 2..) => {
+                bail!("format {later} needs a later oslimits; this one reads format {FORMAT}")
+            }
+            _ => bail!("the format must be a number from 1"),
+        },
+        _ => bail!("expected '# comment', 'format N', 'expect NAME VALUE' or '-- path --'"),
+    }
+}
+
+fn check_path(path: &[u8]) -> Result<()> {
+    ensure!(path.len() <= MAX_PATH, "the path is longer than {MAX_PATH} bytes");
+    let (shown, names) = (Escaped(path), path.split(|&byte| byte == b'/'));
+    let leaves = path.starts_with(b"/") || names.clone().any(|name| name == b"..");
+    ensure!(!leaves, "the path '{shown}' leaves the tree");
+    for name in names {
+        ensure!(!matches!(name, b"" | b"."), "the path '{shown}' has an empty or '.' part");
+        ensure!(!name.contains(&0), "the path '{shown}' has a NUL byte");
+        ensure!(name.len() <= MAX_NAME, "a name in the path is longer than {MAX_NAME} bytes");
+    }
+    Ok(())
+}
+
+fn unescape(mut text: &[u8]) -> Result<Vec<u8>> {
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let (byte, rest) = match text {
+            [] => return Ok(bytes),
+            [b'\\', b'\\', rest @ ..] => (Some(b'\\'), rest),
+            [b'\\', b'x', high, low, rest @ ..] => {
+                (digit(high).zip(digit(low)).map(|(high, low)| (high * 16 + low) as u8), rest)
+            }
+            [byte, rest @ ..] => (Some(*byte).filter(|&byte| byte != b'\\'), rest),
+        };
+        bytes.push(byte.context(r"in an escaped file a backslash must start \xNN or \\")?);
+        text = rest;
+    }
+}

@@ -1,0 +1,61 @@
+// oslimits for C++11: thin wrappers over oslimits.h, which documents each call.
+// They need neither exceptions nor the C++ runtime.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+#ifndef OSLIMITS_HPP
+#define OSLIMITS_HPP
+
+#include "oslimits.h"
+
+namespace oslimits {
+
+inline uint64_t physical_memory() noexcept { return os_physical_memory(); }
+inline uint64_t available_memory() noexcept { return os_available_memory(); }
+inline uint64_t available_memory_with_cache() noexcept {
+  return oslimits_available_memory_with_cache();
+}
+inline int active_processor_count() noexcept { return os_active_processor_count(); }
+inline void refresh() noexcept { oslimits_refresh(); }
+
+// A struct of the C API, zeroed and with its size set.
+template <typename Struct>
+Struct sized() noexcept {
+  Struct value = Struct();
+  value.size = sizeof value;
+  return value;
+}
+
+// Overrides, with room for the message of the last parse.
+class Options {
+ public:
+  oslimits_options values = sized<oslimits_options>();
+
+  bool parse(const char* text) noexcept {
+    return record(oslimits_options_parse(&values, text, message_, sizeof message_));
+  }
+
+  bool parse(int argc, const char* const* argv) noexcept {
+    return record(oslimits_options_parse_arguments(&values, argc, argv, message_, sizeof message_));
+  }
+
+  bool apply() noexcept { return record(oslimits_options_apply(&values)); }
+  static void reset() noexcept { oslimits_options_reset(); }
+
+  // Why the last call returned false.
+  const char* error() const noexcept {
+    return status_ == OSLIMITS_ERROR_BAD_OPTION ? message_ : oslimits_status_message(status_);
+  }
+
+ private:
+  bool record(oslimits_status status) noexcept {
+    status_ = status;
+    return status == OSLIMITS_OK;
+  }
+
+  oslimits_status status_ = OSLIMITS_OK;
+  char message_[256] = {};
+};
+
+}  // namespace oslimits
+
+#endif  // OSLIMITS_HPP
