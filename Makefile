@@ -1,0 +1,55 @@
+# `make help` lists the targets. Each file in make/ adds those of one part of the project.
+
+CARGO ?= cargo
+CMAKE_DIR := target/cmake
+NEED := scripts/need-packages
+
+BUILD_PACKAGES := gcc libc6-dev
+HARNESS_PACKAGES := $(BUILD_PACKAGES) g++ cmake
+TEST_PACKAGES := $(HARNESS_PACKAGES) libclang-dev binutils
+KERNEL_PACKAGES := qemu-system-x86 kmod cpio e2fsprogs xz-utils util-linux crun jq
+
+# The tests and the docs look for everything under target/.
+unexport CARGO_TARGET_DIR
+
+.PHONY: build harnesses demo test test-kernel lint header help
+
+build: ## Build the libraries and the tool into target/release
+	@$(NEED) $(BUILD_PACKAGES)
+	$(CARGO) build --release --locked
+
+harnesses: build
+	@$(NEED) $(HARNESS_PACKAGES)
+	cmake -S . -B $(CMAKE_DIR) -DOSLIMITS_CARGO_TARGET_DIR="$(CURDIR)/target" --log-level=WARNING
+	MAKEFLAGS=-s cmake --build $(CMAKE_DIR) --parallel 2
+
+demo: harnesses ## Show a C++ VM's answers on this machine and in a container's layout
+	@printf '\nA C++ VM on this machine:\n'
+	@$(CMAKE_DIR)/c-tests/vm-shared
+	@printf 'The same VM in the bundled layout of `docker run --memory 512m --cpus 2`:\n'
+	@OSLIMITS_ROOT=$(CMAKE_DIR)/c-tests/container $(CMAKE_DIR)/c-tests/vm-shared
+
+test: harnesses ## Run every test that needs no guest
+	@$(NEED) $(TEST_PACKAGES)
+	$(CARGO) test --locked
+	cd $(CMAKE_DIR) && ctest --output-on-failure --no-tests=error
+
+test-kernel: harnesses ## Test on real kernels in QEMU; GUESTS and SUITES narrow it down
+	@$(NEED) $(KERNEL_PACKAGES)
+	tests/kernel/run
+
+lint: ## Run rustfmt, clippy and shellcheck
+	@$(NEED) $(TEST_PACKAGES) shellcheck git
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --package oslimits
+	git grep -lzE '^(#!/bin/(ba)?sh|# shellcheck shell=)' -- ':!*.md' ':!*.rs' | xargs -0 shellcheck -x
+
+header: ## Update include/oslimits.h from the C API's source
+	cp "$$($(CARGO) build --release --message-format json | \
+	  sed -n 's/.*oslimits-capi.*"out_dir":"\([^"]*\)".*/\1/p')/oslimits.h" include/
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'
+
+include $(wildcard make/*.mk)

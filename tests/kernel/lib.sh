@@ -1,0 +1,123 @@
+# shellcheck shell=bash
+# What the suites share: one way to drive cgroups on v1 and v2, and assertions.
+# $CGROUP is v1, v2 or hybrid, and $KERNEL is 6.1 or 6.12. A cgroup's name is a path such as a/b,
+# and each test has a subtree of its own.
+
+# shellcheck disable=SC2034  # the suites use these
+{
+  MIB=$((1 << 20))
+  HOST_CPUS=8
+  HOST_MEMORY=$(($(awk '/^MemTotal/ {print $2}' /proc/meminfo) * 1024))
+  OSLIMITS=$PWD/target/release/oslimits
+  VM=$PWD/target/cmake/c-tests/vm-shared
+}
+SUBTREE=test$BASHPID
+if [[ $CGROUP == v2 ]]; then CONTROLLERS=(all); else CONTROLLERS=(memory cpu cpuset pids); fi
+
+# Ends what a test left running.
+end_jobs() {
+  local job
+  for job in $(jobs -p); do kill -KILL "$job" 2>/dev/null || true; done
+}
+trap end_jobs EXIT
+
+# cg_dir CONTROLLER NAME
+cg_dir() {
+  if [[ $CGROUP == v2 ]]; then echo "/sys/fs/cgroup/$SUBTREE/$2"; else echo "/sys/fs/cgroup/$1/$SUBTREE/$2"; fi
+}
+
+# cg_create NAME...: with their parents.
+cg_create() {
+  local name controller dir part parts
+  for name; do
+    IFS=/ read -ra parts <<<"$SUBTREE/$name"
+    for controller in "${CONTROLLERS[@]}"; do
+      dir=/sys/fs/cgroup
+      [[ $CGROUP == v2 ]] || dir+=/$controller
+      for part in "${parts[@]}"; do
+        [[ $CGROUP != v2 ]] || echo '+cpu +cpuset +memory +pids' >"$dir/cgroup.subtree_control"
+        [[ $controller != cpuset ]] || echo 1 >"$dir/cgroup.clone_children"
+        dir+=/$part
+        [[ -d $dir ]] || mkdir "$dir"
+      done
+    done
+  done
+}
+
+# cg_write NAME V1_FILE V1_VALUE V2_FILE V2_VALUE
+cg_write() {
+  if [[ $CGROUP == v2 ]]; then set -- "$1" "$4" "$5"; fi
+  echo "$3" >"$(cg_dir "${2%%.*}" "$1")/$2"
+}
+
+# cg_memory NAME MIB
+cg_memory() { cg_write "$1" memory.limit_in_bytes "$2M" memory.max "$2M"; }
+
+# cg_quota NAME MILLICPUS
+cg_quota() { cg_write "$1" cpu.cfs_quota_us "$(($2 * 100))" cpu.max "$(($2 * 100)) 100000"; }
+
+# cg_cpuset NAME LIST
+cg_cpuset() { cg_write "$1" cpuset.cpus "$2" cpuset.cpus "$2"; }
+
+# cg_move NAME PID
+cg_move() {
+  local controller
+  for controller in "${CONTROLLERS[@]}"; do echo "$2" >"$(cg_dir "$controller" "$1")/cgroup.procs"; done
+}
+
+# cg_exec NAME COMMAND...: replaces this shell, so use it in the background or in a subshell.
+cg_exec() {
+  cg_move "$1" "$BASHPID"
+  exec "${@:2}"
+}
+
+# cg_run NAME COMMAND...
+cg_run() { (cg_exec "$@"); }
+
+# note TEXT: a measurement to print even when the test passes.
+note() { echo "note: $*"; }
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# expect_equal WHAT ACTUAL EXPECTED
+expect_equal() { [[ $2 == "$3" ]] || fail "$1 is '$2', not '$3'"; }
+
+# expect_between WHAT ACTUAL LEAST MOST
+expect_between() { [[ $2 =~ ^-?[0-9]+$ && $2 -ge $3 && $2 -le $4 ]] || fail "$1 is '$2', not $3 to $4"; }
+
+# expect_contains WHAT TEXT PART
+expect_contains() { [[ $2 == *"$3"* ]] || fail "$1 lacks '$3': $2"; }
+
+# start_server COMMAND...: starts it with its input and output connected to ask_vm.
+start_server() {
+  coproc SERVER { "$@"; }
+  # shellcheck disable=SC2034  # the suites use it
+  VM_PID=$SERVER_PID
+}
+
+# start_vm NAME [COMMAND...]: starts a program that answers each line with the three answers.
+start_vm() {
+  [[ $# -gt 1 ]] || set -- "$1" "$VM" --serve
+  start_server cg_exec "$@"
+}
+
+# ask_vm [MIB]: has it allocate that much more, and sets $physical, $available and $count.
+# shellcheck disable=SC2120  # the suites pass it
+ask_vm() {
+  # Longer than an answer may be cached.
+  sleep 0.05
+  echo "${1:-0}" >&"${SERVER[1]}"
+  # shellcheck disable=SC2034  # the suites use $available
+  read -r -t 120 physical available count <&"${SERVER[0]}"
+}
+
+# expect_vm MIB CPUS: 'host' for no memory limit.
+expect_vm() {
+  ask_vm
+  if [[ $1 == host ]]; then set -- "$HOST_MEMORY" "$2"; else set -- "$(($1 * MIB))" "$2"; fi
+  expect_equal 'physical memory' "$physical" "$1"
+  expect_equal 'the processor count' "$count" "$2"
+}

@@ -1,0 +1,157 @@
+# shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
+# The three queries, through the linked C++ VM.
+
+# limited NAME: 512 MiB and 1.5 CPUs.
+limited() {
+  cg_create "$1"
+  cg_memory "$1" 512
+  cg_quota "$1" 1500
+}
+
+expect_limited() {
+  expect_vm 512 2
+  expect_between 'available memory' "$available" $((490 * MIB)) $((512 * MIB - 1))
+}
+
+test_no_limit() {
+  cg_create free
+  start_vm free
+  expect_vm host "$HOST_CPUS"
+  local host_available
+  host_available=$(($(awk '/^MemAvailable/ {print $2}' /proc/meminfo) * 1024))
+  expect_between 'available memory' "$available" $((host_available - 32 * MIB)) $((host_available + 32 * MIB))
+}
+
+test_limit_on_the_leaf() {
+  limited leaf
+  start_vm leaf
+  expect_limited
+}
+
+test_limit_only_on_the_parent() {
+  limited parent
+  cg_create parent/leaf
+  start_vm parent/leaf
+  expect_limited
+}
+
+test_limit_tighter_on_the_parent() {
+  limited parent
+  cg_create parent/leaf
+  cg_memory parent/leaf 2048
+  # v1 refuses a quota above the parent's.
+  [[ $CGROUP != v2 ]] || cg_quota parent/leaf 6000
+  start_vm parent/leaf
+  expect_limited
+}
+
+test_a_sibling_uses_the_shared_parent() {
+  cg_create pod/ours pod/sibling
+  cg_memory pod 1024
+  cg_memory pod/ours 512
+  mkfifo /run/sibling
+  cg_exec pod/sibling "$VM" --serve < <(echo 800 && exec sleep 300) >/run/sibling &
+  read -r </run/sibling
+  start_vm pod/ours
+  expect_vm 512 "$HOST_CPUS"
+  note "$((available / MIB)) MiB available"
+  expect_between 'available memory' "$available" $((210 * MIB)) $((224 * MIB))
+}
+
+test_a_name_with_a_backslash_and_colons() {
+  limited 'x\x2dy.slice:cri:1'
+  start_vm 'x\x2dy.slice:cri:1'
+  expect_limited
+}
+
+test_the_mount_moved_to_a_path_with_a_space() {
+  limited leaf
+  start_vm leaf unshare -m sh -c \
+    'mkdir -p "/run/cgroup fs" && mount --move /sys/fs/cgroup "/run/cgroup fs" && exec "$0" --serve' "$VM"
+  expect_limited
+}
+
+test_the_mount_moves_while_the_process_runs() {
+  limited leaf
+  start_vm leaf unshare -m "$VM" --serve
+  expect_limited
+  mkdir -p /run/moved
+  nsenter -m -t "$VM_PID" mount --move /sys/fs/cgroup /run/moved
+  expect_limited
+}
+
+test_a_cgroup_namespace_without_a_remount() {
+  limited pod/ours
+  cg_create pod/a pod/z other/ours
+  for decoy in pod/a pod/z other/ours; do cg_memory $decoy 100; done
+  start_vm pod/ours unshare -C "$VM" --serve
+  expect_limited
+}
+
+test_a_cpuset() {
+  cg_create pinned
+  cg_cpuset pinned 1,4-5
+  cg_quota pinned 6000
+  start_vm pinned
+  expect_vm host 3
+  cg_cpuset pinned 7
+  expect_vm host 1
+}
+
+test_taskset() {
+  cg_create free
+  start_vm free taskset -c 2-6 "$VM" --serve
+  expect_vm host 5
+  taskset -pc 0,1 "$VM_PID"
+  expect_vm host 2
+}
+
+test_allocating_lowers_available_memory() {
+  limited leaf
+  start_vm leaf
+  ask_vm
+  local before=$available
+  ask_vm 100
+  note "100 MiB lowered it by $(((before - available) / 1024)) KiB"
+  expect_between 'the drop' $((before - available)) $((98 * MIB)) $((104 * MIB))
+}
+
+test_a_running_process_is_limited_resized_and_moved() {
+  cg_create first second/deeper free
+  start_vm first
+  expect_vm host "$HOST_CPUS"
+  cg_memory first 512 && cg_quota first 2000
+  expect_vm 512 2
+  cg_memory first 1024 && cg_quota first 3100
+  expect_vm 1024 4
+  cg_memory second 300 && cg_quota second 500
+  cg_move second/deeper "$VM_PID"
+  expect_vm 300 1
+  cg_move free "$VM_PID"
+  expect_vm host "$HOST_CPUS"
+}
+
+test_the_memory_limit_variable_counts_the_process_under_the_true_root() {
+  cg_create free
+  start_vm free env OSLIMITS_MEMORY_LIMIT=256m "$VM" --serve
+  ask_vm 100
+  expect_vm 256 "$HOST_CPUS"
+  expect_between 'available memory' "$available" $((145 * MIB)) $((156 * MIB))
+}
+
+test_a_container_started_by_crun() {
+  local bundle=/run/bundle
+  mkdir -p $bundle/rootfs
+  crun spec --bundle $bundle
+  jq --arg vm "$VM" --arg project "$PWD" --arg cgroup "/$SUBTREE" '
+    .process.terminal = false | .process.args = [$vm, "--serve"] | .linux.cgroupsPath = $cgroup
+    | .linux.resources = {memory: {limit: 536870912}, cpu: {quota: 150000, period: 100000}}
+    | .mounts += [("/usr", "/lib", "/lib64", $project)
+        | {destination: ., source: ., type: "bind", options: ["rbind", "ro"]}]
+  ' $bundle/config.json >$bundle/limited.json
+  mv $bundle/limited.json $bundle/config.json
+  # crun refuses a hybrid host, though the v1 controllers are all that it would use there.
+  start_server exec unshare -m sh -c '[ "$1" != hybrid ] || umount /sys/fs/cgroup/unified
+    exec crun run --no-pivot --bundle "$0" vm' $bundle "$CGROUP"
+  expect_limited
+}

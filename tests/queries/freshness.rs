@@ -1,0 +1,52 @@
+use super::{CONTAINER, container};
+use crate::support::*;
+use std::thread::sleep;
+use std::time::Duration;
+
+/// 20 ms, and the longest clock tick.
+const LIMIT_LIFETIME: Duration = Duration::from_millis(30);
+
+#[test]
+fn answers_follow_without_a_refresh() {
+    let tree = Tree::v2("/app");
+    let mut driver = Driver::in_tree(&tree, &[]);
+    assert_eq!(driver.order("query"), HOST);
+
+    tree.limit_v2("cg/app", 512 * MIB, 100 * MIB, 2);
+    sleep(LIMIT_LIFETIME);
+    assert_eq!(driver.order("query"), CONTAINER);
+
+    tree.write("cg/app/memory.current", 500 * MIB);
+    sleep(Duration::from_millis(1));
+    assert_eq!(driver.order("query").1, 12 * MIB);
+
+    tree.limit_v2("cg/other", 64 * MIB, 0, 6);
+    tree.write("proc/self/cgroup", "0::/other");
+    tree.write("proc/self/status", "Cpus_allowed_list:\t1-3,9");
+    sleep(LIMIT_LIFETIME);
+    assert_eq!(driver.order("query"), (64 * MIB, 64 * MIB, 3));
+}
+
+#[test]
+fn mountinfo_is_read_again_only_when_the_cgroup_has_gone() {
+    let tree = container();
+    let mut driver = Driver::in_tree(&tree, &[]);
+    assert_eq!(driver.answers(), CONTAINER);
+
+    tree.limit_v2("new/pod/app", 64 * MIB, 0, 1);
+    tree.write("proc/self/mountinfo", "2 1 0:2 / /new rw - cgroup2 none rw");
+    assert_eq!(driver.answers(), CONTAINER);
+    tree.vacate("cg");
+    assert_eq!(driver.answers(), (64 * MIB, 64 * MIB, 1));
+}
+
+#[test]
+fn a_cgroup_that_is_mounted_later_is_found() {
+    let tree = container();
+    tree.write("proc/self/mountinfo", "1 0 0:1 / / rw - ext4 x rw");
+    let mut driver = Driver::in_tree(&tree, &[]);
+    assert_eq!(driver.answers(), HOST);
+    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup2 none rw");
+    sleep(Duration::from_secs(1) + LIMIT_LIFETIME);
+    assert_eq!(driver.order("query"), CONTAINER);
+}

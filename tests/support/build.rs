@@ -1,0 +1,84 @@
+//! Building the release artefacts, and the C and C++ probes in `tests/probes`.
+
+use super::Run;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex};
+
+pub fn project() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A directory that is removed with the value.
+pub struct Scratch(PathBuf);
+
+pub fn scratch() -> Scratch {
+    Scratch(Command::new("mktemp").arg("-d").stdout_text().trim_end().into())
+}
+
+impl Scratch {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.0);
+    }
+}
+
+/// A file in `target/release`. `cargo test` builds no C libraries, so the first use does.
+pub fn artefact(name: &str) -> PathBuf {
+    static RELEASE: LazyLock<PathBuf> = LazyLock::new(|| {
+        Command::new(env!("CARGO"))
+            .args(["build", "--release", "--locked"])
+            .current_dir(project())
+            .stdout_text();
+        Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release")
+    });
+    RELEASE.join(name)
+}
+
+/// The C or C++ compiler, with our headers in reach and warnings as errors.
+pub fn c_compiler(cpp: bool) -> Command {
+    static HOST: LazyLock<String> =
+        LazyLock::new(|| Command::new("rustc").args(["--print", "host-tuple"]).stdout_text());
+    let mut build = cc::Build::new();
+    build.host(HOST.trim()).target(HOST.trim()).opt_level(1).debug(true).cargo_metadata(false);
+    build.cpp(cpp).warnings_into_errors(true).include(project().join("include"));
+    build.get_compiler().to_command()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Link {
+    Shared,
+    Static,
+}
+
+/// Compiles `tests/probes/SOURCE` with extra `flags`, once for each way of asking.
+pub fn probe(source: &str, link: Option<Link>, flags: &[&str]) -> PathBuf {
+    static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let name =
+        format!("{source}-{link:?}{}", flags.concat()).replace(|c: char| !c.is_alphanumeric(), "-");
+    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let mut built = BUILT.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if !built.contains(&output) {
+        // Renamed into place, as another test process may be running the old one.
+        let unfinished = output.with_extension(std::process::id().to_string());
+        let mut compiler = c_compiler(source.ends_with(".cpp"));
+        compiler.arg(project().join("tests/probes").join(source)).arg("-o").arg(&unfinished);
+        match link {
+            Some(Link::Static) => compiler.arg(artefact("liboslimits.a")),
+            Some(Link::Shared) => {
+                compiler.arg(artefact("liboslimits.so")).arg("-Wl,-rpath").arg(artefact(""))
+            }
+            None => &mut compiler,
+        };
+        compiler.arg("-pthread").args(flags).stdout_text();
+        std::fs::rename(unfinished, &output).unwrap();
+        built.insert(output.clone());
+    }
+    output
+}

@@ -1,0 +1,3 @@
+//! The `oslimits` command.
+
+mod show;
