@@ -9,7 +9,8 @@ const SONAME: &str = "liboslimits.so.0";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed=cbindgen.toml");
-    let config = cbindgen::Config::from_file("cbindgen.toml")?;
+    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
+    config.export.include = public_enums()?;
     let header = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?;
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     header.write_to_file(out_dir.join("oslimits.h"));
@@ -27,4 +28,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     Ok(())
+}
+
+/// C may pass any integer for an enum, so inputs are plain integers and no signature names their
+/// enums. cbindgen would leave those out.
+fn public_enums() -> std::io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in std::fs::read_dir("src")? {
+        let source = std::fs::read_to_string(entry?.path())?;
+        let declared = source.lines().filter_map(|line| line.strip_prefix("pub enum "));
+        names.extend(declared.map(|rest| rest.trim_end_matches(" {").to_owned()));
+    }
+    names.sort();
+    Ok(names)
 }

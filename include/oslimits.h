@@ -42,19 +42,19 @@ typedef enum oslimits_status {
    * An argument or a struct's member has a value that is not allowed.
    */
   OSLIMITS_ERROR_BAD_VALUE = 4,
-} oslimits_status;
-
-/**
- * The values of a switch in oslimits_options.
- */
-typedef enum oslimits_switch {
   /**
-   * Left to the environment, or else the default.
+   * The buffer is too small. The call says what size it needs.
    */
-  OSLIMITS_SWITCH_UNSET = 0,
-  OSLIMITS_SWITCH_OFF = 1,
-  OSLIMITS_SWITCH_ON = 2,
-} oslimits_switch;
+  OSLIMITS_ERROR_BUFFER_TOO_SMALL = 5,
+  /**
+   * A system call failed, as when a descriptor is closed or none is left.
+   */
+  OSLIMITS_ERROR_SYSTEM = 6,
+  /**
+   * This system, or this process's cgroup, does not have what was asked for.
+   */
+  OSLIMITS_ERROR_UNSUPPORTED = 7,
+} oslimits_status;
 
 /**
  * How much is logged. Each level includes those before it.
@@ -78,6 +78,18 @@ typedef enum oslimits_log_level {
    */
   OSLIMITS_LOG_TRACE = 4,
 } oslimits_log_level;
+
+/**
+ * The values of a switch in oslimits_options.
+ */
+typedef enum oslimits_switch {
+  /**
+   * Left to the environment, or else the default.
+   */
+  OSLIMITS_SWITCH_UNSET = 0,
+  OSLIMITS_SWITCH_OFF = 1,
+  OSLIMITS_SWITCH_ON = 2,
+} oslimits_switch;
 
 /**
  * Overrides. They belong to the caller, and do nothing until oslimits_options_apply().

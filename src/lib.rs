@@ -22,6 +22,8 @@
 
 mod cache;
 mod cgroup;
+pub mod ergonomics;
+pub mod heap_guard;
 mod limits;
 pub mod log;
 mod options;
@@ -36,8 +38,8 @@ pub mod text;
 pub use limits::Host;
 pub use options::{OptionError, Overrides, RootError, SizeError, parse_size};
 pub use queries::{
-    active_processor_count, available_memory, available_memory_with_cache, host, physical_memory,
-    refresh, set_root,
+    active_processor_count, available_memory, available_memory_with_cache, host, memory_limit,
+    physical_memory, refresh, set_root,
 };
 
 /// What the C API and the preload share with this crate. Not covered by its version.
@@ -45,6 +47,7 @@ pub use queries::{
 pub mod internal {
     pub use crate::cache::{Record, words};
     pub use crate::options::Variables;
+    pub use crate::queries::for_preload::*;
     pub use crate::sys::{KeepErrno, abort};
 }
 

@@ -1,6 +1,9 @@
 //! Tests of what ships in `target/release`, used as its users would use it.
 
 mod artefacts;
+mod packaging;
+mod preload;
 mod queries;
+mod sizing;
 mod support;
 mod tool;

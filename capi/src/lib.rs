@@ -16,4 +16,10 @@ pub mod status;
 
 pub mod options;
 
+pub mod ergonomics;
+
+pub mod heap_guard;
+
+pub mod version;
+
 oslimits::define_panic_handler!();

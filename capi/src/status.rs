@@ -14,6 +14,12 @@ pub enum oslimits_status {
     OSLIMITS_ERROR_BAD_OPTION = 3,
     /// An argument or a struct's member has a value that is not allowed.
     OSLIMITS_ERROR_BAD_VALUE = 4,
+    /// The buffer is too small. The call says what size it needs.
+    OSLIMITS_ERROR_BUFFER_TOO_SMALL = 5,
+    /// A system call failed, as when a descriptor is closed or none is left.
+    OSLIMITS_ERROR_SYSTEM = 6,
+    /// This system, or this process's cgroup, does not have what was asked for.
+    OSLIMITS_ERROR_UNSUPPORTED = 7,
 }
 pub use oslimits_status::*;
 
@@ -26,6 +32,9 @@ pub extern "C" fn oslimits_status_message(status: c_int) -> *const c_char {
         (OSLIMITS_ERROR_STRUCT_SIZE, c"a struct's size member is not set to its sizeof"),
         (OSLIMITS_ERROR_BAD_OPTION, c"an option is not valid"),
         (OSLIMITS_ERROR_BAD_VALUE, c"a value is not valid"),
+        (OSLIMITS_ERROR_BUFFER_TOO_SMALL, c"the buffer is too small"),
+        (OSLIMITS_ERROR_SYSTEM, c"a system call failed"),
+        (OSLIMITS_ERROR_UNSUPPORTED, c"not supported here"),
     ];
     let known = messages.iter().find(|(known, _)| *known as c_int == status);
     known.map_or(c"unknown status", |(_, message)| message).as_ptr()

@@ -1,6 +1,9 @@
 //! The `oslimits` command.
 
 mod case;
+mod ergonomics;
+mod generate;
+mod run;
 mod show;
 mod unpack;
 
@@ -20,6 +23,10 @@ struct Cli {
 enum Command {
     Show(show::Show),
     Unpack(unpack::Unpack),
+    Ergonomics(ergonomics::Ergonomics),
+    Run(run::Run),
+    #[command(hide = true)]
+    Generate(generate::Generate),
 }
 
 fn main() -> ExitCode {
@@ -27,6 +34,9 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Show(show) => show.run(out),
         Command::Unpack(unpack) => unpack.run(),
+        Command::Ergonomics(ergonomics) => ergonomics.run(out),
+        Command::Run(run) => run.run(),
+        Command::Generate(generate) => generate.run(out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

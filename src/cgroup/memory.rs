@@ -7,10 +7,16 @@ use crate::sys::{Result, optional};
 pub const LIMIT: Name = Name("memory.limit_in_bytes", "memory.max");
 pub const USAGE: Name = Name("memory.usage_in_bytes", "memory.current");
 pub const STAT: Name = Name("memory.stat", "memory.stat");
+/// On v1 this limits memory and swap together, and on v2 swap alone. So with the usage.
+pub const SWAP_LIMIT: Name = Name("memory.memsw.limit_in_bytes", "memory.swap.max");
+pub const SWAP_USAGE: Name = Name("memory.memsw.usage_in_bytes", "memory.swap.current");
+pub const SWAPPINESS: Name = Name("memory.swappiness", "");
 const USE_HIERARCHY: Name = Name("memory.use_hierarchy", "");
 /// Exists only in the true root of a v1 hierarchy.
 const RELEASE_AGENT: Name = Name("release_agent", "");
 
+pub const ANONYMOUS: Name = Name("total_rss", "anon");
+pub const CACHE: Name = Name("total_cache", "file");
 pub const INACTIVE_FILE: Name = Name("total_inactive_file", "inactive_file");
 pub const ACTIVE_FILE: Name = Name("total_active_file", "active_file");
 const HIERARCHICAL_LIMIT: Name = Name("hierarchical_memory_limit", "");

@@ -21,6 +21,12 @@ pub enum Controller {
     Memory,
     /// CPU quota, weight and throttling.
     Cpu,
+    /// CPU time. On v2 that is part of every cgroup.
+    Cpuacct,
+    /// The CPUs and memory nodes allowed.
+    Cpuset,
+    /// The number of tasks.
+    Pids,
 }
 
 impl Controller {
@@ -29,6 +35,9 @@ impl Controller {
         match self {
             Self::Memory => "memory",
             Self::Cpu => "cpu",
+            Self::Cpuacct => "cpuacct",
+            Self::Cpuset => "cpuset",
+            Self::Pids => "pids",
         }
     }
 }

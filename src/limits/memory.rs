@@ -17,6 +17,8 @@ pub enum FreeCache {
     None,
     /// As Kubernetes counts it.
     Inactive,
+    /// All that the kernel would reclaim before it kills.
+    All,
 }
 
 pub fn host(probe: &Probe) -> Result<HostMemory> {
@@ -124,6 +126,7 @@ fn usage(limit: Limit, probe: &Probe, cgroup: &Cgroup, free_cache: FreeCache) ->
     Ok(used.saturating_sub(match free_cache {
         FreeCache::None => 0,
         FreeCache::Inactive => memory::file_cache(&level).map(|[inactive, _]| inactive)?,
+        FreeCache::All => memory::file_cache(&level).map(|[a, b]| a.saturating_add(b))?,
     }))
 }
 

@@ -11,6 +11,9 @@ use crate::probe::Probe;
 use crate::sys::{Clock, HostMemory, Result};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// Set in the cached physical memory when a limit binds.
+const LIMITED: u64 = 1 << 63;
+
 static TRACKER: Tracker = Tracker::new();
 static PHYSICAL: Fresh<LIMIT_NANOS> = Fresh::empty();
 /// The fingerprint of the limits last read, which vouches for the tracker's copy of them.
@@ -24,7 +27,22 @@ static AVAILABLE_WITH_CACHE: Available = Available::new();
 /// It is 0 only if a limit is, or the kernel refuses every way of asking.
 #[inline]
 pub fn physical_memory() -> u64 {
+    physical() & !LIMITED
+}
+
+/// [`physical_memory`] if a limit sets it, and `None` if it is simply the host's.
+#[inline]
+pub fn memory_limit() -> Option<u64> {
+    physical().checked_sub(LIMITED)
+}
+
+#[inline]
+fn physical() -> u64 {
     PHYSICAL.get(Stamp::now(Clock::Coarse)).unwrap_or_else(read_physical)
+}
+
+fn flagged_physical(limits: &Limits) -> u64 {
+    memory::physical(limits).min(!LIMITED) | limits.tightest().map_or(0, |_| LIMITED)
 }
 
 /// How much more memory the process can use, in bytes: limit minus usage at the level with
@@ -51,7 +69,7 @@ pub(super) fn forget() {
 fn read_physical() -> u64 {
     let (miss, asked) = Miss::begin(Clock::Coarse);
     PHYSICAL.get(asked).unwrap_or_else(|| {
-        with_limits(&miss, &miss.probe(), asked, |reading| memory::physical(reading.limits))
+        with_limits(&miss, &miss.probe(), asked, |reading| flagged_physical(reading.limits))
     })
 }
 
@@ -95,16 +113,17 @@ impl Available {
     }
 }
 
-struct Reading<'a> {
-    limits: &'a Limits,
-    cgroup: Result<&'a Cgroup>,
-    host: Result<HostMemory>,
+pub(super) struct Reading<'a> {
+    pub limits: &'a Limits,
+    pub cgroup: Result<&'a Cgroup>,
+    pub host: Result<HostMemory>,
 }
 
-/// Passes `take` the current limits, which are read again only if they have expired.
+/// Passes `take` the current limits, which are read again only if they have expired or
+/// there is no stamp.
 /// Not inlined, so that its large frame is not on the stack while the root is opened.
 #[inline(never)]
-fn with_limits<T>(
+pub(super) fn with_limits<T>(
     miss: &Miss,
     probe: &Probe,
     asked: Option<Stamp>,
@@ -138,7 +157,7 @@ fn with_limits<T>(
     }
     let physical = memory::physical(&limits);
     CONFIRMED.set(asked, limits.fingerprint());
-    PHYSICAL.set(asked, physical);
+    PHYSICAL.set(asked, flagged_physical(&limits));
     log!(Debug, "Physical memory is: {physical}");
     take(Reading { limits: &limits, cgroup, host })
 }

@@ -1,10 +1,12 @@
 //! The public queries: the rules of [`limits`](crate::limits), behind the cache.
 
+pub(crate) mod for_preload;
+pub(crate) mod for_sizing;
 mod memory;
 mod processors;
 mod tracker;
 
-pub use memory::{available_memory, available_memory_with_cache, physical_memory};
+pub use memory::{available_memory, available_memory_with_cache, memory_limit, physical_memory};
 pub use processors::active_processor_count;
 
 use crate::cache::{self, Stamp};

@@ -30,7 +30,8 @@ fn read_count() -> u64 {
     COUNT.get(asked).unwrap_or_else(|| {
         let count = miss.settings.processor_count.unwrap_or_else(|| {
             let probe = miss.probe();
-            detect(&miss, &probe, asked, processors::affinity(&probe))
+            let affinity = processors::affinity(&probe);
+            with_limits(&miss, &probe, asked, affinity, |limits| processors::count(limits).0)
         });
         COUNT.set(asked, count.into());
         log!(Debug, "Active processor count is: {count}");
@@ -38,9 +39,16 @@ fn read_count() -> u64 {
     })
 }
 
+/// Passes `take` the limits, read afresh.
 /// Not inlined, so that its large frame is not on the stack while the affinity is read.
 #[inline(never)]
-fn detect(miss: &Miss, probe: &Probe, asked: Option<Stamp>, affinity: Result<u64>) -> u32 {
+pub(super) fn with_limits<T>(
+    miss: &Miss,
+    probe: &Probe,
+    asked: Option<Stamp>,
+    affinity: Result<u64>,
+    take: impl FnOnce(&Limits) -> T,
+) -> T {
     let (mut cgroup, mut limits) = (Cgroup::NONE, Limits::NONE);
     let found = match miss.settings.limit_cpus_by_cgroup {
         true => TRACKER.follow(probe, Controller::Cpu, asked, &mut cgroup),
@@ -50,5 +58,5 @@ fn detect(miss: &Miss, probe: &Probe, asked: Option<Stamp>, affinity: Result<u64
         let cgroup = found.map(|()| &cgroup);
         processors::read_limits(limits, probe, cgroup, affinity, &miss.settings, last_good);
     });
-    processors::count(&limits).0
+    take(&limits)
 }

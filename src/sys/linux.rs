@@ -172,6 +172,16 @@ pub fn host_memory() -> Option<HostMemory> {
     Some(HostMemory { total: bytes(info.totalram), available: bytes(info.freeram) })
 }
 
+/// The limit on the size of the address space, if there is one.
+#[allow(clippy::useless_conversion, reason = "the fields' widths differ between targets")]
+pub fn address_space_limit() -> Option<u64> {
+    let _errno = KeepErrno::save();
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: `limit` is writable. If the call fails it still says "no limit".
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+    (limit.rlim_cur != libc::RLIM_INFINITY).then(|| limit.rlim_cur.into())
+}
+
 /// Writes the working directory to `buffer`, and returns its length.
 pub fn working_directory(buffer: &mut [u8]) -> Option<usize> {
     let _errno = KeepErrno::save();

@@ -1,0 +1,3 @@
+#![no_std]
+
+oslimits::define_panic_handler!();

@@ -1,0 +1,1 @@
+//! From limits to a plan for the heap and the threads.

@@ -1,0 +1,1 @@
+//! Refusing an allocation before the kernel would kill.

@@ -1,0 +1,1 @@
+//! The figures that ergonomics and the heap guard decide from.
