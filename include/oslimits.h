@@ -19,6 +19,16 @@
 #include <stdint.h>
 
 /**
+ * A figure that could be a limit, and is not.
+ */
+#define OSLIMITS_UNLIMITED -1
+
+/**
+ * A figure that this kernel or cgroup does not have, or that could not be read.
+ */
+#define OSLIMITS_UNSUPPORTED -2
+
+/**
  * What every call that can fail returns.
  */
 typedef enum oslimits_status {
@@ -57,6 +67,69 @@ typedef enum oslimits_status {
 } oslimits_status;
 
 /**
+ * The bits that oslimits_events_read() sets.
+ */
+typedef enum oslimits_change {
+  /**
+   * Physical memory, or a hard memory limit or a CPU quota on any level.
+   */
+  OSLIMITS_CHANGE_LIMITS = 1,
+  /**
+   * The processor count.
+   */
+  OSLIMITS_CHANGE_PROCESSOR_COUNT = 2,
+  /**
+   * The process is in another cgroup.
+   */
+  OSLIMITS_CHANGE_CGROUP = 4,
+  /**
+   * Usage ran into a limit, or tasks were stalled on memory for a tenth of the time.
+   */
+  OSLIMITS_CHANGE_MEMORY_PRESSURE = 8,
+  /**
+   * The kernel killed a process of the cgroup for lack of memory.
+   */
+  OSLIMITS_CHANGE_OOM_KILL = 16,
+} oslimits_change;
+
+/**
+ * A cgroup controller. On v1 each may be in a hierarchy of its own.
+ */
+typedef enum oslimits_controller {
+  OSLIMITS_CONTROLLER_MEMORY = 0,
+  OSLIMITS_CONTROLLER_CPU = 1,
+  OSLIMITS_CONTROLLER_CPUACCT = 2,
+  OSLIMITS_CONTROLLER_CPUSET = 3,
+  OSLIMITS_CONTROLLER_PIDS = 4,
+  /**
+   * The v2 cgroup that pressure is read from.
+   */
+  OSLIMITS_CONTROLLER_PRESSURE = 5,
+} oslimits_controller;
+
+/**
+ * A list in the process's cpuset.
+ */
+typedef enum oslimits_cpuset {
+  /**
+   * The CPUs asked for. On v2 it is empty unless someone has set it.
+   */
+  OSLIMITS_CPUSET_CPUS = 0,
+  /**
+   * The CPUs that the cgroup really has.
+   */
+  OSLIMITS_CPUSET_EFFECTIVE_CPUS = 1,
+  /**
+   * The memory nodes asked for. On v2 it is empty unless someone has set it.
+   */
+  OSLIMITS_CPUSET_NODES = 2,
+  /**
+   * The memory nodes that the cgroup really has.
+   */
+  OSLIMITS_CPUSET_EFFECTIVE_NODES = 3,
+} oslimits_cpuset;
+
+/**
  * How much is logged. Each level includes those before it.
  */
 typedef enum oslimits_log_level {
@@ -78,6 +151,46 @@ typedef enum oslimits_log_level {
    */
   OSLIMITS_LOG_TRACE = 4,
 } oslimits_log_level;
+
+/**
+ * A report in HotSpot's wording.
+ */
+typedef enum oslimits_report {
+  /**
+   * The crash log's "container (cgroup) information:" block.
+   */
+  OSLIMITS_REPORT_CRASH_LOG = 0,
+  /**
+   * "Operating System Metrics:", as -XshowSettings:system prints it.
+   */
+  OSLIMITS_REPORT_SETTINGS = 1,
+} oslimits_report;
+
+/**
+ * What an answer can come from.
+ */
+typedef enum oslimits_source_kind {
+  /**
+   * The machine's own memory.
+   */
+  OSLIMITS_SOURCE_HOST = 0,
+  /**
+   * The affinity mask, which a cpuset narrows too.
+   */
+  OSLIMITS_SOURCE_AFFINITY = 1,
+  /**
+   * An option, a variable or a call.
+   */
+  OSLIMITS_SOURCE_OVERRIDE = 2,
+  /**
+   * A limit in a visible cgroup.
+   */
+  OSLIMITS_SOURCE_CGROUP = 3,
+  /**
+   * A v1 limit above the mount, which memory.stat of the process's cgroup reveals.
+   */
+  OSLIMITS_SOURCE_HIDDEN_ANCESTOR = 4,
+} oslimits_source_kind;
 
 /**
  * The values of a switch in oslimits_options.
@@ -126,6 +239,226 @@ typedef struct oslimits_options {
    */
   int32_t log_level;
 } oslimits_options;
+
+/**
+ * Where an answer came from.
+ */
+typedef struct oslimits_source {
+  /**
+   * An oslimits_source_kind.
+   */
+  int32_t kind;
+  /**
+   * The level that has the file: 0 for the process's own cgroup, 1 for its parent, and so on.
+   * oslimits_cgroup_directory() gives its path.
+   */
+  uint32_t level;
+  /**
+   * The file's name, or empty if the source is no file.
+   */
+  char file[32];
+} oslimits_source;
+
+/**
+ * How much of the time tasks have been stalled. All members may be OSLIMITS_UNSUPPORTED.
+ */
+typedef struct oslimits_stall {
+  /**
+   * The share of the last 10 seconds, in hundredths of a percent.
+   */
+  int64_t average_10;
+  /**
+   * The same over 60 seconds.
+   */
+  int64_t average_60;
+  /**
+   * The same over 300 seconds.
+   */
+  int64_t average_300;
+  /**
+   * The total, in microseconds.
+   */
+  int64_t total;
+} oslimits_stall;
+
+/**
+ * Pressure stall information (PSI) for one resource.
+ */
+typedef struct oslimits_pressure {
+  /**
+   * At least one task was waiting.
+   */
+  struct oslimits_stall some;
+  /**
+   * Every task was waiting.
+   */
+  struct oslimits_stall full;
+} oslimits_pressure;
+
+/**
+ * The answers, their sources, and the cgroup's figures at one moment.
+ *
+ * Sizes are in bytes and times in microseconds, on v1 and v2 alike. An int64_t member may be
+ * OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. A limit is the tightest of all visible levels, and
+ * usage is that of the level which sets it; without a limit, the process's own.
+ */
+typedef struct oslimits_snapshot {
+  /**
+   * sizeof(oslimits_snapshot).
+   */
+  size_t size;
+  /**
+   * As os_physical_memory() gives it.
+   */
+  uint64_t physical_memory;
+  /**
+   * As os_available_memory() gives it.
+   */
+  uint64_t available_memory;
+  /**
+   * As oslimits_available_memory_with_cache() gives it.
+   */
+  uint64_t available_memory_with_cache;
+  /**
+   * As os_active_processor_count() gives it.
+   */
+  int32_t processor_count;
+  /**
+   * 1 or 2: that of the memory controller, or else the cpu controller. 0 if neither is mounted.
+   */
+  int32_t cgroup_version;
+  struct oslimits_source physical_memory_source;
+  struct oslimits_source available_memory_source;
+  struct oslimits_source processor_count_source;
+  /**
+   * 1 if container support is on, and the mounts are read-only or a memory limit or quota binds.
+   */
+  int32_t is_containerized;
+  /**
+   * 1 if a limit holds physical memory below the host's.
+   */
+  int32_t is_memory_limited;
+  uint64_t host_physical_memory;
+  uint64_t host_available_memory;
+  /**
+   * The CPUs that are online.
+   */
+  uint64_t host_processor_count;
+  /**
+   * The quota in CPUs, such as 1.5; or OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED.
+   */
+  double quota_cpus;
+  /**
+   * CPU time allowed in each period.
+   */
+  int64_t cpu_quota;
+  int64_t cpu_period;
+  /**
+   * Unused quota that may be saved up.
+   */
+  int64_t cpu_burst;
+  /**
+   * Those of the process's own cgroup, 1024 by default. On v2 they are estimated from the weight.
+   */
+  int64_t cpu_shares;
+  /**
+   * 100 by default. v2 only.
+   */
+  int64_t cpu_weight;
+  /**
+   * CPU time used.
+   */
+  int64_t cpu_time;
+  /**
+   * Periods in which the cgroup ran.
+   */
+  int64_t cpu_periods;
+  /**
+   * Periods in which it ran out of quota.
+   */
+  int64_t cpu_throttled_periods;
+  /**
+   * Time spent waiting for quota.
+   */
+  int64_t cpu_throttled_time;
+  /**
+   * The hard limit that sets physical memory.
+   */
+  int64_t memory_limit;
+  /**
+   * With page cache.
+   */
+  int64_t memory_usage;
+  int64_t memory_peak;
+  /**
+   * v1's soft limit, or v2's memory.low.
+   */
+  int64_t memory_soft_limit;
+  /**
+   * v2's memory.high.
+   */
+  int64_t memory_throttle_limit;
+  int64_t memory_anonymous;
+  /**
+   * Page cache, with tmpfs.
+   */
+  int64_t memory_cache;
+  int64_t memory_inactive_cache;
+  /**
+   * How often usage ran into the hard or the throttle limit.
+   */
+  int64_t memory_limit_hits;
+  int64_t oom_kills;
+  /**
+   * Swap allowed on top of the memory limit.
+   */
+  int64_t swap_limit;
+  int64_t swap_usage;
+  int64_t memory_and_swap_limit;
+  /**
+   * v1 only, as are the next two.
+   */
+  int64_t kernel_memory_limit;
+  int64_t kernel_memory_usage;
+  int64_t kernel_memory_peak;
+  /**
+   * Processes and threads allowed.
+   */
+  int64_t task_limit;
+  int64_t tasks;
+  struct oslimits_pressure cpu_pressure;
+  struct oslimits_pressure memory_pressure;
+  struct oslimits_pressure io_pressure;
+} oslimits_snapshot;
+
+/**
+ * Receives one message of the log, on the thread that made the query. `level` is an
+ * oslimits_log_level. `message` is UTF-8 without control characters or a line end, and is valid
+ * only during the call.
+ */
+typedef void (*oslimits_log_callback)(void *context, int level, const char *message);
+
+/**
+ * A source of change events. Zero it and set `size`. One thread at a time may use it.
+ */
+typedef struct oslimits_events {
+  /**
+   * sizeof(oslimits_events).
+   */
+  size_t size;
+  /**
+   * Poll this for reading while the handle is open. Do not read or close it.
+   */
+  int descriptor;
+  /**
+   * Private.
+   */
+  uint32_t is_open;
+  /**
+   * Private.
+   */
+  uint64_t state[32];
+} oslimits_events;
 
 #ifdef __cplusplus
 extern "C" {
@@ -224,6 +557,103 @@ enum oslimits_status oslimits_root_set(const char *directory);
  * Anything else, 0 and overflow are OSLIMITS_ERROR_BAD_VALUE.
  */
 enum oslimits_status oslimits_size_parse(const char *text, uint64_t *bytes);
+
+/**
+ * Reads the kernel, and fills `snapshot`, whose `size` must be set.
+ */
+enum oslimits_status oslimits_snapshot_take(struct oslimits_snapshot *snapshot);
+
+/**
+ * Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
+ *
+ * A failed write is OSLIMITS_ERROR_SYSTEM.
+ */
+enum oslimits_status oslimits_report_write(int report, int descriptor);
+
+/**
+ * Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
+ *
+ * `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
+ * `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as after
+ * snprintf. `buffer` may be NULL if `size` is 0. Figures change, so allow some more the next time.
+ */
+enum oslimits_status oslimits_report_format(int report, char *buffer, size_t size, size_t *needed);
+
+/**
+ * The version, 1 or 2, of the hierarchy that this process is in for an oslimits_controller.
+ * It is 0 if there is none.
+ */
+int oslimits_cgroup_version(int controller);
+
+/**
+ * This process's cgroup for an oslimits_controller, as /proc/self/cgroup names it. The name is
+ * the kernel's bytes, and may hold any but NUL and newline.
+ *
+ * Without one the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for oslimits_report_format().
+ */
+enum oslimits_status oslimits_cgroup_path(int controller,
+                                          char *buffer,
+                                          size_t size,
+                                          size_t *needed);
+
+/**
+ * The directory of a cgroup for an oslimits_controller: at `level` 0 the process's own, at 1
+ * its parent, and so on.
+ *
+ * A level that no mount shows is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+ * oslimits_report_format().
+ */
+enum oslimits_status oslimits_cgroup_directory(int controller,
+                                               uint32_t level,
+                                               char *buffer,
+                                               size_t size,
+                                               size_t *needed);
+
+/**
+ * An oslimits_cpuset list, as in "0-3,8".
+ *
+ * Without a cpuset the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+ * oslimits_report_format().
+ */
+enum oslimits_status oslimits_cpuset_format(int list, char *buffer, size_t size, size_t *needed);
+
+/**
+ * Sends the log to `callback`, or for NULL to stderr. The log is off until `log_level` in
+ * oslimits_options, or -Xlog:os+container, turns it on.
+ *
+ * The callback may call the queries; those calls are not logged. It must not throw, and must be
+ * as safe as the places that the queries are called from. A query that is under way on another
+ * thread may still call the previous one.
+ */
+void oslimits_log_callback_set(oslimits_log_callback callback, void *context);
+
+/**
+ * Starts watching for changes, without a thread, and sets `events->descriptor`. The handle holds
+ * up to three descriptors, all closed on exec. A forked child must open its own.
+ *
+ * A write to a limit of any visible level makes the descriptor readable at once. So does a timer
+ * every `interval_millis`, or for 0 every second, to find what the kernel has no event for.
+ *
+ * A handle that is open already is OSLIMITS_ERROR_BAD_VALUE. With no descriptor left the result is
+ * OSLIMITS_ERROR_SYSTEM, and on other systems than Linux OSLIMITS_ERROR_UNSUPPORTED.
+ */
+enum oslimits_status oslimits_events_open(struct oslimits_events *events, uint32_t interval_millis);
+
+/**
+ * Sets `changes` to the oslimits_change bits for what has changed since the last call, or to 0 if
+ * nothing has. It does not block, and makes the descriptor unreadable again. After a change, the
+ * queries give the new answers at once.
+ *
+ * A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+ */
+enum oslimits_status oslimits_events_read(struct oslimits_events *events, uint32_t *changes);
+
+/**
+ * Closes the handle's descriptors, and sets `events->descriptor` to -1. It may be opened again.
+ *
+ * A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+ */
+enum oslimits_status oslimits_events_close(struct oslimits_events *events);
 
 #ifdef __cplusplus
 }  // extern "C"

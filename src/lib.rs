@@ -23,32 +23,37 @@
 mod cache;
 mod cgroup;
 pub mod ergonomics;
+pub mod events;
 pub mod heap_guard;
 mod limits;
 pub mod log;
 mod options;
+mod os_error;
 mod path;
 mod probe;
 mod procfs;
 mod queries;
+pub mod report;
 #[allow(unsafe_code)]
 mod sys;
 pub mod text;
 
 pub use limits::Host;
 pub use options::{OptionError, Overrides, RootError, SizeError, parse_size};
+pub use os_error::OsError;
 pub use queries::{
     active_processor_count, available_memory, available_memory_with_cache, host, memory_limit,
     physical_memory, refresh, set_root,
 };
 
-/// What the C API and the preload share with this crate. Not covered by its version.
+/// What the C API, the preload and the tool share with this crate. Not covered by its version.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cache::{Record, words};
     pub use crate::options::Variables;
+    pub use crate::probe::{Fetch, Recorder};
     pub use crate::queries::for_preload::*;
-    pub use crate::sys::{KeepErrno, abort};
+    pub use crate::sys::{Error as ReadError, KeepErrno, abort};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -2,7 +2,7 @@
 
 use crate::log::log;
 use crate::procfs::{Scanner, values};
-use crate::sys::{self, Error, File, Node, Result, Root, Thread};
+use crate::sys::{self, Error, File, Input, Node, Result, Root, Thread};
 use crate::text::Escaped;
 use core::ffi::CStr;
 use core::fmt::{self, Write};
@@ -34,7 +34,33 @@ impl fmt::Display for Place<'_> {
     }
 }
 
+/// Reads a whole file, and passes on its bytes in pieces.
+pub type Fetch<'a> = &'a dyn Fn(&mut dyn FnMut(&[u8])) -> Result<()>;
+
+/// Keeps a copy of each file, so that a capture holds the very bytes that its answers came from.
+pub trait Recorder {
+    /// The content of the file `name` in `directory`: the kept one, or else what `fetch` gives.
+    fn record(&self, directory: &[u8], name: &str, fetch: Fetch) -> Result<&'static [u8]>;
+}
+
+/// A recorded file, and what is still to be read of it.
+struct Recorded(&'static [u8], &'static [u8]);
+
+impl Input for Recorded {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        let count = buffer.iter_mut().zip(self.1).map(|(to, from)| *to = *from).count();
+        self.1 = self.1.get(count..).unwrap_or_default();
+        Ok(count)
+    }
+
+    fn rewind(&mut self) -> Result<()> {
+        self.1 = self.0;
+        Ok(())
+    }
+}
+
 pub struct Probe {
+    pub recorder: Option<&'static dyn Recorder>,
     /// If the root cannot be opened, every read fails as that did.
     root: Result<Root>,
     thread: Thread,
@@ -57,12 +83,18 @@ impl Probe {
             Thread::Calling => process.write_str("/proc/thread-self"),
             Thread::Of(pid) => write!(process, "/proc/{pid}"),
         };
-        Self { root, thread, process }
+        Self { recorder: None, root, thread, process }
     }
 
-    /// Whether system calls describe the same machine as the files.
+    /// Whether a system call may stand in for a file: it describes the same machine, and
+    /// nobody is recording the files.
     pub fn is_live(&self) -> bool {
-        self.root().is_ok_and(Root::is_real)
+        self.recorder.is_none() && self.root().is_ok_and(Root::is_real)
+    }
+
+    /// Whether it looks at the calling process, as the queries do.
+    pub fn is_plain(&self) -> bool {
+        self.recorder.is_none() && !matches!(self.thread, Thread::Of(_))
     }
 
     fn root(&self) -> Result<&Root> {
@@ -104,27 +136,56 @@ impl Probe {
         mut parser: impl FnMut(&mut Scanner) -> Result<T>,
     ) -> Result<T> {
         let mut parsed = Err(Error::Absent);
-        let outcome = self.scan(place, &mut |file| parser(file).map(|value| parsed = Ok(value)));
-        match outcome {
-            Ok(()) => {}
-            Err(Error::Absent) => log!(Trace, "{place} is absent or empty"),
-            Err(error) => log!(Info, "Cannot read {place}: {error}"),
-        }
-        outcome.and(parsed)
+        self.scan_and_log(place, &mut |file| parser(file).map(|value| parsed = Ok(value)))
+            .and(parsed)
+    }
+
+    #[inline(never)]
+    fn scan_and_log(
+        &self,
+        place: Place,
+        parser: &mut dyn FnMut(&mut Scanner) -> Result<()>,
+    ) -> Result<()> {
+        self.scan(place, parser).inspect_err(|error| match error {
+            Error::Absent => log!(Trace, "{place} is {error}"),
+            _ => log!(Info, "Cannot read {place}: {error}"),
+        })
     }
 
     // Neither generic nor inlined, so that the buffer is in one frame and the code in one place.
     #[inline(never)]
     fn scan(&self, place: Place, parser: &mut dyn FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
         let mut buffer = [0; BUFFER];
-        let mut file = self.root()?.open(place.spell(&mut buffer)?)?;
-        let mut scanner = Scanner::new(&mut file, &mut buffer);
+        let (mut file, mut recorded);
+        let input: &mut dyn Input = if let Some(content) = self.record(place).transpose()? {
+            recorded = Recorded(content, content);
+            &mut recorded
+        } else {
+            file = self.root()?.open(place.spell(&mut buffer)?)?;
+            &mut file
+        };
+        let mut scanner = Scanner::new(input, &mut buffer);
         scanner.parse(parser)?;
         match scanner.first_line() {
             line @ [_, ..] if line.len() <= 64 => log!(Trace, "Read {place}: {}", Escaped(line)),
             _ => log!(Trace, "Read {place}"),
         }
         Ok(())
+    }
+
+    fn record(&self, place: Place) -> Option<Result<&'static [u8]>> {
+        Some(self.recorder?.record(place.0, place.1, &|take| {
+            let (mut file, mut buffer) = (self.open(place)?, [0; BUFFER]);
+            while let count @ 1.. = file.read(&mut buffer)? {
+                take(buffer.get(..count).unwrap_or_default());
+            }
+            Ok(())
+        }))
+    }
+
+    pub fn has(&self, file: Place) -> Result<bool> {
+        self.record(file);
+        sys::optional(self.node(file)).map(|node| node.is_some())
     }
 
     #[inline(never)]

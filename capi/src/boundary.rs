@@ -93,43 +93,62 @@ pub unsafe fn c_strings<'a>(
 ///
 /// `buffer` is null, or `size` bytes at it are writable.
 pub unsafe fn write_text(buffer: *mut c_char, size: usize, text: &dyn Display) -> usize {
-    let mut sink = TextSink {
-        buffer: buffer.cast(),
-        room: if buffer.is_null() { 0 } else { size },
-        written: 0,
-        needed: 0,
-    };
+    // SAFETY: by this function's contract.
+    let mut sink = unsafe { TextSink::new(buffer, size) };
     // The sink never fails, and neither do our `Display` implementations of themselves.
     let _ = write!(sink, "{text}");
-    if sink.room > 0 {
-        // SAFETY: the sink keeps `written` below `room`.
-        unsafe { sink.buffer.add(sink.written).write(0) }
-    }
-    sink.needed + 1
+    sink.finish()
 }
 
-struct TextSink {
+/// The caller's buffer. It takes what fits, and counts the rest.
+pub struct TextSink {
     buffer: *mut u8,
     room: usize,
     written: usize,
     needed: usize,
 }
 
-impl Write for TextSink {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let free = if self.written == self.needed {
-            self.room.saturating_sub(self.written + 1)
-        } else {
-            0
-        };
-        let count =
-            (0..=free.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+impl TextSink {
+    /// # Safety
+    ///
+    /// `buffer` is null, or `size` bytes at it are writable for as long as the sink lives.
+    pub unsafe fn new(buffer: *mut c_char, size: usize) -> Self {
+        let room = if buffer.is_null() { 0 } else { size };
+        Self { buffer: buffer.cast(), room, written: 0, needed: 0 }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        let is_cut = self.written < self.needed;
+        let free = if is_cut { 0 } else { self.room.saturating_sub(self.written + 1) };
+        let splits_character = |&end: &usize| matches!(bytes.get(end), Some(0x80..0xc0));
+        let count = (0..=free.min(bytes.len())).rfind(|end| !splits_character(end)).unwrap_or(0);
         if count > 0 {
             // SAFETY: `written + count` is below `room`, all of which is writable.
-            unsafe { text.as_ptr().copy_to_nonoverlapping(self.buffer.add(self.written), count) }
+            unsafe { bytes.as_ptr().copy_to_nonoverlapping(self.buffer.add(self.written), count) }
         }
         self.written += count;
-        self.needed += text.len();
+        self.needed += bytes.len();
+    }
+
+    /// Adds the NUL, and returns the size that the whole text needs.
+    pub fn finish(self) -> usize {
+        if self.room > 0 {
+            // SAFETY: `push` keeps `written` below `room`.
+            unsafe { self.buffer.add(self.written).write(0) }
+        }
+        self.needed + 1
+    }
+}
+
+impl Write for TextSink {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text.as_bytes());
         Ok(())
     }
+}
+
+/// What a value of a C enum stands for, given the meanings of all its values in order.
+pub fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
+    let meaning = usize::try_from(code).ok().and_then(|code| meanings.get(code));
+    meaning.copied().ok_or(OSLIMITS_ERROR_BAD_VALUE)
 }

@@ -16,6 +16,14 @@ pub mod status;
 
 pub mod options;
 
+pub mod snapshot;
+
+pub mod report;
+
+pub mod log;
+
+pub mod events;
+
 pub mod ergonomics;
 
 pub mod heap_guard;

@@ -46,3 +46,9 @@ pub(crate) type Outcome<T = ()> = Result<T, oslimits_status>;
 pub(crate) fn status_of(call: impl FnOnce() -> Outcome) -> oslimits_status {
     call().err().unwrap_or(OSLIMITS_OK)
 }
+
+impl From<oslimits::OsError> for oslimits_status {
+    fn from(error: oslimits::OsError) -> Self {
+        if error.is_unsupported() { OSLIMITS_ERROR_UNSUPPORTED } else { OSLIMITS_ERROR_SYSTEM }
+    }
+}

@@ -1,20 +1,33 @@
 //! The `oslimits` command.
 
+mod capture;
 mod case;
 mod ergonomics;
+mod explain;
 mod generate;
+mod replay;
+mod report;
 mod run;
 mod show;
+mod target;
 mod unpack;
+mod watch;
 
+use anyhow::ensure;
 use clap::{Parser, Subcommand};
-use std::io::{self, ErrorKind};
+use replay::Replay;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Shows how much memory and how many CPUs a process really has.
+/// Shows how much memory and how many CPUs a process really has, and why.
 #[derive(Parser)]
 #[command(name = "oslimits", version)]
 struct Cli {
+    /// Report on a capture instead of this machine; - reads it from standard input
+    #[arg(long, global = true, value_name = "FILE")]
+    replay: Option<PathBuf>,
+
     #[command(subcommand)]
     command: Command,
 }
@@ -22,6 +35,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Show(show::Show),
+    Explain(explain::Explain),
+    Watch(watch::Watch),
+    Report(report::Report),
+    Capture(capture::Capture),
     Unpack(unpack::Unpack),
     Ergonomics(ergonomics::Ergonomics),
     Run(run::Run),
@@ -29,18 +46,33 @@ enum Command {
     Generate(generate::Generate),
 }
 
+impl Cli {
+    fn run(self) -> anyhow::Result<()> {
+        let reports =
+            !matches!(self.command, Command::Unpack(_) | Command::Run(_) | Command::Generate(_));
+        ensure!(reports || self.replay.is_none(), "--replay goes only with a command that reports");
+        let replay = self.replay.as_deref().map(Replay::start).transpose()?;
+        let out = &mut io::stdout().lock();
+        match self.command {
+            Command::Show(show) => show.run(out),
+            Command::Explain(explain) => explain.run(out),
+            Command::Watch(watch) => watch.run(out, replay.is_some()),
+            Command::Report(report) => report.run(out),
+            Command::Capture(capture) => capture.run(out),
+            Command::Unpack(unpack) => unpack.run(),
+            Command::Ergonomics(ergonomics) => ergonomics.run(out),
+            Command::Run(run) => run.run(),
+            Command::Generate(generate) => generate.run(out),
+        }?;
+        Ok(out.flush()?)
+    }
+}
+
 fn main() -> ExitCode {
-    let out = &mut io::stdout().lock();
-    let outcome = match Cli::parse().command {
-        Command::Show(show) => show.run(out),
-        Command::Unpack(unpack) => unpack.run(),
-        Command::Ergonomics(ergonomics) => ergonomics.run(out),
-        Command::Run(run) => run.run(),
-        Command::Generate(generate) => generate.run(out),
-    };
-    match outcome {
+    match Cli::parse().run() {
         Err(error) if !is_closed_pipe(&error) => {
-            eprintln!("oslimits: {error:#}");
+            // Unlike `eprintln!`, this does not panic if standard error is closed too.
+            let _ = writeln!(io::stderr(), "oslimits: {error:#}");
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -1,6 +1,7 @@
 //! The memory controller's files.
 
-use super::{Level, Name};
+use super::{Cgroup, Level, Name, Version};
+use crate::probe::Probe;
 use crate::procfs::values;
 use crate::sys::{Result, optional};
 
@@ -11,6 +12,15 @@ pub const STAT: Name = Name("memory.stat", "memory.stat");
 pub const SWAP_LIMIT: Name = Name("memory.memsw.limit_in_bytes", "memory.swap.max");
 pub const SWAP_USAGE: Name = Name("memory.memsw.usage_in_bytes", "memory.swap.current");
 pub const SWAPPINESS: Name = Name("memory.swappiness", "");
+pub const SOFT_LIMIT: Name = Name("memory.soft_limit_in_bytes", "memory.low");
+pub const THROTTLE_LIMIT: Name = Name("", "memory.high");
+pub const PEAK: Name = Name("memory.max_usage_in_bytes", "memory.peak");
+pub const KERNEL_LIMIT: Name = Name("memory.kmem.limit_in_bytes", "");
+pub const KERNEL_USAGE: Name = Name("memory.kmem.usage_in_bytes", "");
+pub const KERNEL_PEAK: Name = Name("memory.kmem.max_usage_in_bytes", "");
+pub const EVENTS: Name = Name("memory.oom_control", "memory.events");
+pub const PRESSURE: Name = Name("", "memory.pressure");
+const FAILED_CHARGES: Name = Name("memory.failcnt", "");
 const USE_HIERARCHY: Name = Name("memory.use_hierarchy", "");
 /// Exists only in the true root of a v1 hierarchy.
 const RELEASE_AGENT: Name = Name("release_agent", "");
@@ -19,6 +29,8 @@ pub const ANONYMOUS: Name = Name("total_rss", "anon");
 pub const CACHE: Name = Name("total_cache", "file");
 pub const INACTIVE_FILE: Name = Name("total_inactive_file", "inactive_file");
 pub const ACTIVE_FILE: Name = Name("total_active_file", "active_file");
+pub const SWAPPED: Name = Name("total_swap", "");
+pub const HIERARCHICAL_SWAP_LIMIT: Name = Name("hierarchical_memsw_limit", "");
 const HIERARCHICAL_LIMIT: Name = Name("hierarchical_memory_limit", "");
 
 /// The level's hard limit, if it is below `host_total` and binds the process.
@@ -52,4 +64,22 @@ pub fn file_cache(level: &Level) -> Result<[u64; 2]> {
 /// and does not exist on v2.
 pub fn has_own_usage(level: &Level) -> Result<bool> {
     Ok(!level.has(RELEASE_AGENT)? && level.has(USAGE)?)
+}
+
+/// How often usage has run into the level's hard or throttle limit.
+pub fn limit_hits(level: &Level) -> Option<u64> {
+    match level.version {
+        Version::V1 => level.read(FAILED_CHARGES, values::number).ok(),
+        Version::V2 => {
+            let [high, max] = level.read_keys(EVENTS, [Name("", "high"), Name("", "max")]).ok()?;
+            Some(high?.saturating_add(max?))
+        }
+    }
+}
+
+/// How many processes the kernel has killed under `level`. v1 counts a kill only in the
+/// victim's own cgroup, so there it is the figure of ours.
+pub fn oom_kills(level: &Level, probe: &Probe, cgroup: &Cgroup) -> Option<u64> {
+    let level = if level.version == Version::V1 { cgroup.levels(probe).next()? } else { *level };
+    level.read_keys(EVENTS, [Name("oom_kill", "oom_kill")]).ok().and_then(|[kills]| kills)
 }

@@ -2,15 +2,17 @@
 
 mod covering;
 pub mod cpu;
+pub mod cpuset;
 mod locate;
 pub mod memory;
+pub mod pids;
 mod search;
 
 use crate::path::{self, Path};
 use crate::probe::{Place, Probe};
 use crate::procfs::Scanner;
 pub use crate::procfs::membership::Version;
-use crate::sys::{Error, Result};
+use crate::sys::{Error, File, Result, optional};
 use bytemuck::{Pod, Zeroable};
 
 /// A cgroup controller. On v1 each may be in a hierarchy of its own.
@@ -27,9 +29,15 @@ pub enum Controller {
     Cpuset,
     /// The number of tasks.
     Pids,
+    /// Pressure figures. They are no controller, but part of every v2 cgroup.
+    Pressure,
 }
 
 impl Controller {
+    /// Every controller that is read.
+    pub const ALL: &[Self] =
+        &[Self::Memory, Self::Cpu, Self::Cpuacct, Self::Cpuset, Self::Pids, Self::Pressure];
+
     /// The kernel's name for it.
     pub fn name(self) -> &'static str {
         match self {
@@ -38,6 +46,7 @@ impl Controller {
             Self::Cpuacct => "cpuacct",
             Self::Cpuset => "cpuset",
             Self::Pids => "pids",
+            Self::Pressure => "pressure",
         }
     }
 }
@@ -87,7 +96,12 @@ impl Cgroup {
     pub const NONE: Self = Self { site: Site::NONE, directory: Path::EMPTY };
 
     pub fn version(&self) -> Option<Version> {
-        [Version::V1, Version::V2].into_iter().find(|&version| version as u8 == self.site.version)
+        self.site.version()
+    }
+
+    /// The level nearest the process that has `file`. On v2 a controller may stop above the leaf.
+    pub fn nearest_with<'a>(&'a self, probe: &'a Probe, file: Name) -> Option<Level<'a>> {
+        self.levels(probe).find(|level| level.has(file) == Ok(true))
     }
 
     /// The visible levels, from the process's own cgroup up to the mount's top.
@@ -118,6 +132,23 @@ impl Site {
         searched_in_vain: 0,
         padding: 0,
     };
+
+    pub fn version(&self) -> Option<Version> {
+        [Version::V1, Version::V2].into_iter().find(|&version| version as u8 == self.version)
+    }
+
+    pub fn visible_levels(&self) -> u32 {
+        self.levels.into()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only != 0
+    }
+
+    /// Stands for the cgroup's path, whichever mount shows it.
+    pub fn membership(&self) -> u64 {
+        self.membership
+    }
 
     /// Whether a mount that appeared later could show this cgroup.
     pub fn awaits_mount(&self) -> bool {
@@ -160,7 +191,10 @@ impl<'a> Level<'a> {
     }
 
     pub fn has(&self, file: Name) -> Result<bool> {
-        let node = self.place(file).and_then(|place| self.probe.node(place));
-        crate::sys::optional(node).map(|node| node.is_some())
+        optional(self.place(file))?.map_or(Ok(false), |file| self.probe.has(file))
+    }
+
+    pub fn open(&self, file: Name) -> Result<File> {
+        self.probe.open(self.place(file)?)
     }
 }

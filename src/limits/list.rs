@@ -129,6 +129,11 @@ impl Limits {
         MAX_LIMITS.saturating_sub(self.len as usize) * size_of::<Limit>()
     }
 
+    /// Covers how large the limits are, and not where they are set.
+    pub fn fingerprint_of_values(&self) -> u64 {
+        self.iter().fold(0, |hash, limit| fingerprint(bytemuck::bytes_of(&[hash, limit.value])))
+    }
+
     /// Covers the limits, but not whether they were read or carried over.
     pub fn fingerprint(&self) -> u64 {
         let entries = self.entries.get(..self.len as usize).unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::sys::{self, Error, HostMemory, Result, optional};
 
 /// Stands in for the host's memory when that is unknown. Every kernel's "unlimited" is above it,
 /// the least being a 32-bit kernel's 2^31 - 1 pages.
-const ANY_HOST: u64 = 1 << 42;
+pub const ANY_HOST: u64 = 1 << 42;
 
 /// How much of the file cache counts as free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,4 +133,17 @@ fn usage(limit: Limit, probe: &Probe, cgroup: &Cgroup, free_cache: FreeCache) ->
 fn resident_size(probe: &Probe) -> Result<u64> {
     let status = probe.read(probe.process_file("status"), |file| values::keyed(file, ["VmRSS"]));
     Ok(optional(status)?.and_then(|[size]| size).unwrap_or(0))
+}
+
+/// The level whose figures describe the process: the one that the binding limit is charged
+/// to, or else the nearest that has the controller.
+pub fn reported_level<'a>(
+    binding: Option<Limit>,
+    probe: &'a Probe,
+    cgroup: &'a Cgroup,
+) -> Option<Level<'a>> {
+    let charged = binding.and_then(|limit| charged_level(limit, probe, cgroup).ok().flatten());
+    charged
+        .or_else(|| cgroup.nearest_with(probe, memory::USAGE))
+        .or_else(|| cgroup.levels(probe).next())
 }

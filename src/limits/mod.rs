@@ -4,8 +4,10 @@
 mod list;
 pub mod memory;
 pub mod processors;
+mod source;
 
 pub use list::{Kind, Limit, Limits};
+pub use source::Source;
 
 use crate::probe::Probe;
 

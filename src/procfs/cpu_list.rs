@@ -4,7 +4,7 @@ use super::Scanner;
 use crate::sys::{Error, Result};
 use core::ops::Range;
 
-fn next_range(list: &mut Scanner) -> Result<Option<Range<u64>>> {
+pub fn next_range(list: &mut Scanner) -> Result<Option<Range<u64>>> {
     let Some(first) = list.number() else { return list.expect_line_end().map(|()| None) };
     let last = if list.eat(b'-') { list.number() } else { Some(first) };
     let last = last.filter(|last| (first..u32::MAX.into()).contains(last)).ok_or(Error::Garbled)?;

@@ -4,6 +4,7 @@
 pub mod cpu_list;
 pub mod membership;
 pub mod mountinfo;
+pub mod pressure;
 mod scanner;
 #[cfg(test)]
 mod tests;

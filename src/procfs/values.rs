@@ -36,7 +36,8 @@ fn limit_field(file: &mut Scanner) -> Result<Option<u64>> {
 pub fn find_key(file: &mut Scanner, keys: &[&str]) -> Option<usize> {
     while !file.at_end() {
         let word = file.word(b": \t");
-        if let Some(index) = keys.iter().position(|key| *key.as_bytes() == *word) {
+        if let Some(index) = keys.iter().position(|key| !key.is_empty() && *key.as_bytes() == *word)
+        {
             file.eat(b':');
             file.skip_blanks();
             return Some(index);

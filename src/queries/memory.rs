@@ -4,8 +4,8 @@ use super::tracker::Tracker;
 use super::{LIMIT_NANOS, Miss, USAGE_NANOS};
 use crate::cache::{Fresh, Stamp};
 use crate::cgroup::{Cgroup, Controller};
-use crate::limits::Limits;
-use crate::limits::memory::{self, FreeCache};
+use crate::limits::memory::{self, FreeCache, Headroom};
+use crate::limits::{Limits, Source};
 use crate::log::log;
 use crate::probe::Probe;
 use crate::sys::{Clock, HostMemory, Result};
@@ -14,7 +14,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// Set in the cached physical memory when a limit binds.
 const LIMITED: u64 = 1 << 63;
 
-static TRACKER: Tracker = Tracker::new();
+pub(super) static TRACKER: Tracker = Tracker::new();
 static PHYSICAL: Fresh<LIMIT_NANOS> = Fresh::empty();
 /// The fingerprint of the limits last read, which vouches for the tracker's copy of them.
 static CONFIRMED: Fresh<LIMIT_NANOS> = Fresh::empty();
@@ -98,8 +98,9 @@ impl Available {
             return bytes;
         }
         let probe = miss.probe();
-        let headroom = with_limits(&miss, &probe, miss.qualify(coarse), |reading| {
-            memory::available(reading.limits, &probe, reading.cgroup, reading.host, free_cache)
+        let (headroom, source) = with_limits(&miss, &probe, miss.qualify(coarse), |reading| {
+            let headroom = reading.headroom(&probe, free_cache);
+            (headroom, Source::of_memory(reading.limits, headroom.binding))
         });
         let mut bytes = headroom.bytes;
         if headroom.had_failures {
@@ -107,16 +108,22 @@ impl Available {
         } else {
             self.last_good.store(!bytes, Relaxed);
         }
-        log!(Debug, "Available memory is: {bytes}");
+        log!(Debug, "Available memory is: {bytes}, from {source}");
         self.fresh.set(asked, bytes);
         bytes
     }
 }
 
-pub(super) struct Reading<'a> {
+pub struct Reading<'a> {
     pub limits: &'a Limits,
     pub cgroup: Result<&'a Cgroup>,
     pub host: Result<HostMemory>,
+}
+
+impl Reading<'_> {
+    pub fn headroom(&self, probe: &Probe, free_cache: FreeCache) -> Headroom {
+        memory::available(self.limits, probe, self.cgroup, self.host, free_cache)
+    }
 }
 
 /// Passes `take` the current limits, which are read again only if they have expired or
@@ -131,33 +138,52 @@ pub(super) fn with_limits<T>(
 ) -> T {
     let (mut cgroup, mut limits) = (Cgroup::NONE, Limits::NONE);
     let host = memory::host(probe);
+    let found = load_limits(miss, probe, asked, host, &mut cgroup, &mut limits);
+    take(Reading { limits: &limits, cgroup: found.map(|()| &cgroup), host })
+}
+
+/// Fails if the cgroup cannot be found. `limits` is filled even then.
+fn load_limits(
+    miss: &Miss,
+    probe: &Probe,
+    asked: Option<Stamp>,
+    host: Result<HostMemory>,
+    cgroup: &mut Cgroup,
+    limits: &mut Limits,
+) -> Result<()> {
     let needs_cgroup = memory::needs_cgroup(&miss.settings);
     let are_current = CONFIRMED.get(asked).is_some_and(|confirmed| {
-        TRACKER.load_limits(&mut limits)
+        TRACKER.load_limits(limits)
             && limits.fingerprint() == confirmed
-            && (!needs_cgroup || TRACKER.load_cgroup(&mut cgroup) && cgroup.site == limits.site)
+            && (!needs_cgroup || TRACKER.load_cgroup(cgroup) && cgroup.site == limits.site)
     });
     if are_current {
-        return take(Reading { limits: &limits, cgroup: Ok(&cgroup), host });
+        return Ok(());
     }
 
     let found = if needs_cgroup {
-        TRACKER.follow(probe, Controller::Memory, asked, &mut cgroup)
+        TRACKER.follow(probe, Controller::Memory, asked, cgroup)
     } else {
         Ok(())
     };
-    let cgroup = found.map(|()| &cgroup);
-    let changed = TRACKER.update(&mut limits, |limits, last_good| {
-        memory::read_limits(limits, probe, cgroup, host, &miss.settings, last_good);
+    let changed = TRACKER.update(probe, limits, &|limits, last_good| {
+        memory::read_limits(
+            limits,
+            probe,
+            found.map(|()| &*cgroup),
+            host,
+            &miss.settings,
+            last_good,
+        );
     });
     if changed {
         // Or for a moment more memory could seem available than there is.
         AVAILABLE.fresh.clear();
         AVAILABLE_WITH_CACHE.fresh.clear();
     }
-    let physical = memory::physical(&limits);
     CONFIRMED.set(asked, limits.fingerprint());
-    PHYSICAL.set(asked, flagged_physical(&limits));
-    log!(Debug, "Physical memory is: {physical}");
-    take(Reading { limits: &limits, cgroup, host })
+    PHYSICAL.set(asked, flagged_physical(limits));
+    let source = Source::of_memory(limits, limits.tightest());
+    log!(Debug, "Physical memory is: {}, from {source}", memory::physical(limits));
+    found
 }

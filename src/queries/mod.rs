@@ -4,10 +4,12 @@ pub(crate) mod for_preload;
 pub(crate) mod for_sizing;
 mod memory;
 mod processors;
+mod subject;
 mod tracker;
 
 pub use memory::{available_memory, available_memory_with_cache, memory_limit, physical_memory};
 pub use processors::active_processor_count;
+pub(crate) use subject::Subject;
 
 use crate::cache::{self, Stamp};
 use crate::limits::Host;

@@ -4,12 +4,12 @@ use super::tracker::Tracker;
 use super::{LIMIT_NANOS, Miss};
 use crate::cache::{Fresh, Stamp};
 use crate::cgroup::{Cgroup, Controller};
-use crate::limits::{Limits, processors};
+use crate::limits::{Limits, Source, processors};
 use crate::log::log;
 use crate::probe::Probe;
 use crate::sys::{Clock, Result};
 
-static TRACKER: Tracker = Tracker::new();
+pub(super) static TRACKER: Tracker = Tracker::new();
 static COUNT: Fresh<LIMIT_NANOS> = Fresh::empty();
 
 /// How many CPUs the process can keep busy, at least 1: the lesser of the online CPUs in the
@@ -28,13 +28,18 @@ pub(super) fn forget() {
 fn read_count() -> u64 {
     let (miss, asked) = Miss::begin(Clock::Coarse);
     COUNT.get(asked).unwrap_or_else(|| {
-        let count = miss.settings.processor_count.unwrap_or_else(|| {
-            let probe = miss.probe();
-            let affinity = processors::affinity(&probe);
-            with_limits(&miss, &probe, asked, affinity, |limits| processors::count(limits).0)
-        });
+        let (count, source) = match miss.settings.processor_count {
+            Some(count) => (count, Source::Override),
+            None => {
+                let probe = miss.probe();
+                with_limits(&miss, &probe, asked, processors::affinity(&probe), |limits| {
+                    let (count, binding) = processors::count(limits);
+                    (count, Source::of_processors(limits, binding))
+                })
+            }
+        };
         COUNT.set(asked, count.into());
-        log!(Debug, "Active processor count is: {count}");
+        log!(Debug, "Active processor count is: {count}, from {source}");
         count.into()
     })
 }
@@ -54,7 +59,7 @@ pub(super) fn with_limits<T>(
         true => TRACKER.follow(probe, Controller::Cpu, asked, &mut cgroup),
         false => Ok(()),
     };
-    TRACKER.update(&mut limits, |limits, last_good| {
+    TRACKER.update(probe, &mut limits, &|limits, last_good| {
         let cgroup = found.map(|()| &cgroup);
         processors::read_limits(limits, probe, cgroup, affinity, &miss.settings, last_good);
     });

@@ -1,4 +1,5 @@
-//! What is remembered about one controller between refreshes.
+//! What is remembered about one controller between refreshes. A probe that looks at another
+//! process, or records, passes it by.
 
 use crate::cache::{Fresh, Record, Stamp, words};
 use crate::cgroup::{Cgroup, Controller, Site};
@@ -44,6 +45,9 @@ impl Tracker {
         now: Option<Stamp>,
         cgroup: &mut Cgroup,
     ) -> Result<()> {
+        if !probe.is_plain() {
+            return cgroup.locate(probe, controller);
+        }
         let outcome = self.is_unmoved(probe, controller, cgroup).and_then(|is_unmoved| {
             if !is_unmoved || cgroup.site.awaits_mount() && self.located.get(now).is_none() {
                 cgroup.locate(probe, controller)?;
@@ -71,10 +75,18 @@ impl Tracker {
 
     /// Has `read` fill `limits`, given the last good ones, and tells whether they changed.
     #[inline(never)]
-    pub fn update(&self, limits: &mut Limits, read: impl FnOnce(&mut Limits, &Limits)) -> bool {
+    pub fn update(
+        &self,
+        probe: &Probe,
+        limits: &mut Limits,
+        read: &dyn Fn(&mut Limits, &Limits),
+    ) -> bool {
         let mut last_good = Limits::NONE;
-        let is_known = self.load_limits(&mut last_good);
+        let is_known = probe.is_plain() && self.load_limits(&mut last_good);
         read(limits, if is_known { &last_good } else { &Limits::NONE });
+        if !probe.is_plain() {
+            return false;
+        }
         let changed = !is_known || limits.fingerprint() != last_good.fingerprint();
         // Written only on a change, so that it stays readable while every read is failing.
         // And one who could not read it must not replace it with a guess.

@@ -26,7 +26,7 @@ impl From<Errno> for Error {
 }
 
 /// Retries an interrupted call, but not for ever: a seccomp filter can return EINTR every time.
-fn retry<T>(mut call: impl FnMut() -> rustix::io::Result<T>) -> Result<T> {
+pub(super) fn retry<T>(mut call: impl FnMut() -> rustix::io::Result<T>) -> Result<T> {
     for _ in 0..16 {
         match call() {
             Err(Errno::INTR) => {}
@@ -75,7 +75,7 @@ impl Root {
     }
 }
 
-pub struct File(OwnedFd);
+pub struct File(pub(super) OwnedFd);
 
 impl File {
     /// Passes `take` the name of this directory's first subdirectory from `cursor` on, which

@@ -1,5 +1,7 @@
 //! System calls, the clock and the environment: the only `unsafe` code in the crate.
 
+#[cfg_attr(not(target_os = "linux"), path = "events_unsupported.rs")]
+pub mod events;
 mod hook;
 mod linux;
 mod unix;
@@ -77,6 +79,5 @@ pub enum Thread {
     Main,
     Calling,
     /// The main thread of this process.
-    #[expect(dead_code)]
     Of(u32),
 }

@@ -2,6 +2,7 @@
 //! `docs/case-format.md` defines it. Every released version of it must open for good.
 
 mod parse;
+mod write;
 
 use anyhow::{Context, ensure};
 use oslimits::text::Escaped;

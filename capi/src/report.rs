@@ -1,0 +1,172 @@
+use crate::boundary::{TextSink, decode};
+use crate::status::*;
+use core::ffi::{c_char, c_int};
+use core::fmt::Write;
+use oslimits::report::{Controller, Inspector, List, Report};
+
+/// A cgroup controller. On v1 each may be in a hierarchy of its own.
+#[repr(C)]
+pub enum oslimits_controller {
+    OSLIMITS_CONTROLLER_MEMORY = 0,
+    OSLIMITS_CONTROLLER_CPU = 1,
+    OSLIMITS_CONTROLLER_CPUACCT = 2,
+    OSLIMITS_CONTROLLER_CPUSET = 3,
+    OSLIMITS_CONTROLLER_PIDS = 4,
+    /// The v2 cgroup that pressure is read from.
+    OSLIMITS_CONTROLLER_PRESSURE = 5,
+}
+
+/// A list in the process's cpuset.
+#[repr(C)]
+pub enum oslimits_cpuset {
+    /// The CPUs asked for. On v2 it is empty unless someone has set it.
+    OSLIMITS_CPUSET_CPUS = 0,
+    /// The CPUs that the cgroup really has.
+    OSLIMITS_CPUSET_EFFECTIVE_CPUS = 1,
+    /// The memory nodes asked for. On v2 it is empty unless someone has set it.
+    OSLIMITS_CPUSET_NODES = 2,
+    /// The memory nodes that the cgroup really has.
+    OSLIMITS_CPUSET_EFFECTIVE_NODES = 3,
+}
+
+/// A report in HotSpot's wording.
+#[repr(C)]
+pub enum oslimits_report {
+    /// The crash log's "container (cgroup) information:" block.
+    OSLIMITS_REPORT_CRASH_LOG = 0,
+    /// "Operating System Metrics:", as -XshowSettings:system prints it.
+    OSLIMITS_REPORT_SETTINGS = 1,
+}
+
+const LISTS: [List; 4] = [List::Cpus, List::EffectiveCpus, List::Nodes, List::EffectiveNodes];
+const REPORTS: [Report; 2] = [Report::CrashLog, Report::Settings];
+
+/// Has `write` fill the caller's buffer. It returns `None` if there is no such text.
+///
+/// # Safety
+///
+/// `buffer` is null or has `size` bytes, and `needed` is null or writable.
+unsafe fn fill(
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+    write: &dyn Fn(&mut TextSink) -> Option<()>,
+) -> Outcome {
+    if buffer.is_null() && size > 0 {
+        return Err(OSLIMITS_ERROR_NULL_POINTER);
+    }
+    // SAFETY: by this function's contract.
+    let (mut sink, needed) = unsafe { (TextSink::new(buffer, size), needed.as_mut()) };
+    write(&mut sink).ok_or(OSLIMITS_ERROR_UNSUPPORTED)?;
+    let whole = sink.finish();
+    if let Some(needed) = needed {
+        *needed = whole;
+    }
+    if whole <= size { Ok(()) } else { Err(OSLIMITS_ERROR_BUFFER_TOO_SMALL) }
+}
+
+/// Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
+///
+/// A failed write is OSLIMITS_ERROR_SYSTEM.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_report_write(report: c_int, descriptor: c_int) -> oslimits_status {
+    status_of(|| Ok(Inspector::own().report(decode(&REPORTS, report)?).write_to(descriptor)?))
+}
+
+/// Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
+///
+/// `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
+/// `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as after
+/// snprintf. `buffer` may be NULL if `size` is 0. Figures change, so allow some more the next time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_report_format(
+    report: c_int,
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+) -> oslimits_status {
+    status_of(|| {
+        let text = Inspector::own().report(decode(&REPORTS, report)?);
+        // SAFETY: each pointer is null or as the header describes it.
+        unsafe { fill(buffer, size, needed, &|sink| write!(sink, "{text}").ok()) }
+    })
+}
+
+/// The version, 1 or 2, of the hierarchy that this process is in for an oslimits_controller.
+/// It is 0 if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_cgroup_version(controller: c_int) -> c_int {
+    let version =
+        decode(Controller::ALL, controller).ok().and_then(|it| Inspector::own().version(it));
+    version.map_or(0, |version| version as c_int)
+}
+
+/// This process's cgroup for an oslimits_controller, as /proc/self/cgroup names it. The name is
+/// the kernel's bytes, and may hold any but NUL and newline.
+///
+/// Without one the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for oslimits_report_format().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_cgroup_path(
+    controller: c_int,
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+) -> oslimits_status {
+    status_of(|| {
+        let controller = decode(Controller::ALL, controller)?;
+        // SAFETY: each pointer is null or as the header describes it.
+        unsafe {
+            fill(buffer, size, needed, &|sink| {
+                Inspector::own().with_path(controller, |path| sink.push(path))
+            })
+        }
+    })
+}
+
+/// The directory of a cgroup for an oslimits_controller: at `level` 0 the process's own, at 1
+/// its parent, and so on.
+///
+/// A level that no mount shows is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+/// oslimits_report_format().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_cgroup_directory(
+    controller: c_int,
+    level: u32,
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+) -> oslimits_status {
+    status_of(|| {
+        let controller = decode(Controller::ALL, controller)?;
+        let write = |sink: &mut TextSink| {
+            let mut count = 0;
+            Inspector::own().for_each_directory(controller, |directory| {
+                if count == level {
+                    sink.push(directory);
+                }
+                count += 1;
+            });
+            (level < count).then_some(())
+        };
+        // SAFETY: each pointer is null or as the header describes it.
+        unsafe { fill(buffer, size, needed, &write) }
+    })
+}
+
+/// An oslimits_cpuset list, as in "0-3,8".
+///
+/// Without a cpuset the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+/// oslimits_report_format().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_cpuset_format(
+    list: c_int,
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+) -> oslimits_status {
+    status_of(|| {
+        let list = decode(&LISTS, list)?;
+        // SAFETY: each pointer is null or as the header describes it.
+        unsafe { fill(buffer, size, needed, &|sink| Inspector::own().write_list(list, sink)?.ok()) }
+    })
+}

@@ -1,0 +1,67 @@
+//! The live view. It is redrawn in place and changes no mode of the terminal for longer than one
+//! write, so an interrupt leaves nothing to restore.
+
+use super::Sample;
+use oslimits::report::Value;
+use std::collections::VecDeque;
+
+const WIDTH: usize = 30;
+const STEPS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+#[derive(Default)]
+pub struct Screen {
+    /// For each recent sample, how full each of the three gauges was.
+    history: VecDeque<[Option<f64>; 3]>,
+    lines_drawn: usize,
+}
+
+impl Screen {
+    /// What to write to the terminal.
+    pub fn draw(&mut self, sample: &Sample) -> String {
+        let snapshot = sample.snapshot();
+        let gauges = [
+            (
+                "memory",
+                sample.memory_text(),
+                Some(sample.memory_used() as f64 / snapshot.physical_memory.max(1) as f64),
+            ),
+            ("cpu", sample.cpu_text(), sample.cpus_used.map(|used| used / sample.cpus_allowed())),
+            (
+                "throttled",
+                sample.throttling_text(),
+                sample.throttled_percent.map(|percent| percent / 100.0),
+            ),
+        ];
+        if self.history.len() == WIDTH {
+            self.history.pop_front();
+        }
+        self.history.push_back(
+            gauges.each_ref().map(|(.., share)| share.map(|share| share.clamp(0.0, 1.0))),
+        );
+
+        let mut lines = Vec::new();
+        for (index, (label, text, _)) in gauges.iter().enumerate() {
+            let shares = self.history.iter().map(|shares| shares[index]);
+            let filled = (shares.clone().next_back().flatten().unwrap_or(0.0) * WIDTH as f64)
+                .round() as usize;
+            let past: String = shares
+                .map(|share| share.map_or(' ', |share| STEPS[(share * 7.0).round() as usize]))
+                .collect();
+            lines.push(format!("{label:10}{:░<WIDTH$}  {text}", "█".repeat(filled)));
+            lines.push(format!("{:10}{past:>WIDTH$}  last {WIDTH} samples", ""));
+            lines.push(String::new());
+        }
+        let kills = match snapshot.figures.oom_kills {
+            Value::Known(kills) => format!("OOM kills: {kills}.  "),
+            _ => String::new(),
+        };
+        lines.push(format!(
+            "{kills}Watched for {:.0} s.  Ctrl-C ends.",
+            sample.elapsed.as_secs_f64()
+        ));
+
+        let up = "\x1b[A".repeat(std::mem::replace(&mut self.lines_drawn, lines.len()));
+        // Wrapping is off meanwhile, so that on a narrow terminal each line still takes one row.
+        format!("\r{up}\x1b[?7l\x1b[J{}\n\x1b[?7h", lines.join("\n"))
+    }
+}

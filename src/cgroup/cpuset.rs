@@ -1,0 +1,8 @@
+//! The cpuset controller's files. Each is a list of CPUs or of memory nodes.
+
+use super::Name;
+
+pub const CPUS: Name = Name("cpuset.cpus", "cpuset.cpus");
+pub const NODES: Name = Name("cpuset.mems", "cpuset.mems");
+pub const EFFECTIVE_CPUS: Name = Name("cpuset.effective_cpus", "cpuset.cpus.effective");
+pub const EFFECTIVE_NODES: Name = Name("cpuset.effective_mems", "cpuset.mems.effective");

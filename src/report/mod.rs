@@ -1,0 +1,122 @@
+//! What the limits are, and where each came from.
+//!
+//! ```
+//! use oslimits::report::{Inspector, Report};
+//!
+//! let snapshot = Inspector::own().snapshot();
+//! println!("{} bytes, from {}", snapshot.physical_memory, snapshot.physical_memory_source);
+//! let block = Inspector::own().report(Report::CrashLog).to_string();
+//! assert!(block.starts_with("container (cgroup) information:\n"));
+//! ```
+//!
+//! Nothing here is cached. Like the queries, all of it may be called from a signal handler.
+
+mod crash_log;
+mod gather;
+mod levels;
+mod lists;
+mod output;
+mod settings;
+mod snapshot;
+mod value;
+
+pub use crate::cgroup::{Controller, Version};
+pub use crate::limits::Source;
+pub use crate::procfs::pressure::{Pressure, Stall};
+pub use levels::LevelFigures;
+pub use lists::List;
+pub use output::{Report, Text};
+pub use snapshot::{Figures, Hierarchy, Snapshot};
+pub use value::{Unit, Value};
+
+use crate::cgroup::Level;
+use crate::probe::Recorder;
+use crate::queries::Subject;
+
+/// Looks at one process. The overrides that apply are always the calling process's.
+#[derive(Clone, Copy)]
+pub struct Inspector {
+    pid: Option<u32>,
+    recorder: Option<&'static dyn Recorder>,
+}
+
+impl Inspector {
+    /// The calling process.
+    pub fn own() -> Self {
+        Self { pid: None, recorder: None }
+    }
+
+    /// Another process, seen through the calling process's mounts. From the host, that shows
+    /// the ancestors which a container hides from its own processes.
+    pub fn of(pid: u32) -> Self {
+        Self { pid: Some(pid), recorder: None }
+    }
+
+    #[doc(hidden)]
+    pub fn recording(self, recorder: &'static dyn Recorder) -> Self {
+        Self { recorder: Some(recorder), ..self }
+    }
+
+    /// Whether the process can be seen under `/proc`.
+    pub fn exists(&self) -> bool {
+        let probe = &self.subject().probe;
+        probe.has(probe.process_file("status")) == Ok(true)
+    }
+
+    /// Everything that is a number.
+    pub fn snapshot(&self) -> Snapshot {
+        gather::snapshot(&self.subject())
+    }
+
+    /// The version of the hierarchy that the process is in for this controller, mounted or not.
+    pub fn version(&self, controller: Controller) -> Option<Version> {
+        self.subject().with_membership(controller, |cgroup| cgroup.version())?
+    }
+
+    /// Passes `take` the process's cgroup as `/proc/PID/cgroup` names it, if it has one.
+    pub fn with_path<T>(&self, controller: Controller, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        self.subject().with_membership(controller, |cgroup| match cgroup.directory.as_bytes() {
+            [] => take(b"/"),
+            path => take(path),
+        })
+    }
+
+    /// Passes `take` each visible directory of the controller's hierarchy, from the process's own up.
+    pub fn for_each_directory(&self, controller: Controller, mut take: impl FnMut(&[u8])) {
+        self.visit_levels(controller, &mut |level| take(level.directory));
+    }
+
+    /// Like [`for_each_directory`](Self::for_each_directory), with each one's own figures.
+    pub fn for_each_level(
+        &self,
+        controller: Controller,
+        mut take: impl FnMut(&[u8], LevelFigures),
+    ) {
+        self.visit_levels(controller, &mut |level| {
+            take(level.directory, LevelFigures::read(&level, controller))
+        });
+    }
+
+    fn visit_levels(&self, controller: Controller, visit: &mut dyn FnMut(Level)) {
+        let subject = self.subject();
+        subject.with_cgroup(controller, |cgroup| cgroup.levels(&subject.probe).for_each(visit));
+    }
+
+    /// Writes one of the cpuset's lists to `out`, as in `0-3,8`. `None` if there is no such list.
+    pub fn write_list(
+        &self,
+        list: List,
+        out: &mut dyn core::fmt::Write,
+    ) -> Option<core::fmt::Result> {
+        list.write_ranges(&self.subject(), out)
+    }
+
+    /// One of HotSpot's reports. The kernel is read each time that it is shown or written.
+    pub fn report(&self, report: Report) -> Text {
+        Text { inspector: *self, report }
+    }
+
+    fn subject(&self) -> Subject {
+        Subject::new(self.pid, self.recorder)
+    }
+}
