@@ -9,8 +9,12 @@ const SONAME: &str = "liboslimits.so.0";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed=cbindgen.toml");
+    println!("cargo::rerun-if-changed=inline.h");
     let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
     config.export.include = public_enums()?;
+    // The trailer would land after cbindgen's own include guard, so the guard is ours to close.
+    let inline_functions = std::fs::read_to_string("inline.h")?;
+    config.trailer = Some(format!("{inline_functions}\n#endif  /* OSLIMITS_H */"));
     let header = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?;
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     header.write_to_file(out_dir.join("oslimits.h"));

@@ -25,8 +25,30 @@ Struct sized() noexcept {
   return value;
 }
 
-// Overrides, with room for the message of the last parse.
-class Options {
+namespace detail {
+
+// Keeps the message of the last call.
+class Fallible {
+ public:
+  // Why the last call returned false.
+  const char* error() const noexcept {
+    return status_ == OSLIMITS_ERROR_BAD_OPTION ? message_ : oslimits_status_message(status_);
+  }
+
+ protected:
+  bool record(oslimits_status status) noexcept {
+    status_ = status;
+    return status == OSLIMITS_OK;
+  }
+
+  oslimits_status status_ = OSLIMITS_OK;
+  char message_[256] = {};
+};
+
+}  // namespace detail
+
+// Overrides. After false, error() says why.
+class Options : public detail::Fallible {
  public:
   oslimits_options values = sized<oslimits_options>();
 
@@ -38,22 +60,33 @@ class Options {
     return record(oslimits_options_parse_arguments(&values, argc, argv, message_, sizeof message_));
   }
 
+  bool parse_with_java_variables(int argc, const char* const* argv) noexcept {
+    return record(
+        oslimits_options_parse_with_java_variables(&values, argc, argv, message_, sizeof message_));
+  }
+
   bool apply() noexcept { return record(oslimits_options_apply(&values)); }
   static void reset() noexcept { oslimits_options_reset(); }
+};
 
-  // Why the last call returned false.
-  const char* error() const noexcept {
-    return status_ == OSLIMITS_ERROR_BAD_OPTION ? message_ : oslimits_status_message(status_);
+// Fill `request`, call make() and read `plan`. After false, error() says why.
+class Planner : public detail::Fallible {
+ public:
+  oslimits_plan_request request = sized<oslimits_plan_request>();
+  oslimits_plan plan = sized<oslimits_plan>();
+
+  bool make() noexcept {
+    return record(oslimits_plan_make(&plan, &request, message_, sizeof message_));
   }
+};
 
- private:
-  bool record(oslimits_status status) noexcept {
-    status_ = status;
-    return status == OSLIMITS_OK;
-  }
+// Fill `values`, call start() after boot, and charge() each allocation.
+class HeapGuard {
+ public:
+  oslimits_heap_guard values = sized<oslimits_heap_guard>();
 
-  oslimits_status status_ = OSLIMITS_OK;
-  char message_[256] = {};
+  oslimits_status start() noexcept { return oslimits_heap_guard_start(&values); }
+  bool charge(size_t bytes) noexcept { return oslimits_heap_guard_charge(&values, bytes); }
 };
 
 }  // namespace oslimits

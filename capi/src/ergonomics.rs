@@ -1,1 +1,259 @@
+use crate::boundary::{Growable, c_string, c_strings, read_struct, shared_size, write_struct};
+use crate::options::{SWITCHES, bad_option, decode, encode};
+use crate::status::*;
+use core::ffi::{c_char, c_int};
+use oslimits::ergonomics::{self, Collector, HeapReason, Machine, Options, Plan, Policy};
 
+/// How the maximum heap is chosen where no -Xmx sets it.
+#[repr(C)]
+pub enum oslimits_policy {
+    /// Exactly as OpenJDK 25 does.
+    OSLIMITS_POLICY_HOTSPOT = 0,
+    /// The same, but under a memory limit MaxRAMPercentage defaults to 75.
+    OSLIMITS_POLICY_CONTAINER = 1,
+    /// For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most `heap_cap`.
+    OSLIMITS_POLICY_CAPPED = 2,
+    /// For a VM inside another program: capped under a memory limit, and otherwise 256 MiB.
+    OSLIMITS_POLICY_EMBEDDED = 3,
+}
+
+/// A garbage collector.
+#[repr(C)]
+pub enum oslimits_collector {
+    OSLIMITS_COLLECTOR_SERIAL = 0,
+    OSLIMITS_COLLECTOR_G1 = 1,
+}
+
+/// The rule that set the maximum heap.
+#[repr(C)]
+pub enum oslimits_heap_reason {
+    /// -Xmx gave it.
+    OSLIMITS_HEAP_REASON_GIVEN = 0,
+    /// It is MaxRAMPercentage of memory.
+    OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
+    /// It is MinRAMPercentage of memory, as that is under HotSpot's floor.
+    OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
+    /// It was raised to the policy's floor: about 125 MiB for HotSpot's rules, or else 256 MiB.
+    OSLIMITS_HEAP_REASON_FLOOR = 3,
+    /// It was lowered to the cap of the capped and embedded policies.
+    OSLIMITS_HEAP_REASON_CAP = 4,
+    /// It is 256 MiB, as the policy does not size it from memory here.
+    OSLIMITS_HEAP_REASON_FIXED = 5,
+    /// It was lowered to ErgoHeapSizeLimit.
+    OSLIMITS_HEAP_REASON_ERGO_HEAP_SIZE_LIMIT = 6,
+    /// It was lowered to half the address-space limit.
+    OSLIMITS_HEAP_REASON_ADDRESS_SPACE = 7,
+    /// It was lowered to what compressed pointers can reach.
+    OSLIMITS_HEAP_REASON_COMPRESSED_OOPS = 8,
+    /// It was raised to the initial or minimum heap that an option gave.
+    OSLIMITS_HEAP_REASON_INITIAL_HEAP = 9,
+}
+
+/// The bits of a plan's `warnings`.
+#[repr(C)]
+pub enum oslimits_plan_warning {
+    /// The policy's floor is above the memory limit, so a full heap gets the process killed.
+    OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
+    /// The maximum heap is above the memory limit, whatever set it.
+    OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
+    /// No -Xmx was given, and the heap leaves three quarters of the memory limit or more.
+    OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
+    /// The collector is Serial only because the machine is small.
+    OSLIMITS_PLAN_SERIAL_BY_DEFAULT = 8,
+    /// There are more GC threads than the CPU quota can run at once.
+    OSLIMITS_PLAN_GC_THREADS_EXCEED_QUOTA = 16,
+    /// An option such as -Xmn or an options file may change HotSpot's figures, and was skipped.
+    OSLIMITS_PLAN_UNMODELLED_OPTION = 32,
+}
+
+/// Limits to plan for in place of this process's. Zero the struct and set `size`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct oslimits_machine {
+    /// sizeof(oslimits_machine).
+    pub size: usize,
+    /// In bytes, or 0 if it is unknown.
+    pub physical_memory: u64,
+    /// RLIMIT_AS in bytes, or 0 for none.
+    pub address_space_limit: u64,
+    /// The CPU quota in CPUs, or 0 for none. It only serves to warn.
+    pub cpu_quota: f64,
+    /// The CPUs that the VM counts, at least 1.
+    pub processor_count: i32,
+    /// Not 0 if a limit sets the physical memory.
+    pub is_memory_limited: i32,
+}
+
+/// What to plan. Zero the struct and set `size`: that asks for HotSpot's plan for this process.
+///
+/// Options are in HotSpot's syntax, and those that do not bear on sizing are skipped. Weakest
+/// first: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct oslimits_plan_request {
+    /// sizeof(oslimits_plan_request).
+    pub size: usize,
+    /// NULL for this process, with overrides among the options counted but not applied.
+    /// Otherwise neither the system nor any OSLIMITS_ variable is read.
+    pub machine: *const oslimits_machine,
+    /// Options as one text, or NULL. White space separates, and single or double quotes group.
+    pub options: *const c_char,
+    /// `argc` options that are already split.
+    pub argv: *const *const c_char,
+    pub argc: c_int,
+    /// Not 0 to read JAVA_TOOL_OPTIONS and its kin.
+    pub read_java_variables: i32,
+    /// An oslimits_policy.
+    pub policy: i32,
+    /// An oslimits_switch. Off, the capped and embedded policies choose 256 MiB.
+    /// Unset, it is left to OSLIMITS_HEAP_SIZING, or else on.
+    pub heap_sizing: i32,
+    /// The most that those policies choose, in bytes. 0 leaves it to OSLIMITS_HEAP_CAP, or else 4 GiB.
+    pub heap_cap: u64,
+}
+
+/// How to size a VM. Set `size` before the call.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct oslimits_plan {
+    /// sizeof(oslimits_plan).
+    pub size: usize,
+    /// `heap_reason` as an English phrase. The text is static.
+    pub heap_reason_text: *const c_char,
+    /// In bytes.
+    pub max_heap: u64,
+    /// In bytes.
+    pub initial_heap: u64,
+    /// The physical memory that was planned for, in bytes.
+    pub physical_memory: u64,
+    /// The CPUs that were planned for, at least 1.
+    pub processor_count: u32,
+    /// An oslimits_collector.
+    pub collector: i32,
+    /// An oslimits_heap_reason.
+    pub heap_reason: i32,
+    /// Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
+    pub parallel_gc_threads: u32,
+    /// Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
+    pub conc_gc_threads: u32,
+    /// Threads for the JIT compilers. It is 0 only where an option switches them off.
+    pub compiler_threads: u32,
+    /// Bits of oslimits_plan_warning.
+    pub warnings: u64,
+}
+
+// SAFETY: it is `repr(C)`, starts with its size and holds only numbers.
+unsafe impl Growable for oslimits_machine {
+    const FIRST_SIZE: usize = core::mem::offset_of!(Self, is_memory_limited) + size_of::<i32>();
+}
+
+// SAFETY: it is `repr(C)`, starts with its size and holds only integers and raw pointers.
+unsafe impl Growable for oslimits_plan_request {
+    const FIRST_SIZE: usize = core::mem::offset_of!(Self, heap_cap) + size_of::<u64>();
+}
+
+// SAFETY: it is `repr(C)`, starts with its size and holds only integers and a raw pointer.
+unsafe impl Growable for oslimits_plan {
+    const FIRST_SIZE: usize = core::mem::offset_of!(Self, warnings) + size_of::<u64>();
+}
+
+/// What the values of the enums above stand for, in order.
+const POLICIES: [Policy; 4] =
+    [Policy::Hotspot, Policy::Container, Policy::Capped, Policy::Embedded];
+const COLLECTORS: [Collector; 2] = [Collector::Serial, Collector::G1];
+const HEAP_REASONS: [HeapReason; 10] = [
+    HeapReason::Given,
+    HeapReason::MaxRamPercentage,
+    HeapReason::MinRamPercentage,
+    HeapReason::Floor,
+    HeapReason::Cap,
+    HeapReason::Fixed,
+    HeapReason::ErgoHeapSizeLimit,
+    HeapReason::AddressSpace,
+    HeapReason::CompressedOops,
+    HeapReason::InitialHeap,
+];
+
+impl oslimits_machine {
+    fn to_machine(self) -> Outcome<Machine> {
+        if self.processor_count < 1 || !(0.0..).contains(&self.cpu_quota) {
+            return Err(OSLIMITS_ERROR_BAD_VALUE);
+        }
+        let mut machine = Machine::host(self.physical_memory, self.processor_count.unsigned_abs());
+        machine.is_memory_limited = self.is_memory_limited != 0;
+        machine.cpu_quota = Some(self.cpu_quota).filter(|&quota| quota > 0.0);
+        machine.address_space_limit = Some(self.address_space_limit).filter(|&limit| limit > 0);
+        Ok(machine)
+    }
+}
+
+impl oslimits_plan {
+    fn from_plan(plan: &Plan) -> Self {
+        let lowest_bit_first = [
+            plan.warnings.floor_exceeds_limit,
+            plan.warnings.heap_exceeds_limit,
+            plan.warnings.limit_mostly_unused,
+            plan.warnings.serial_by_default,
+            plan.warnings.gc_threads_exceed_quota,
+            plan.warnings.unmodelled_option,
+        ];
+        Self {
+            size: size_of::<Self>(),
+            heap_reason_text: plan.heap_reason.phrase().as_ptr(),
+            max_heap: plan.max_heap,
+            initial_heap: plan.initial_heap,
+            physical_memory: plan.physical_memory,
+            processor_count: plan.processor_count,
+            collector: encode(&COLLECTORS, plan.collector),
+            heap_reason: encode(&HEAP_REASONS, plan.heap_reason),
+            parallel_gc_threads: plan.parallel_gc_threads,
+            conc_gc_threads: plan.conc_gc_threads,
+            compiler_threads: plan.compiler_threads,
+            warnings: lowest_bit_first
+                .iter()
+                .rfold(0, |bits, &is_set| bits << 1 | u64::from(is_set)),
+        }
+    }
+}
+
+/// Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
+///
+/// What HotSpot would refuse, and a collector other than Serial and G1, is
+/// OSLIMITS_ERROR_BAD_OPTION. `message`, unless it is NULL, then gets a sentence that names the
+/// option, cut to fit `message_size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_plan_make(
+    plan: *mut oslimits_plan,
+    request: *const oslimits_plan_request,
+    message: *mut c_char,
+    message_size: usize,
+) -> oslimits_status {
+    // SAFETY: each pointer, in the request too, is null or as the header describes it.
+    status_of(|| unsafe {
+        shared_size(plan)?;
+        let request = read_struct(request)?;
+        let has_machine = !request.machine.is_null();
+        let machine =
+            has_machine.then(|| read_struct(request.machine)?.to_machine()).transpose()?;
+        let policy = decode(&POLICIES, request.policy)?;
+        let count = request.argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?;
+        let arguments = c_strings(count, request.argv)?;
+        let mut options = Options::default();
+        options.heap_sizing = decode(&SWITCHES, request.heap_sizing)?;
+        options.heap_cap = Some(request.heap_cap).filter(|&cap| cap > 0);
+
+        let make = || {
+            options.parse(c_string(request.options).unwrap_or_default())?;
+            match request.read_java_variables {
+                0 => options.parse_arguments(arguments)?,
+                _ => options.parse_with_java_variables(arguments)?,
+            }
+            match machine {
+                Some(machine) => ergonomics::plan(&machine, &options, policy),
+                None => ergonomics::plan_for_process(&options, policy),
+            }
+        };
+        let made = make().map_err(|error| bad_option(message, message_size, &error))?;
+        write_struct(plan, &oslimits_plan::from_plan(&made))
+    })
+}

@@ -1,8 +1,9 @@
 use crate::boundary::{Growable, c_string, c_strings, read_struct, write_struct, write_text};
 use crate::status::*;
 use core::ffi::{c_char, c_int};
+use core::fmt::Display;
+use oslimits::Overrides;
 use oslimits::log::Level;
-use oslimits::{OptionError, Overrides};
 
 /// The values of a switch in oslimits_options.
 #[repr(C)]
@@ -57,11 +58,11 @@ unsafe impl Growable for oslimits_options {
 }
 
 /// What the values of `oslimits_switch` and `oslimits_log_level` stand for, in order.
-const SWITCHES: [Option<bool>; 3] = [None, Some(false), Some(true)];
+pub(crate) const SWITCHES: [Option<bool>; 3] = [None, Some(false), Some(true)];
 const LEVELS: [Option<Level>; 5] =
     [None, Some(Level::Off), Some(Level::Info), Some(Level::Debug), Some(Level::Trace)];
 
-fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
+pub(crate) fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
     usize::try_from(code)
         .ok()
         .and_then(|code| meanings.get(code))
@@ -69,7 +70,7 @@ fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
         .ok_or(OSLIMITS_ERROR_BAD_VALUE)
 }
 
-fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
+pub(crate) fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
     meanings.iter().position(|known| *known == meaning).unwrap_or(0) as i32
 }
 
@@ -99,22 +100,34 @@ impl oslimits_options {
     }
 }
 
+/// Tells the caller which option was refused.
+///
+/// # Safety
+///
+/// `message` is null or has `size` bytes.
+pub(crate) unsafe fn bad_option(
+    message: *mut c_char,
+    size: usize,
+    error: &dyn Display,
+) -> oslimits_status {
+    // SAFETY: by this function's contract.
+    unsafe { write_text(message, size, error) };
+    OSLIMITS_ERROR_BAD_OPTION
+}
+
 /// # Safety
 ///
 /// `options` is null or as large as it says, and `message` is null or has `message_size` bytes.
-unsafe fn update<'a>(
+unsafe fn update<E: Display>(
     options: *mut oslimits_options,
     message: *mut c_char,
     message_size: usize,
-    parse: impl FnOnce(&mut Overrides) -> Result<(), OptionError<'a>>,
+    parse: impl FnOnce(&mut Overrides) -> Result<(), E>,
 ) -> Outcome {
     // SAFETY: by this function's contract.
     unsafe {
         let mut overrides = read_struct(options)?.to_overrides()?;
-        if let Err(error) = parse(&mut overrides) {
-            write_text(message, message_size, &error);
-            return Err(OSLIMITS_ERROR_BAD_OPTION);
-        }
+        parse(&mut overrides).map_err(|error| bad_option(message, message_size, &error))?;
         write_struct(options, &oslimits_options::from_overrides(&overrides))
     }
 }
@@ -152,6 +165,24 @@ pub unsafe extern "C" fn oslimits_options_parse_arguments(
     status_of(|| unsafe {
         let arguments = c_strings(argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?, argv)?;
         update(options, message, message_size, |overrides| overrides.parse_arguments(arguments))
+    })
+}
+
+/// Like oslimits_options_parse_arguments(), with the variables that `java` reads around them.
+/// Weakest first: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
+/// A set-uid program reads none of them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_options_parse_with_java_variables(
+    options: *mut oslimits_options,
+    argc: c_int,
+    argv: *const *const c_char,
+    message: *mut c_char,
+    message_size: usize,
+) -> oslimits_status {
+    // SAFETY: each pointer is null or as the header describes it.
+    status_of(|| unsafe {
+        let arguments = c_strings(argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?, argv)?;
+        update(options, message, message_size, |ours| ours.parse_with_java_variables(arguments))
     })
 }
 

@@ -16,6 +16,17 @@ pub struct OptionError<'a> {
 }
 
 impl<'a> OptionError<'a> {
+    /// How much of the option its message shows.
+    pub(crate) const SHOWN: usize = 80;
+
+    pub(crate) fn new(option: &'a [u8], problem: Problem) -> Self {
+        Self { option, problem }
+    }
+
+    pub(crate) fn problem(&self) -> Problem {
+        self.problem
+    }
+
     /// The option as it was written.
     pub fn option(&self) -> &'a [u8] {
         self.option
@@ -24,7 +35,7 @@ impl<'a> OptionError<'a> {
 
 impl fmt::Display for OptionError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shown = self.option.get(..80).unwrap_or(self.option);
+        let shown = self.option.get(..Self::SHOWN).unwrap_or(self.option);
         let cut = if shown.len() < self.option.len() { "..." } else { "" };
         write!(f, "bad option '{}{cut}': {}", Escaped(shown), self.problem)
     }
@@ -40,6 +51,11 @@ pub struct Word<'a> {
     written: &'a [u8],
     /// Without quotes, and cut at [`MAX_WORD`].
     text: ArrayVec<u8, MAX_WORD>,
+}
+
+struct Flag<'a> {
+    sign: Option<u8>,
+    value: Option<&'a [u8]>,
 }
 
 /// Has `take` add each word to `options`, which stay as they were if any is refused.
@@ -87,38 +103,48 @@ impl<'a> Word<'a> {
         Self { written, text: written.iter().copied().take(MAX_WORD).collect() }
     }
 
+    pub fn is(&self, option: &str) -> bool {
+        *self.text == *option.as_bytes()
+    }
+
     /// What follows `prefix`, if the word starts with it.
     pub fn after(&self, prefix: &str) -> Option<Result<&[u8], Problem>> {
         let rest = self.text.strip_prefix(prefix.as_bytes())?;
         Some(if self.text.is_full() { Err("it is longer than 255 bytes") } else { Ok(rest) })
     }
 
-    /// The sign and the value, if this is `-XX:[+-]name[=value]`.
-    fn flag(&self, name: &str) -> Option<(Option<u8>, Option<&[u8]>)> {
+    /// The parts, if this is `-XX:[+-]name[=value]` in any case.
+    fn flag(&self, name: &str) -> Option<Result<Flag<'_>, Problem>> {
         let (sign, rest) = match self.text.strip_prefix(b"-XX:")? {
             [sign @ (b'+' | b'-'), rest @ ..] => (Some(*sign), rest),
             rest => (None, rest),
         };
-        match rest.strip_prefix(name.as_bytes())? {
-            [] => Some((sign, None)),
-            [b'=', value @ ..] => Some((sign, Some(value))),
-            _ => None,
+        let (written, rest) = rest.split_at_checked(name.len())?;
+        let value = if rest.is_empty() { None } else { Some(rest.strip_prefix(b"=")?) };
+        if written == name.as_bytes() {
+            return Some(Ok(Flag { sign, value }));
         }
+        written.eq_ignore_ascii_case(name.as_bytes()).then_some(Err("check its capital letters"))
+    }
+
+    /// Whether this is one of the flags in `names`, which spaces separate.
+    pub fn is_any_flag(&self, names: &str) -> bool {
+        names.split_ascii_whitespace().any(|name| self.flag(name).is_some())
     }
 
     /// The value, if this is the flag `-XX:name=value`.
     pub fn value_of(&self, name: &str) -> Option<Result<&[u8], Problem>> {
         Some(match self.flag(name)? {
-            (None, Some(value)) => self.after("")?.map(|_| value),
-            _ => Err("write it as -XX:Name=VALUE"),
+            Ok(Flag { sign: None, value: Some(value) }) => self.after("")?.map(|_| value),
+            other => other.and(Err("write it as -XX:Name=VALUE")),
         })
     }
 
     /// Whether it is on, if this is the flag `-XX:+name` or `-XX:-name`.
     pub fn switch(&self, name: &str) -> Option<Result<bool, Problem>> {
         Some(match self.flag(name)? {
-            (Some(sign), None) => Ok(sign == b'+'),
-            _ => Err("write it as -XX:+Name or -XX:-Name"),
+            Ok(Flag { sign: Some(sign), value: None }) => Ok(sign == b'+'),
+            other => other.and(Err("write it as -XX:+Name or -XX:-Name")),
         })
     }
 
@@ -162,4 +188,70 @@ pub fn int(text: &[u8]) -> Result<i32, Problem> {
     let (sign, magnitude) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
     let number = unsigned(magnitude).and_then(|number| (i128::from(number) * sign).try_into().ok());
     number.ok_or("the value must be a whole number of 32 bits, such as 4")
+}
+
+/// An [`unsigned`] number of bytes.
+pub fn size(text: &[u8]) -> Result<u64, Problem> {
+    unsigned(text)
+        .ok_or("the size must be a whole number with at most one of k, m, g and t after it")
+}
+
+/// An [`unsigned`] that is at most `most`.
+pub fn count(text: &[u8], most: u32) -> Result<u32, Problem> {
+    let number = unsigned(text).ok_or("the value must be a whole number without a sign")?;
+    u32::try_from(number).ok().filter(|&number| number <= most).ok_or("the value is too large")
+}
+
+/// A number from 0 to 100, in any form that C's `strtod` takes.
+pub fn percentage(text: &[u8]) -> Result<f64, Problem> {
+    let (sign, magnitude) = split_sign(text);
+    let number = real(magnitude).map(|magnitude| magnitude * f64::from(sign));
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("the value must be a number from 0 to 100, such as 75 or 33.3")
+}
+
+fn split_sign(text: &[u8]) -> (i32, &[u8]) {
+    match text {
+        [b'-', rest @ ..] => (-1, rest),
+        [b'+', rest @ ..] | rest => (1, rest),
+    }
+}
+
+/// `core`'s parser would add a fifth to the library. This one gives the nearest double for up to
+/// 15 digits, and at worst its neighbour for more. Like HotSpot, it refuses underflow.
+fn real(text: &[u8]) -> Option<f64> {
+    // The exponent counts powers of `base`, of which each digit is worth `per_digit`.
+    let (radix, base, per_digit, marker, text) = match text {
+        [b'0', b'x' | b'X', rest @ ..] => (16, 2.0, 4, b'p', rest),
+        _ => (10, 10.0, 1, b'e', text),
+    };
+    let mut parts = text.splitn(2, |byte| byte.eq_ignore_ascii_case(&marker));
+    let digits = parts.next().filter(|digits| digits.iter().any(u8::is_ascii_hexdigit))?;
+    let mut exponent = parts.next().map_or(Some(0), exponent)?;
+    let (mut mantissa, mut is_fraction) = (0u64, false);
+    for &byte in digits {
+        if byte == b'.' && !is_fraction {
+            is_fraction = true;
+            continue;
+        }
+        let digit = char::from(byte).to_digit(radix)?;
+        if mantissa < 1 << 59 {
+            mantissa = mantissa * u64::from(radix) + u64::from(digit);
+        } else {
+            exponent += per_digit;
+        }
+        exponent -= per_digit * i32::from(is_fraction);
+    }
+    let scale = (0..exponent.abs()).fold(1.0, |scale, _| scale * base);
+    let number = if exponent < 0 { mantissa as f64 / scale } else { mantissa as f64 * scale };
+    if mantissa == 0 { Some(0.0) } else { number.is_normal().then_some(number) }
+}
+
+/// Saturates where every double has long overflowed.
+fn exponent(text: &[u8]) -> Option<i32> {
+    let (sign, digits) = split_sign(text);
+    digits.first()?;
+    let add = |sum: u32, &byte| Some((sum * 10 + char::from(byte).to_digit(10)?).min(9999));
+    Some(sign * digits.iter().try_fold(0, add)? as i32)
 }

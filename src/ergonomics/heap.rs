@@ -1,0 +1,178 @@
+//! Sizing the heap.
+
+use super::{Collector, Error, HeapReason, Machine, Options, Policy};
+
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+const LEAST_MAX_HEAP: u64 = 2 * MIB;
+const LEAST_INITIAL_HEAP: u64 = MIB;
+const LEAST_ALIGNMENT: u64 = 2 * MIB;
+pub const MOST_ALIGNMENT: u64 = 32 * MIB;
+
+/// HotSpot's floors for the sizes that it chooses.
+const HOTSPOT_FLOOR: u64 = 130_862_280;
+const INITIAL_FLOOR: u64 = 6_815_736;
+/// HotSpot counts no more memory than this, until an option speaks of memory.
+const DEFAULT_MAX_RAM: u64 = 128 * GIB;
+/// How far compressed pointers reach, and how much of that HotSpot likes to leave below the heap.
+const COMPRESSED_REACH: u64 = 32 * GIB;
+const HEAP_BASE: u64 = 2 * GIB;
+
+const CAPPED_FLOOR: u64 = 256 * MIB;
+const DEFAULT_CAP: u64 = 4 * GIB;
+
+pub struct Heap {
+    pub max: u64,
+    pub initial: u64,
+    pub reason: HeapReason,
+}
+
+/// A maximum heap on its way through the rules, with the last one that changed it.
+#[derive(Clone, Copy)]
+struct Choice(u64, HeapReason);
+
+impl Choice {
+    fn at_least(self, bytes: u64, reason: HeapReason) -> Self {
+        if self.0 < bytes { Self(bytes, reason) } else { self }
+    }
+
+    fn at_most(self, bytes: Option<u64>, reason: HeapReason) -> Self {
+        bytes.filter(|&bytes| bytes < self.0).map_or(self, |bytes| Self(bytes, reason))
+    }
+}
+
+pub fn size(
+    machine: &Machine,
+    options: &Options,
+    policy: Policy,
+    collector: Collector,
+) -> Result<Heap, Error> {
+    check_given_sizes(options)?;
+    let memory = match options.max_ram {
+        Some(bytes) => bytes,
+        None if speaks_of_memory(options) => machine.physical_memory,
+        None => machine.physical_memory.min(DEFAULT_MAX_RAM),
+    };
+    let addressable = machine.address_space_limit.map(|limit| limit / 2);
+    let is_capped = matches!(policy, Policy::Capped | Policy::Embedded);
+    let Choice(max, reason) = match options.max_heap {
+        Some(bytes) => Choice(bytes, HeapReason::Given),
+        None => if is_capped {
+            capped_default(machine, options, policy)
+        } else {
+            hotspot_default(memory, machine, options, policy)
+                .at_most(compressed_limit(options, collector), HeapReason::CompressedOops)
+        }
+        .at_most(nonzero(options.ergo_heap_size_limit), HeapReason::ErgoHeapSizeLimit)
+        .at_most(addressable, HeapReason::AddressSpace)
+        .at_least(options.initial_heap.or(options.min_heap).unwrap_or(0), HeapReason::InitialHeap),
+    };
+    if max < LEAST_MAX_HEAP {
+        return Err(too_small(max, reason, options));
+    }
+    let initial = nonzero(options.initial_heap).unwrap_or_else(|| {
+        let share = percent(memory, options.initial_ram_percentage.unwrap_or(1.5625));
+        let chosen = share.max(INITIAL_FLOOR).min(addressable.unwrap_or(u64::MAX));
+        chosen.max(options.min_heap.unwrap_or(0))
+    });
+
+    let alignment = alignment(max, collector);
+    let too_large = || Error::with_value("-Xmx", max, "no address space holds such a heap");
+    let aligned = max.checked_next_multiple_of(alignment).ok_or_else(too_large)?;
+    // Rounding would take these policies' own choice past their cap.
+    let is_exact = is_capped && !matches!(reason, HeapReason::Given | HeapReason::InitialHeap);
+    let max = if is_exact { max } else { aligned };
+    let initial = initial.checked_next_multiple_of(alignment).map_or(max, |bytes| bytes.min(max));
+    Ok(Heap { max, initial, reason })
+}
+
+fn hotspot_default(memory: u64, machine: &Machine, options: &Options, policy: Policy) -> Choice {
+    let small = percent(memory, options.min_ram_percentage.unwrap_or(50.0));
+    if small < HOTSPOT_FLOOR {
+        return Choice(small, HeapReason::MinRamPercentage);
+    }
+    let default =
+        if policy == Policy::Container && machine.is_memory_limited { 75.0 } else { 25.0 };
+    let share = percent(memory, options.max_ram_percentage.unwrap_or(default));
+    Choice(share, HeapReason::MaxRamPercentage).at_least(HOTSPOT_FLOOR, HeapReason::Floor)
+}
+
+fn capped_default(machine: &Machine, options: &Options, policy: Policy) -> Choice {
+    let memory = options.max_ram.unwrap_or(machine.physical_memory);
+    let may_size = policy == Policy::Capped || machine.is_memory_limited;
+    let choice = if may_size && memory > 0 && options.heap_sizing != Some(false) {
+        let share = percent(memory, options.max_ram_percentage.unwrap_or(25.0));
+        Choice(share, HeapReason::MaxRamPercentage).at_least(CAPPED_FLOOR, HeapReason::Floor)
+    } else {
+        Choice(CAPPED_FLOOR, HeapReason::Fixed)
+    };
+    choice.at_most(options.heap_cap.or(Some(DEFAULT_CAP)), HeapReason::Cap)
+}
+
+fn compressed_limit(options: &Options, collector: Collector) -> Option<u64> {
+    let reach = COMPRESSED_REACH - alignment(COMPRESSED_REACH * 2, collector);
+    let given = options.initial_heap.max(options.min_heap).unwrap_or(0);
+    let is_wanted = options.use_compressed_oops.unwrap_or(!speaks_of_memory(options));
+    (is_wanted && given <= reach).then_some(reach - HEAP_BASE)
+}
+
+/// G1 aims at 2048 regions, and a heap is made of whole ones.
+fn alignment(max: u64, collector: Collector) -> u64 {
+    match collector {
+        Collector::Serial => LEAST_ALIGNMENT,
+        Collector::G1 => (max / 2048).clamp(LEAST_ALIGNMENT, MOST_ALIGNMENT).next_power_of_two(),
+    }
+}
+
+fn check_given_sizes(options: &Options) -> Result<(), Error> {
+    let (initial, min) = (nonzero(options.initial_heap), nonzero(options.min_heap));
+    // Only `-Xms` is likely to have set both alike.
+    let initial_option = if initial == min { "-Xms" } else { "-XX:InitialHeapSize=" };
+    for (option, bytes) in [(initial_option, initial), ("-XX:MinHeapSize=", min)] {
+        let Some(bytes) = bytes else { continue };
+        let problem = if bytes < LEAST_INITIAL_HEAP {
+            "the heap must start with at least 1 MiB"
+        } else if options.max_heap.is_some_and(|max| max < bytes) {
+            "it is above the maximum heap (-Xmx or -XX:MaxHeapSize)"
+        } else if initial.is_some_and(|initial| initial < bytes) {
+            "it is above the initial heap (-Xms or -XX:InitialHeapSize)"
+        } else {
+            continue;
+        };
+        return Err(Error::with_value(option, bytes, problem));
+    }
+    Ok(())
+}
+
+/// Blames the option that made the maximum heap too small.
+fn too_small(max: u64, reason: HeapReason, options: &Options) -> Error {
+    let problem = "the maximum heap (-Xmx or -XX:MaxHeapSize) must be at least 2 MiB";
+    let is_share = reason == HeapReason::MinRamPercentage;
+    let (option, value) = match (reason, options.max_ram) {
+        (HeapReason::Given, _) => ("-Xmx", max),
+        (HeapReason::InitialHeap, _) => ("-Xms", max),
+        (HeapReason::ErgoHeapSizeLimit, _) => ("-XX:ErgoHeapSizeLimit=", max),
+        (HeapReason::Cap, _) => ("heap_cap=", max),
+        _ if is_share && options.min_ram_percentage.is_some() => {
+            return Error::new("-XX:MinRAMPercentage", problem);
+        }
+        (_, Some(bytes)) if is_share => ("-XX:MaxRAM=", bytes),
+        _ => return Error::new("-Xmx", "it is needed, as memory is unknown or under 4 MiB"),
+    };
+    Error::with_value(option, value, problem)
+}
+
+fn speaks_of_memory(options: &Options) -> bool {
+    let percentage = options.max_ram_percentage.or(options.min_ram_percentage);
+    percentage.or(options.initial_ram_percentage).is_some() || options.max_ram.is_some()
+}
+
+/// In doubles and in this order, so that it rounds as HotSpot does.
+fn percent(bytes: u64, percentage: f64) -> u64 {
+    (bytes as f64 * percentage / 100.0) as u64
+}
+
+fn nonzero(bytes: Option<u64>) -> Option<u64> {
+    bytes.filter(|&bytes| bytes > 0)
+}

@@ -1,0 +1,48 @@
+//! What a plan is made for.
+
+use crate::Overrides;
+
+/// The limits that a plan is made for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Machine {
+    /// In bytes, or 0 if it is unknown.
+    pub physical_memory: u64,
+    /// Whether a limit sets the physical memory.
+    pub is_memory_limited: bool,
+    /// The CPUs that the VM counts.
+    pub processor_count: u32,
+    /// The CPU quota in CPUs. It only serves to warn.
+    pub cpu_quota: Option<f64>,
+    /// `RLIMIT_AS`, in bytes.
+    pub address_space_limit: Option<u64>,
+}
+
+impl Machine {
+    /// A machine without limits.
+    pub fn host(physical_memory: u64, processor_count: u32) -> Self {
+        Self {
+            physical_memory,
+            is_memory_limited: false,
+            processor_count,
+            cpu_quota: None,
+            address_space_limit: None,
+        }
+    }
+
+    /// A container with these limits, on a machine that has more of both.
+    pub fn pod(memory_limit: u64, cpu_quota: f64) -> Self {
+        let whole = cpu_quota as u32;
+        let count = whole.saturating_add((f64::from(whole) < cpu_quota).into());
+        Self {
+            is_memory_limited: true,
+            cpu_quota: Some(cpu_quota),
+            ..Self::host(memory_limit, count)
+        }
+    }
+
+    /// What this process would have with `overrides` on top of those in force. They are not applied.
+    pub fn current(overrides: &Overrides) -> Self {
+        crate::queries::for_sizing::machine(overrides)
+    }
+}

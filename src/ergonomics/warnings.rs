@@ -1,0 +1,46 @@
+//! The usual surprises.
+
+use super::heap::MOST_ALIGNMENT;
+use super::{Collector, HeapReason, Machine, Options, Plan};
+
+/// What may surprise whoever runs the VM. None of it stops a plan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warnings {
+    /// The policy's floor is above the memory limit, so a full heap gets the process killed.
+    pub floor_exceeds_limit: bool,
+    /// The maximum heap is above the memory limit, whatever set it.
+    pub heap_exceeds_limit: bool,
+    /// No `-Xmx` was given, and the heap leaves three quarters of the memory limit or more.
+    pub limit_mostly_unused: bool,
+    /// The collector is Serial only because the machine is small.
+    pub serial_by_default: bool,
+    /// There are more GC threads than the CPU quota can run at once.
+    pub gc_threads_exceed_quota: bool,
+    /// An option such as `-Xmn` or an options file may change HotSpot's figures, and was skipped.
+    pub unmodelled_option: bool,
+}
+
+impl Warnings {
+    pub(super) fn about(plan: &Plan, machine: &Machine, options: &Options) -> Self {
+        let limit = machine.is_memory_limited.then_some(machine.physical_memory);
+        let heap_exceeds_limit = limit.is_some_and(|limit| plan.max_heap > limit);
+        // A quarter may have been rounded up, by at most one of G1's regions.
+        let quarter = |limit: u64| limit / 4 + (limit / 128).min(MOST_ALIGNMENT);
+        let gc_threads = plan.parallel_gc_threads.max(plan.conc_gc_threads);
+        let is_serial = plan.collector == Collector::Serial;
+        Self {
+            floor_exceeds_limit: heap_exceeds_limit
+                && matches!(plan.heap_reason, HeapReason::Floor | HeapReason::Fixed),
+            heap_exceeds_limit,
+            limit_mostly_unused: plan.heap_reason != HeapReason::Given
+                && limit.is_some_and(|limit| plan.max_heap <= quarter(limit)),
+            serial_by_default: is_serial
+                && options.use_serial.is_none()
+                && options.never_server != Some(true),
+            gc_threads_exceed_quota: !is_serial
+                && machine.cpu_quota.is_some_and(|quota| f64::from(gc_threads) > quota.max(1.0)),
+            unmodelled_option: options.has_unmodelled,
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! Refusing an allocation before the kernel would kill.

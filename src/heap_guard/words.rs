@@ -1,0 +1,38 @@
+//! A guard as plain integers, which a C struct can hold. Not covered by the crate's version.
+
+use super::{Cap, Container, HeapGuard, Mode};
+
+const CAP: u64 = 1;
+const CONTAINER: u64 = 2;
+
+#[doc(hidden)]
+impl HeapGuard {
+    /// The budget, and all the rest.
+    pub fn to_words(&self) -> (usize, [u64; 8]) {
+        let [mode, a, b, c, d] = match self.mode {
+            Mode::Off => [0; 5],
+            Mode::Cap(Cap { cap, baseline, ceiling, estimate }) => {
+                [CAP, cap, baseline, ceiling, estimate]
+            }
+            Mode::Container(Container { reserve, last_good_headroom }) => {
+                [CONTAINER, reserve, last_good_headroom, 0, 0]
+            }
+        };
+        (self.budget, [mode, a, b, c, d, self.awaits_retry.into(), 0, 0])
+    }
+
+    /// Any words are a guard, and zeros are the default one.
+    pub fn from_words(budget: usize, words: [u64; 8]) -> Self {
+        let [.., awaits_retry, _, _] = words;
+        let mode = match words {
+            [CAP, cap, baseline, ceiling, estimate, ..] => {
+                Mode::Cap(Cap { cap, baseline, ceiling, estimate })
+            }
+            [CONTAINER, reserve, last_good_headroom, ..] => {
+                Mode::Container(Container { reserve, last_good_headroom })
+            }
+            _ => Mode::Off,
+        };
+        Self { budget, awaits_retry: awaits_retry != 0, mode }
+    }
+}
