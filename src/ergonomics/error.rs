@@ -22,6 +22,7 @@ impl Error {
         Self::copy(option.as_ref(), problem)
     }
 
+    #[inline(never)]
     fn copy(option: &[u8], problem: Problem) -> Self {
         Self { option: option.iter().copied().take(KEPT).collect(), problem, variable: None }
     }

@@ -3,21 +3,29 @@
 use super::{Error, Options};
 use crate::Overrides;
 use crate::options::Variables;
+use crate::options::hotspot::{Problem, Take, Word, Words, split, take_each};
 
-/// Where some options come from.
-enum Source<'a> {
-    Variable(&'a [u8]),
-    CommandLine,
+/// Like `hotspot::take_all`, with the variables' words around the arguments.
+fn take_all<'a, T: Copy>(
+    options: &mut T,
+    arguments: impl IntoIterator<Item = &'a [u8]>,
+    take: fn(&mut T, &Word) -> Result<(), Problem>,
+) -> Result<(), Error> {
+    let mut updated = *options;
+    let mut arguments = arguments.into_iter().map(|word| Ok(Word::argument(word)));
+    take_in_order(&mut arguments, &mut |word| take(&mut updated, word))?;
+    *options = updated;
+    Ok(())
 }
 
-/// Passes `take` each source in HotSpot's order, which is weakest first.
-fn in_order(take: &mut dyn FnMut(Source) -> Result<(), Error>) -> Result<(), Error> {
+fn take_in_order(arguments: Words, take: Take) -> Result<(), Error> {
     for name in [Some("JAVA_TOOL_OPTIONS"), Some("JDK_JAVA_OPTIONS"), None, Some("_JAVA_OPTIONS")] {
         let mut outcome = Ok(());
         match name {
-            None => outcome = take(Source::CommandLine),
+            None => take_each(arguments, take)?,
             Some(name) => Variables { reports: false }.take(name, |text, _| {
-                outcome = take(Source::Variable(text)).map_err(|error| error.in_variable(name));
+                let taken = take_each(&mut split(text), take);
+                outcome = taken.map_err(|error| Error::from(error).in_variable(name));
             }),
         }
         outcome?;
@@ -37,13 +45,7 @@ impl Options {
         &mut self,
         arguments: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<(), Error> {
-        let (mut updated, mut arguments) = (*self, arguments.into_iter());
-        in_order(&mut |source| match source {
-            Source::Variable(text) => updated.parse(text),
-            Source::CommandLine => updated.parse_arguments(&mut arguments),
-        })?;
-        *self = updated;
-        Ok(())
+        take_all(self, arguments, Self::take)
     }
 }
 
@@ -57,12 +59,6 @@ impl Overrides {
         &mut self,
         arguments: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<(), Error> {
-        let (mut updated, mut arguments) = (*self, arguments.into_iter());
-        in_order(&mut |source| match source {
-            Source::Variable(text) => Ok(updated.parse(text)?),
-            Source::CommandLine => Ok(updated.parse_arguments(&mut arguments)?),
-        })?;
-        *self = updated;
-        Ok(())
+        take_all(self, arguments, Self::take)
     }
 }

@@ -84,7 +84,7 @@ impl Options {
         Self { heap_cap: self.heap_cap.or(cap), heap_sizing: self.heap_sizing.or(sizing), ..*self }
     }
 
-    fn take(&mut self, word: &Word) -> Result<(), Problem> {
+    pub(super) fn take(&mut self, word: &Word) -> Result<(), Problem> {
         if word.is_any_flag(REMOVED) {
             return Err("JDK 25 no longer has it");
         }

@@ -61,16 +61,25 @@ struct Flag<'a> {
 /// Has `take` add each word to `options`, which stay as they were if any is refused.
 pub fn take_all<'a, T: Copy>(
     options: &mut T,
-    words: impl Iterator<Item = Result<Word<'a>, OptionError<'a>>>,
+    mut words: impl Iterator<Item = Result<Word<'a>, OptionError<'a>>>,
     take: fn(&mut T, &Word) -> Result<(), Problem>,
 ) -> Result<(), OptionError<'a>> {
     let mut updated = *options;
+    take_each(&mut words, &mut |word| take(&mut updated, word))?;
+    *options = updated;
+    Ok(())
+}
+
+pub type Words<'a, 'b> = &'b mut dyn Iterator<Item = Result<Word<'a>, OptionError<'a>>>;
+pub type Take<'a> = &'a mut dyn FnMut(&Word) -> Result<(), Problem>;
+
+/// Stops at the first word that is refused. Neither generic nor inlined, to keep the library small.
+#[inline(never)]
+pub fn take_each<'a>(words: Words<'a, '_>, take: Take) -> Result<(), OptionError<'a>> {
     for word in words {
         let word = word?;
-        take(&mut updated, &word)
-            .map_err(|problem| OptionError { option: word.written, problem })?;
+        take(&word).map_err(|problem| OptionError { option: word.written, problem })?;
     }
-    *options = updated;
     Ok(())
 }
 
@@ -99,6 +108,7 @@ pub fn split(mut rest: &[u8]) -> impl Iterator<Item = Result<Word<'_>, OptionErr
 }
 
 impl<'a> Word<'a> {
+    #[inline(never)]
     pub fn argument(written: &'a [u8]) -> Self {
         Self { written, text: written.iter().copied().take(MAX_WORD).collect() }
     }
@@ -108,6 +118,7 @@ impl<'a> Word<'a> {
     }
 
     /// What follows `prefix`, if the word starts with it.
+    #[inline(never)]
     pub fn after(&self, prefix: &str) -> Option<Result<&[u8], Problem>> {
         let rest = self.text.strip_prefix(prefix.as_bytes())?;
         Some(if self.text.is_full() { Err("it is longer than 255 bytes") } else { Ok(rest) })
@@ -133,6 +144,7 @@ impl<'a> Word<'a> {
     }
 
     /// The value, if this is the flag `-XX:name=value`.
+    #[inline(never)]
     pub fn value_of(&self, name: &str) -> Option<Result<&[u8], Problem>> {
         Some(match self.flag(name)? {
             Ok(Flag { sign: None, value: Some(value) }) => self.after("")?.map(|_| value),
@@ -141,6 +153,7 @@ impl<'a> Word<'a> {
     }
 
     /// Whether it is on, if this is the flag `-XX:+name` or `-XX:-name`.
+    #[inline(never)]
     pub fn switch(&self, name: &str) -> Option<Result<bool, Problem>> {
         Some(match self.flag(name)? {
             Ok(Flag { sign: Some(sign), value: None }) => Ok(sign == b'+'),

@@ -1,24 +1,25 @@
 //! The figures that ergonomics and the heap guard decide from.
 
 use super::Miss;
+use super::memory::Reading;
 use crate::ergonomics::Machine;
 use crate::heap_guard::Headroom;
 use crate::limits::memory::{self, FreeCache};
 use crate::limits::{Kind, processors};
 use crate::options::{Overrides, Settings, Variables, parse_size};
+use crate::probe::Probe;
 use crate::sys::{self, Clock};
 use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use once_cell::race::OnceBool;
 
-/// Reads without a stamp, so that the cache neither answers nor learns from other settings.
 pub fn machine(overrides: &Overrides) -> Machine {
     let (mut miss, _) = Miss::begin(Clock::Coarse);
     miss.settings = overridden(miss.settings, overrides);
     let probe = miss.probe();
-    let mut machine = super::memory::with_limits(&miss, &probe, None, |reading| {
-        let mut machine = Machine::host(memory::physical(reading.limits), 1);
+    let mut machine = Machine::host(0, 1);
+    read_memory(&miss, &probe, &mut |reading| {
+        machine.physical_memory = memory::physical(reading.limits);
         machine.is_memory_limited = reading.limits.tightest().is_some();
-        machine
     });
 
     // The quota throttles a VM that ignores it too, so it is read either way.
@@ -53,11 +54,22 @@ fn overridden(settings: Settings, overrides: &Overrides) -> Settings {
 pub fn headroom() -> Headroom {
     let (miss, _) = Miss::begin(Clock::Coarse);
     let probe = miss.probe();
-    super::memory::with_limits(&miss, &probe, None, |reading| {
-        let left =
-            memory::available(reading.limits, &probe, reading.cgroup, reading.host, FreeCache::All);
-        if left.had_failures { Headroom::AtMost(left.bytes) } else { Headroom::Exactly(left.bytes) }
-    })
+    let mut headroom = Headroom::AtMost(u64::MAX);
+    read_memory(&miss, &probe, &mut |Reading { limits, cgroup, host }| {
+        let left = memory::available(limits, &probe, cgroup, host, FreeCache::All);
+        headroom = if left.had_failures {
+            Headroom::AtMost(left.bytes)
+        } else {
+            Headroom::Exactly(left.bytes)
+        };
+    });
+    headroom
+}
+
+/// Reads without a stamp, so that the cache neither answers nor learns from other settings.
+/// Not generic, as each use of `with_limits` is another copy of it.
+fn read_memory(miss: &Miss, probe: &Probe, take: &mut dyn FnMut(Reading)) {
+    super::memory::with_limits(miss, probe, None, take);
 }
 
 /// `OSLIMITS_HEAP_CAP` and `OSLIMITS_HEAP_SIZING`, which are read once like all our variables.

@@ -1,0 +1,87 @@
+/* Lua cannot collect from inside its allocator. Instead it answers a refusal with an emergency
+ * collection and asks again, so the guard is told that this VM retries. */
+
+#include "heap.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* Moving a block of this size leaves a hole that is worth returning at once. */
+#define LARGE_BLOCK (1 << 20)
+
+static uint64_t live_heap(void *vm) {
+  const heap *self = vm;
+  /* Inside a finalizer Lua will not say. */
+  int kibibytes = lua_gc(self->state, LUA_GCCOUNT);
+  if (kibibytes < 0) return UINT64_MAX;
+  return (uint64_t)kibibytes * 1024 + (uint64_t)lua_gc(self->state, LUA_GCCOUNTB);
+}
+
+static void return_freed_memory(void *vm) {
+  (void)vm;
+  malloc_trim(0);
+}
+
+/* Not inlined, so that the usual path saves no registers. */
+__attribute__((noinline)) static void *check_and_allocate(heap *self, void *block, size_t old_size,
+                                                          size_t size) {
+  /* For a new block, Lua passes its type here. */
+  if (block == NULL) old_size = 0;
+  if (size <= old_size) return realloc(block, size);
+
+  /* realloc may hold the old bytes twice for a moment. Lua touches the new ones only after that. */
+  size_t growth = size - old_size;
+  if (!oslimits_heap_guard_check(&self->guard, growth > old_size ? growth : old_size)) return NULL;
+  void *grown = realloc(block, size);
+  if (old_size >= LARGE_BLOCK) return_freed_memory(self);
+  return grown;
+}
+
+static void *allocate(void *vm, void *block, size_t old_size, size_t size) {
+  heap *self = vm;
+  if (size == 0) {
+    free(block);
+    return NULL;
+  }
+  /* The whole size is too much for a resized block, but only brings the next check forward. */
+  if (oslimits_heap_guard_try_charge(&self->guard, size)) return realloc(block, size);
+  return check_and_allocate(self, block, old_size, size);
+}
+
+/* The buffers of string.rep, table.concat and the like do not retry, so garbage alone could make
+ * them fail. But they run outside Lua's core, where collecting is safe. */
+static void *allocate_buffer(void *vm, void *block, size_t old_size, size_t size) {
+  heap *self = vm;
+  if (size == 0) return allocate(vm, block, old_size, size);
+  if (!oslimits_heap_guard_charge(&self->guard, size)) {
+    lua_gc(self->buffer_owner, LUA_GCCOLLECT);
+    if (!oslimits_heap_guard_charge(&self->guard, size)) return NULL;
+  }
+  return realloc(block, size);
+}
+
+/* Those buffers ask for the allocator each time, and Lua's core never does, which tells them apart.
+ * The linker's --wrap sends that call here. */
+lua_Alloc __real_lua_getallocf(lua_State *state, void **vm);
+lua_Alloc __wrap_lua_getallocf(lua_State *state, void **vm) {
+  lua_Alloc allocator = __real_lua_getallocf(state, vm);
+  if (allocator != allocate || vm == NULL) return allocator;
+  heap *self = *vm;
+  self->buffer_owner = state;
+  return allocate_buffer;
+}
+
+oslimits_status heap_guard(heap *self, lua_State *state, uint64_t cap) {
+  *self = (heap){.guard = {.size = sizeof self->guard, .vm = self, .retries = 1}, .state = state};
+  if (cap > 0) {
+    self->guard.mode = OSLIMITS_HEAP_GUARD_CAP;
+    self->guard.cap = cap;
+    self->guard.live_heap = live_heap;
+  } else {
+    self->guard.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
+    self->guard.collect = return_freed_memory;
+  }
+  /* Lua's own allocator uses realloc and free too, so ours can take over its blocks. */
+  lua_setallocf(state, allocate, self);
+  return oslimits_heap_guard_start(&self->guard);
+}

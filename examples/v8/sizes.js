@@ -1,0 +1,1 @@
+print(`heap limit: ${heapLimit / 2 ** 20} MiB, worker threads: ${workerThreads}`);

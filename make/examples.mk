@@ -1,0 +1,34 @@
+# The Lua and V8 embeddings, and the tests that need them or a JDK.
+
+EXAMPLES_DIR := target/examples
+EXAMPLE_PACKAGES := $(HARNESS_PACKAGES) liblua5.4-dev
+TEST_PACKAGES += liblua5.4-dev
+KERNEL_PACKAGES += lua5.4
+
+# $(call build_examples,NODE_PREFIX)
+define build_examples
+cmake -S examples -B $(EXAMPLES_DIR) --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+  -DOSLIMITS_CHECKOUT="$(CURDIR)" -DOSLIMITS_CARGO_TARGET_DIR="$(CURDIR)/target" -DNODE_PREFIX="$(1)"
+MAKEFLAGS=-s cmake --build $(EXAMPLES_DIR) --parallel 2
+endef
+
+.PHONY: examples example-v8 test-v8 test-hotspot
+
+examples: build ## Build the Lua embedding into target/examples
+	@$(NEED) $(EXAMPLE_PACKAGES)
+	$(call build_examples,)
+
+example-v8: examples ## Build the V8 embedding too, with conda-forge's libnode
+	scripts/need-conda node20 nodejs=20
+	$(call build_examples,$$(scripts/need-conda node20 nodejs=20))
+
+test-v8: example-v8 ## Test the V8 embedding
+	@$(NEED) $(TEST_PACKAGES)
+	$(CARGO) test --locked --test system sizing::v8 -- --ignored
+
+test-hotspot: build ## Compare plans with conda-forge's OpenJDK 25; CASES sets how many
+	@$(NEED) $(TEST_PACKAGES)
+	jdk=$$(scripts/need-conda jdk25 openjdk=25) && \
+	  ORACLE=$$jdk/bin/java $(CARGO) test --locked --test system sizing::oracle -- --ignored --nocapture
+
+test-kernel: examples
