@@ -1,3 +1,33 @@
+//! Makes unmodified programs see their container's memory and CPUs, through `LD_PRELOAD`.
+//!
+//! [`wrappers`] stand in for libc's functions and hold no logic. They ask [`cpus`], [`affinity`],
+//! [`memory`] and [`files`], where `None` always means "let libc's answer stand".
+
+// On other processors rustix goes through libc, so our own reads would come back to our wrappers.
+#![cfg(all(
+    target_os = "linux",
+    target_endian = "little",
+    any(
+        target_arch = "x86_64",
+        target_arch = "x86",
+        target_arch = "aarch64",
+        target_arch = "arm",
+        target_arch = "riscv64"
+    )
+))]
 #![no_std]
+#![deny(unsafe_code)]
+#![warn(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, clippy::expect_used)]
+
+mod affinity;
+mod cpu_set;
+mod cpus;
+mod files;
+mod memory;
+mod settings;
+#[allow(unsafe_code)]
+mod sys;
+#[allow(unsafe_code)]
+mod wrappers;
 
 oslimits::define_panic_handler!();

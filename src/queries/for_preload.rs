@@ -1,1 +1,209 @@
 //! The figures that the preload builds its views from.
+
+use super::tracker::Tracker;
+use super::{LIMIT_NANOS, Miss};
+use crate::cache::{Fresh, Stamp, fingerprint};
+use crate::cgroup::{Cgroup, Controller, Level, Name, Version, memory as files};
+use crate::limits::memory::{self, FreeCache};
+use crate::limits::processors;
+use crate::probe::{Place, Probe};
+use crate::procfs::{cpu_list, values};
+use crate::sys::{Clock, Result, optional};
+
+const EFFECTIVE_CPUS: Name = Name("cpuset.effective_cpus", "cpuset.cpus.effective");
+/// All that there is before Linux 3.17.
+const CONFIGURED_CPUS: Name = Name("cpuset.cpus", "");
+const INHERITED_SWAP_LIMIT: Name = Name("hierarchical_memsw_limit", "");
+
+static CPUSET: Tracker = Tracker::new();
+static CPU_LIMIT: Fresh<LIMIT_NANOS> = Fresh::empty();
+
+/// Whether variables can be read yet. Until then no answer is final.
+pub fn environment_is_ready() -> bool {
+    crate::sys::environment_is_ready()
+}
+
+/// What a quota, a cpuset or an override leaves of the CPUs. Affinity plays no part.
+#[derive(Clone, Copy)]
+pub struct CpuLimit {
+    /// `None` if every online CPU is left.
+    pub count: Option<u32>,
+    /// The same for the processes of one cgroup, and unrelated between cgroups.
+    pub cgroup_hash: u16,
+    /// No read failed, and the variables could be read.
+    pub is_certain: bool,
+}
+
+impl CpuLimit {
+    /// The current limit, as fresh as the processor count.
+    pub fn get() -> Self {
+        let cached = CPU_LIMIT.get(Stamp::now(Clock::Coarse));
+        Self::unpack(cached.unwrap_or_else(read_cpu_limit))
+    }
+
+    /// As one word, which is not 0 if the limit is certain or has a count.
+    pub fn pack(self) -> u64 {
+        u64::from(self.count.unwrap_or(0))
+            | u64::from(self.cgroup_hash) << 32
+            | u64::from(self.is_certain) << 48
+    }
+
+    /// Undoes [`pack`](Self::pack).
+    pub fn unpack(word: u64) -> Self {
+        Self {
+            count: Some(word as u32).filter(|&count| count > 0),
+            cgroup_hash: (word >> 32) as u16,
+            is_certain: word >> 48 != 0,
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn read_cpu_limit() -> u64 {
+    let (miss, asked) = Miss::begin(Clock::Coarse);
+    let probe = miss.probe();
+    let mut limit = CpuLimit { count: None, cgroup_hash: 0, is_certain: miss.environment_was_read };
+    // Where `/sys` does not tell, any limit may bind.
+    let online = processors::online(&probe).unwrap_or(i32::MAX as u64);
+    let quota = super::processors::with_limits(&miss, &probe, asked, Ok(online), |limits| {
+        // The site has the directory's inode, which differs where every container's path is `/`.
+        limit.cgroup_hash = (fingerprint(bytemuck::bytes_of(&limits.site)) >> 32) as u16;
+        limit.is_certain &= !limits.had_failures();
+        u64::from(processors::count(limits).0)
+    });
+    limit.count = miss.settings.processor_count.or_else(|| {
+        let cpuset =
+            if miss.settings.limit_cpus_by_cgroup { cpuset_size(&probe, asked) } else { Ok(None) };
+        limit.is_certain &= cpuset.is_ok();
+        let least = quota.min(cpuset.ok().flatten().unwrap_or(online));
+        (least < online).then(|| processors::as_count(least))
+    });
+    CPU_LIMIT.set(asked, limit.pack());
+    limit.pack()
+}
+
+fn cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
+    // A tree often records its cpuset only as the affinity, which the program cannot narrow.
+    if !probe.is_live() {
+        return processors::affinity(probe).map(Some);
+    }
+    own_cpuset_size(probe, asked)
+}
+
+/// On v2 a cgroup without the controller has the cpuset of the nearest ancestor with it.
+#[inline(never)]
+fn own_cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
+    let mut cgroup = Cgroup::NONE;
+    CPUSET.follow(probe, Controller::Cpuset, asked, &mut cgroup)?;
+    for level in cgroup.levels(probe) {
+        for file in [EFFECTIVE_CPUS, CONFIGURED_CPUS] {
+            if let Some(size) = optional(level.read(file, cpu_list::count))? {
+                return Ok(Some(size));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Memory under a limit, in bytes. The kernel's counters are not read at one instant, and may
+/// be of different levels, so they need not add up.
+#[derive(Clone, Copy, Default)]
+#[allow(missing_docs, reason = "the rest are named after the kernel's counters")]
+pub struct MemoryUse {
+    /// [`physical_memory`](crate::physical_memory).
+    pub limit: u64,
+    /// [`available_memory`](crate::available_memory).
+    pub unused: u64,
+    /// That, with all reclaimable cache counted as free.
+    pub unused_with_cache: u64,
+    pub cache: u64,
+    pub active_file: u64,
+    pub inactive_file: u64,
+    pub anonymous: u64,
+    pub active_anonymous: u64,
+    pub inactive_anonymous: u64,
+    pub shared: u64,
+    pub mapped: u64,
+    pub dirty: u64,
+    pub writeback: u64,
+    pub swap_limit: u64,
+    pub swap_unused: u64,
+}
+
+impl MemoryUse {
+    /// Reads the counters of the level with the tightest limit. `None` if no limit binds.
+    #[inline(never)]
+    pub fn read() -> Option<Self> {
+        crate::memory_limit()?;
+        let mut used = Self { unused: crate::available_memory(), ..Self::default() };
+        let (miss, asked) = Miss::begin(Clock::Coarse);
+        let probe = miss.probe();
+        super::memory::with_limits(&miss, &probe, asked, |reading| {
+            let (limits, tightest) = (reading.limits, reading.limits.tightest()?);
+            used.limit = tightest.value;
+            let left =
+                memory::available(limits, &probe, reading.cgroup, reading.host, FreeCache::All);
+            used.unused_with_cache = if left.had_failures { used.unused } else { left.bytes };
+            used.read_host_swap(&probe);
+            let Ok(cgroup) = reading.cgroup else { return Some(()) };
+            if let Ok(Some(level)) = memory::charged_level(tightest, &probe, cgroup) {
+                used.read_counters(&level);
+            }
+            if miss.settings.limit_memory_by_cgroup {
+                cgroup.levels(&probe).for_each(|level| used.limit_swap(&level));
+            }
+            Some(())
+        })?;
+        Some(used)
+    }
+
+    fn read_counters(&mut self, level: &Level) {
+        let counters = [
+            (files::CACHE, &mut self.cache),
+            (files::ACTIVE_FILE, &mut self.active_file),
+            (files::INACTIVE_FILE, &mut self.inactive_file),
+            (files::ANONYMOUS, &mut self.anonymous),
+            (Name("total_active_anon", "active_anon"), &mut self.active_anonymous),
+            (Name("total_inactive_anon", "inactive_anon"), &mut self.inactive_anonymous),
+            (Name("total_shmem", "shmem"), &mut self.shared),
+            (Name("total_mapped_file", "file_mapped"), &mut self.mapped),
+            (Name("total_dirty", "file_dirty"), &mut self.dirty),
+            (Name("total_writeback", "file_writeback"), &mut self.writeback),
+        ];
+        let values = level.read_keys(files::STAT, counters.each_ref().map(|(key, _)| *key));
+        for ((_, counter), value) in counters.into_iter().zip(values.unwrap_or_default()) {
+            *counter = value.unwrap_or(0);
+        }
+    }
+
+    fn read_host_swap(&mut self, probe: &Probe) {
+        let swap = probe.read(Place(b"/proc", "meminfo"), |file| {
+            values::keyed(file, ["SwapTotal", "SwapFree"])
+        });
+        [self.swap_limit, self.swap_unused] =
+            swap.unwrap_or_default().map(|bytes| bytes.unwrap_or(0));
+    }
+
+    fn limit_swap(&mut self, level: &Level) {
+        if self.swap_limit == 0 {
+            return;
+        }
+        let read = |file| level.read(file, values::limit).ok().flatten();
+        let (mut limit, mut usage) = (read(files::SWAP_LIMIT), read(files::SWAP_USAGE));
+        if level.version == Version::V1 {
+            let inherited = level.read_keys(files::STAT, [INHERITED_SWAP_LIMIT]);
+            let with_memory = inherited.ok().and_then(|[limit]| limit).or(limit);
+            limit = with_memory.map(|bytes| bytes.saturating_sub(self.limit));
+            usage = usage.map(|bytes| bytes.saturating_sub(read(files::USAGE).unwrap_or(0)));
+            // Such a cgroup is killed at its limit, not swapped.
+            if level.index == 0 && read(files::SWAPPINESS) == Some(0) {
+                limit = Some(0);
+            }
+        }
+        if let Some(limit) = limit {
+            self.swap_limit = self.swap_limit.min(limit);
+            self.swap_unused = self.swap_unused.min(limit.saturating_sub(usage.unwrap_or(0)));
+        }
+    }
+}

@@ -1,8 +1,42 @@
-#[derive(clap::Args)]
-pub struct Run {}
+//! `oslimits run`
 
+pub mod cpus;
+#[cfg(target_os = "linux")]
+mod launch;
+#[cfg(target_os = "linux")]
+mod library;
+#[cfg(target_os = "linux")]
+mod reach;
+#[cfg(target_os = "linux")]
+mod sys;
+
+use std::ffi::OsString;
+
+/// Run a program that sees the container's CPUs and memory in place of the host's
+///
+/// The flags change what the program sees, and enforce nothing. The command replaces this
+/// process, with liboslimits_preload.so added to LD_PRELOAD and GOMAXPROCS set unless it is set.
+#[derive(clap::Args)]
+#[command(after_help = "The flags change what the program sees, and enforce nothing.")]
+#[command(after_long_help = "")]
+pub struct Run {
+    /// Show this many CPUs, rounded up: 2, 1.5 or 1500m
+    #[arg(long, value_name = "N", value_parser = cpus::parse_cpus, allow_negative_numbers = true)]
+    cpus: Option<f64>,
+    /// Show at most this much memory: 512m, 512Mi or 1.5g
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| oslimits::parse_size(text))]
+    memory: Option<u64>,
+    /// Set MALLOC_ARENA_MAX from the CPU count, as glibc's malloc takes it from the host's
+    #[arg(long)]
+    limit_malloc_arenas: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+#[cfg(not(target_os = "linux"))]
 impl Run {
     pub fn run(&self) -> anyhow::Result<()> {
-        anyhow::bail!("not built yet")
+        anyhow::bail!("the preload exists only on Linux")
     }
 }

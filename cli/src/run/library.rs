@@ -1,0 +1,88 @@
+//! Finding the preload library, and naming it in `LD_PRELOAD`.
+
+use anyhow::{Context, bail};
+use std::env;
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+
+const NAME: &str = "liboslimits_preload.so";
+
+/// Beside this program, as in the build tree, or in its prefix's directory for libraries.
+pub fn find() -> anyhow::Result<PathBuf> {
+    let program = env::current_exe().and_then(fs::canonicalize);
+    let program = program.context("cannot tell where this program is")?;
+    let beside = program.parent().unwrap_or(&program);
+    let prefix = beside.parent().unwrap_or(beside);
+    let mut directories = vec![beside.to_owned(), prefix.join("lib64"), prefix.join("lib")];
+    directories.splice(1..1, multiarch_directories(&prefix.join("lib")));
+    match directories.iter().map(|directory| directory.join(NAME)).find(|path| path.is_file()) {
+        Some(library) => Ok(library),
+        None => bail!(
+            "{NAME} is in none of {directories:?}\n\
+             `cargo install` does not install it. Take it from a release, or run \
+             `cargo build --release` in the source tree, and copy it to one of those directories."
+        ),
+    }
+}
+
+/// Such as `x86_64-linux-gnu`. Those of other processors may be there too.
+fn multiarch_directories(lib: &Path) -> Vec<PathBuf> {
+    let processor = if cfg!(target_arch = "x86") { "i386" } else { env::consts::ARCH };
+    let start = format!("{processor}-linux-");
+    let entries = fs::read_dir(lib).into_iter().flatten().flatten();
+    let ours = entries.filter(|entry| entry.file_name().as_bytes().starts_with(start.as_bytes()));
+    let mut directories: Vec<_> = ours.map(|entry| entry.path()).collect();
+    directories.sort();
+    directories
+}
+
+/// The present `LD_PRELOAD` with `library` in it once. It goes last, as sanitizers must be first.
+pub fn added_to_preloads(library: &Path) -> anyhow::Result<OsString> {
+    let library = if fits_the_variable(library) { library.to_owned() } else { alias(library)? };
+    let mut preloads = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let mut entries = preloads.as_bytes().split(|byte| b" :".contains(byte));
+    if !entries.any(|entry| entry == library.as_os_str().as_bytes()) {
+        preloads.push(if preloads.is_empty() { "" } else { ":" });
+        preloads.push(library);
+    }
+    Ok(preloads)
+}
+
+/// The dynamic linker splits at white space and colons, expands `$LIB`, and has no escapes.
+fn fits_the_variable(path: &Path) -> bool {
+    let is_special = |byte: &u8| byte.is_ascii_whitespace() || b":$".contains(byte);
+    path.is_absolute() && !path.as_os_str().as_bytes().iter().any(is_special)
+}
+
+/// A link to `library` whose path fits. It stays, as every descendant of the command needs it.
+fn alias(library: &Path) -> anyhow::Result<PathBuf> {
+    let bases = [env::var_os("XDG_RUNTIME_DIR"), env::var_os("TMPDIR")].into_iter().flatten();
+    let base = bases.map(PathBuf::from).find(|base| fits_the_variable(base) && base.is_dir());
+    let user = super::sys::user_id();
+    let directory = base.unwrap_or_else(|| "/tmp".into()).join(format!("oslimits-{user}"));
+    link_in(&directory, user, library).with_context(|| {
+        format!("LD_PRELOAD cannot hold the path {library:?}, and {directory:?} cannot hold a link")
+    })
+}
+
+fn link_in(directory: &Path, user: u32, library: &Path) -> anyhow::Result<PathBuf> {
+    let unless_there = |made: io::Result<()>| match made {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        made => made,
+    };
+    unless_there(DirBuilder::new().mode(0o755).create(directory))?;
+    let found = fs::symlink_metadata(directory)?;
+    if !found.is_dir() || found.uid() != user || found.mode() & 0o022 != 0 {
+        bail!("other users could change what is in it");
+    }
+    let mut hasher = DefaultHasher::new();
+    library.hash(&mut hasher);
+    let link = directory.join(format!("{:016x}-{NAME}", hasher.finish()));
+    unless_there(symlink(library, &link))?;
+    Ok(link)
+}

@@ -1,0 +1,51 @@
+//! The system calls that `std` does not offer.
+
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Runs before Rust's runtime, which ignores SIGPIPE and forgets how it was.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_SIGPIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        // SAFETY: all zeroes is a valid `sigaction`, and without a new action nothing changes.
+        let action = unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGPIPE, std::ptr::null(), &raw mut action);
+            action
+        };
+        SIGPIPE_WAS_IGNORED.store(action.sa_sigaction == libc::SIG_IGN, Relaxed);
+    }
+    note
+};
+
+/// `Command` resets SIGPIPE, but systemd's services count on inheriting it ignored.
+pub fn pass_on_sigpipe(command: &mut Command) {
+    if SIGPIPE_WAS_IGNORED.load(Relaxed) {
+        // SAFETY: the hook calls only `signal`, which is async-signal-safe and installs no code.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+                Ok(())
+            })
+        };
+    }
+}
+
+pub fn user_id() -> u32 {
+    // SAFETY: `geteuid` has no preconditions.
+    unsafe { libc::geteuid() }
+}
+
+pub fn has_capabilities(file: &Path) -> bool {
+    std::ffi::CString::new(file.as_os_str().as_bytes()).is_ok_and(|path| {
+        let name = c"security.capability";
+        // SAFETY: both are C strings, and with a size of 0 nothing is written.
+        unsafe { libc::getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) > 0 }
+    })
+}

@@ -1,0 +1,10 @@
+//! Names the library, and has it linked strictly.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,liboslimits_preload.so");
+        // Or a missing symbol would show only when it stops every program from starting.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+    }
+}
