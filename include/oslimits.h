@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: MIT OR Apache-2.0
  *
  * No function allocates, locks, throws or changes errno. All may be called from any thread,
- * before main, in a signal handler and after fork.
+ * before main, in a signal handler and after fork. A heap guard's callbacks are the caller's own.
  *
  * A struct's first member is its size: set it to sizeof before the first call, so that later
  * releases can add members. Functions that return oslimits_status check their pointers, and
@@ -27,6 +27,26 @@
  * A figure that this kernel or cgroup does not have, or that could not be read.
  */
 #define OSLIMITS_UNSUPPORTED -2
+
+/**
+ * The first part of this header's version.
+ */
+#define OSLIMITS_VERSION_MAJOR 0
+
+/**
+ * The second part of this header's version.
+ */
+#define OSLIMITS_VERSION_MINOR 1
+
+/**
+ * The third part of this header's version.
+ */
+#define OSLIMITS_VERSION_PATCH 0
+
+/**
+ * This header's version as one number, which grows with each release: 1.2.3 is 1002003.
+ */
+#define OSLIMITS_VERSION_NUMBER (((OSLIMITS_VERSION_MAJOR * 1000000) + (OSLIMITS_VERSION_MINOR * 1000)) + OSLIMITS_VERSION_PATCH)
 
 /**
  * What every call that can fail returns.
@@ -93,6 +113,14 @@ typedef enum oslimits_change {
 } oslimits_change;
 
 /**
+ * A garbage collector.
+ */
+typedef enum oslimits_collector {
+  OSLIMITS_COLLECTOR_SERIAL = 0,
+  OSLIMITS_COLLECTOR_G1 = 1,
+} oslimits_collector;
+
+/**
  * A cgroup controller. On v1 each may be in a hierarchy of its own.
  */
 typedef enum oslimits_controller {
@@ -130,6 +158,66 @@ typedef enum oslimits_cpuset {
 } oslimits_cpuset;
 
 /**
+ * What a heap guard keeps to.
+ */
+typedef enum oslimits_heap_guard_mode {
+  /**
+   * The heap may grow by `cap` bytes, as with -Xmx.
+   */
+  OSLIMITS_HEAP_GUARD_CAP = 0,
+  /**
+   * Refuse shortly before the kernel would kill the process.
+   */
+  OSLIMITS_HEAP_GUARD_CONTAINER = 1,
+} oslimits_heap_guard_mode;
+
+/**
+ * The rule that set the maximum heap.
+ */
+typedef enum oslimits_heap_reason {
+  /**
+   * -Xmx gave it.
+   */
+  OSLIMITS_HEAP_REASON_GIVEN = 0,
+  /**
+   * It is MaxRAMPercentage of memory.
+   */
+  OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
+  /**
+   * It is MinRAMPercentage of memory, as that is under HotSpot's floor.
+   */
+  OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
+  /**
+   * It was raised to the policy's floor: about 125 MiB for HotSpot's rules, or else 256 MiB.
+   */
+  OSLIMITS_HEAP_REASON_FLOOR = 3,
+  /**
+   * It was lowered to the cap of the capped and embedded policies.
+   */
+  OSLIMITS_HEAP_REASON_CAP = 4,
+  /**
+   * It is 256 MiB, as the policy does not size it from memory here.
+   */
+  OSLIMITS_HEAP_REASON_FIXED = 5,
+  /**
+   * It was lowered to ErgoHeapSizeLimit.
+   */
+  OSLIMITS_HEAP_REASON_ERGO_HEAP_SIZE_LIMIT = 6,
+  /**
+   * It was lowered to half the address-space limit.
+   */
+  OSLIMITS_HEAP_REASON_ADDRESS_SPACE = 7,
+  /**
+   * It was lowered to what compressed pointers can reach.
+   */
+  OSLIMITS_HEAP_REASON_COMPRESSED_OOPS = 8,
+  /**
+   * It was raised to the initial or minimum heap that an option gave.
+   */
+  OSLIMITS_HEAP_REASON_INITIAL_HEAP = 9,
+} oslimits_heap_reason;
+
+/**
  * How much is logged. Each level includes those before it.
  */
 typedef enum oslimits_log_level {
@@ -151,6 +239,58 @@ typedef enum oslimits_log_level {
    */
   OSLIMITS_LOG_TRACE = 4,
 } oslimits_log_level;
+
+/**
+ * The bits of a plan's `warnings`.
+ */
+typedef enum oslimits_plan_warning {
+  /**
+   * The policy's floor is above the memory limit, so a full heap gets the process killed.
+   */
+  OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
+  /**
+   * The maximum heap is above the memory limit, whatever set it.
+   */
+  OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
+  /**
+   * No -Xmx was given, and the heap leaves three quarters of the memory limit or more.
+   */
+  OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
+  /**
+   * The collector is Serial only because the machine is small.
+   */
+  OSLIMITS_PLAN_SERIAL_BY_DEFAULT = 8,
+  /**
+   * There are more GC threads than the CPU quota can run at once.
+   */
+  OSLIMITS_PLAN_GC_THREADS_EXCEED_QUOTA = 16,
+  /**
+   * An option such as -Xmn or an options file may change HotSpot's figures, and was skipped.
+   */
+  OSLIMITS_PLAN_UNMODELLED_OPTION = 32,
+} oslimits_plan_warning;
+
+/**
+ * How the maximum heap is chosen where no -Xmx sets it.
+ */
+typedef enum oslimits_policy {
+  /**
+   * Exactly as OpenJDK 25 does.
+   */
+  OSLIMITS_POLICY_HOTSPOT = 0,
+  /**
+   * The same, but under a memory limit MaxRAMPercentage defaults to 75.
+   */
+  OSLIMITS_POLICY_CONTAINER = 1,
+  /**
+   * For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most `heap_cap`.
+   */
+  OSLIMITS_POLICY_CAPPED = 2,
+  /**
+   * For a VM inside another program: capped under a memory limit, and otherwise 256 MiB.
+   */
+  OSLIMITS_POLICY_EMBEDDED = 3,
+} oslimits_policy;
 
 /**
  * A report in HotSpot's wording.
@@ -460,6 +600,188 @@ typedef struct oslimits_events {
   uint64_t state[32];
 } oslimits_events;
 
+/**
+ * How to size a VM. Set `size` before the call.
+ */
+typedef struct oslimits_plan {
+  /**
+   * sizeof(oslimits_plan).
+   */
+  size_t size;
+  /**
+   * `heap_reason` as an English phrase. The text is static.
+   */
+  const char *heap_reason_text;
+  /**
+   * In bytes.
+   */
+  uint64_t max_heap;
+  /**
+   * In bytes.
+   */
+  uint64_t initial_heap;
+  /**
+   * The physical memory that was planned for, in bytes.
+   */
+  uint64_t physical_memory;
+  /**
+   * The CPUs that were planned for, at least 1.
+   */
+  uint32_t processor_count;
+  /**
+   * An oslimits_collector.
+   */
+  int32_t collector;
+  /**
+   * An oslimits_heap_reason.
+   */
+  int32_t heap_reason;
+  /**
+   * Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
+   */
+  uint32_t parallel_gc_threads;
+  /**
+   * Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
+   */
+  uint32_t conc_gc_threads;
+  /**
+   * Threads for the JIT compilers. It is 0 only where an option switches them off.
+   */
+  uint32_t compiler_threads;
+  /**
+   * Bits of oslimits_plan_warning.
+   */
+  uint64_t warnings;
+} oslimits_plan;
+
+/**
+ * Limits to plan for in place of this process's. Zero the struct and set `size`.
+ */
+typedef struct oslimits_machine {
+  /**
+   * sizeof(oslimits_machine).
+   */
+  size_t size;
+  /**
+   * In bytes, or 0 if it is unknown.
+   */
+  uint64_t physical_memory;
+  /**
+   * RLIMIT_AS in bytes, or 0 for none.
+   */
+  uint64_t address_space_limit;
+  /**
+   * The CPU quota in CPUs, or 0 for none. It only serves to warn.
+   */
+  double cpu_quota;
+  /**
+   * The CPUs that the VM counts, at least 1.
+   */
+  int32_t processor_count;
+  /**
+   * Not 0 if a limit sets the physical memory.
+   */
+  int32_t is_memory_limited;
+} oslimits_machine;
+
+/**
+ * What to plan. Zero the struct and set `size`: that asks for HotSpot's plan for this process.
+ *
+ * Options are in HotSpot's syntax, and those that do not bear on sizing are skipped. Weakest
+ * first: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
+ */
+typedef struct oslimits_plan_request {
+  /**
+   * sizeof(oslimits_plan_request).
+   */
+  size_t size;
+  /**
+   * NULL for this process, with overrides among the options counted but not applied.
+   * Otherwise neither the system nor any OSLIMITS_ variable is read.
+   */
+  const struct oslimits_machine *machine;
+  /**
+   * Options as one text, or NULL. White space separates, and single or double quotes group.
+   */
+  const char *options;
+  /**
+   * `argc` options that are already split.
+   */
+  const char *const *argv;
+  int argc;
+  /**
+   * Not 0 to read JAVA_TOOL_OPTIONS and its kin.
+   */
+  int32_t read_java_variables;
+  /**
+   * An oslimits_policy.
+   */
+  int32_t policy;
+  /**
+   * An oslimits_switch. Off, the capped and embedded policies choose 256 MiB.
+   * Unset, it is left to OSLIMITS_HEAP_SIZING, or else on.
+   */
+  int32_t heap_sizing;
+  /**
+   * The most that those policies choose, in bytes. 0 leaves it to OSLIMITS_HEAP_CAP, or else 4 GiB.
+   */
+  uint64_t heap_cap;
+} oslimits_plan_request;
+
+/**
+ * Turns running out of memory into an error that a VM can throw. Each VM owns one.
+ *
+ * Zero it, set `size` and the members that the mode needs, and call oslimits_heap_guard_start()
+ * after boot. Until then it admits everything. Charge each allocation with
+ * oslimits_heap_guard_charge().
+ *
+ * It is not atomic. Threads either have one each, or charge whole allocation buffers to one
+ * guard under the lock that hands those out.
+ *
+ * The callbacks must return: no longjmp and no exception. What they allocate is admitted.
+ */
+typedef struct oslimits_heap_guard {
+  /**
+   * sizeof(oslimits_heap_guard).
+   */
+  size_t size;
+  /**
+   * Private: what may still be charged without measuring.
+   */
+  size_t budget;
+  /**
+   * Private.
+   */
+  uint64_t state[8];
+  /**
+   * In cap mode, how many bytes the heap may grow by. 0 is no cap, and nothing is checked.
+   */
+  uint64_t cap;
+  /**
+   * An oslimits_heap_guard_mode.
+   */
+  int32_t mode;
+  /**
+   * Not 0 if the VM answers a refusal by collecting and asking once more, as Lua does.
+   * Only the second refusal in a row is then final.
+   */
+  int32_t retries;
+  /**
+   * Passed to the callbacks.
+   */
+  void *vm;
+  /**
+   * The bytes that the heap holds now, uncollected garbage included. A cap needs it. If the VM
+   * cannot tell just now it returns UINT64_MAX, and the guard goes by what was charged.
+   */
+  uint64_t (*live_heap)(void *vm);
+  /**
+   * Collects garbage and, in container mode, returns freed memory to the kernel. If it is NULL,
+   * cap mode measures only once the charges have passed the cap.
+   */
+  void (*collect)(void *vm);
+} oslimits_heap_guard;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -528,6 +850,17 @@ enum oslimits_status oslimits_options_parse_arguments(struct oslimits_options *o
                                                       const char *const *argv,
                                                       char *message,
                                                       size_t message_size);
+
+/**
+ * Like oslimits_options_parse_arguments(), with the variables that `java` reads around them.
+ * Weakest first: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
+ * A set-uid program reads none of them.
+ */
+enum oslimits_status oslimits_options_parse_with_java_variables(struct oslimits_options *options,
+                                                                int argc,
+                                                                const char *const *argv,
+                                                                char *message,
+                                                                size_t message_size);
 
 /**
  * Makes `options` the process's overrides, in place of any applied before. They beat the
@@ -655,8 +988,67 @@ enum oslimits_status oslimits_events_read(struct oslimits_events *events, uint32
  */
 enum oslimits_status oslimits_events_close(struct oslimits_events *events);
 
+/**
+ * Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
+ *
+ * What HotSpot would refuse, and a collector other than Serial and G1, is
+ * OSLIMITS_ERROR_BAD_OPTION. `message`, unless it is NULL, then gets a sentence that names the
+ * option, cut to fit `message_size`.
+ */
+enum oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
+                                        const struct oslimits_plan_request *request,
+                                        char *message,
+                                        size_t message_size);
+
+/**
+ * Starts the guard, or starts it afresh after `mode` or `cap` has changed. In cap mode, what
+ * `live_heap` returns now is the baseline, which does not count against the cap.
+ *
+ * A cap without `live_heap` is OSLIMITS_ERROR_NULL_POINTER, and a mode outside its enum is
+ * OSLIMITS_ERROR_BAD_VALUE.
+ */
+enum oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard);
+
+/**
+ * The rest of oslimits_heap_guard_charge(): measures now, and if there is no room for `bytes`,
+ * calls `collect` and measures again. Returns false to refuse.
+ *
+ * It cannot fail: a guard that is NULL or was never started admits everything.
+ */
+bool oslimits_heap_guard_check(struct oslimits_heap_guard *guard, size_t bytes);
+
+/**
+ * The version of the library that is running, such as "1.2.3". The text is static, and never NULL.
+ */
+const char *oslimits_version(void);
+
+/**
+ * OSLIMITS_VERSION_NUMBER of the library that is running. If it is no less than the header's, the
+ * library has all that the header declares.
+ */
+uint32_t oslimits_version_number(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
+
+/**
+ * The usual path of oslimits_heap_guard_charge(), for an allocator that keeps the rest out of line.
+ * After false nothing was charged, and oslimits_heap_guard_check() must decide.
+ * `guard` must not be NULL.
+ */
+static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
+  if (bytes > guard->budget) return false;
+  guard->budget -= bytes;
+  return true;
+}
+
+/**
+ * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
+ * it even after collecting, and the VM should throw its own error. `guard` must not be NULL.
+ */
+static inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
+  return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);
+}
 
 #endif  /* OSLIMITS_H */

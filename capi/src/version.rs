@@ -1,1 +1,39 @@
+use core::ffi::c_char;
 
+// cbindgen copies only literals into the header, so the assertion below ties them to Cargo.toml.
+
+/// The first part of this header's version.
+pub const OSLIMITS_VERSION_MAJOR: u32 = 0;
+/// The second part of this header's version.
+pub const OSLIMITS_VERSION_MINOR: u32 = 1;
+/// The third part of this header's version.
+pub const OSLIMITS_VERSION_PATCH: u32 = 0;
+/// This header's version as one number, which grows with each release: 1.2.3 is 1002003.
+pub const OSLIMITS_VERSION_NUMBER: u32 =
+    OSLIMITS_VERSION_MAJOR * 1000000 + OSLIMITS_VERSION_MINOR * 1000 + OSLIMITS_VERSION_PATCH;
+
+const _: () = assert!(
+    matches!(u32::from_str_radix(env!("CARGO_PKG_VERSION_MAJOR"), 10), Ok(OSLIMITS_VERSION_MAJOR))
+        && matches!(
+            u32::from_str_radix(env!("CARGO_PKG_VERSION_MINOR"), 10),
+            Ok(OSLIMITS_VERSION_MINOR)
+        )
+        && matches!(
+            u32::from_str_radix(env!("CARGO_PKG_VERSION_PATCH"), 10),
+            Ok(OSLIMITS_VERSION_PATCH)
+        ),
+    "the version here is not that of Cargo.toml"
+);
+
+/// The version of the library that is running, such as "1.2.3". The text is static, and never NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// OSLIMITS_VERSION_NUMBER of the library that is running. If it is no less than the header's, the
+/// library has all that the header declares.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_version_number() -> u32 {
+    OSLIMITS_VERSION_NUMBER
+}

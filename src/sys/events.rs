@@ -1,6 +1,6 @@
 //! One descriptor that turns readable on a timer, or when a watched file is written. Linux only.
 
-use super::linux::retry;
+use super::os::retry;
 use super::{File, Result, main_thread_has_exited};
 use arrayvec::ArrayString;
 use core::ffi::{CStr, c_int};

@@ -2,13 +2,26 @@
 
 #[cfg_attr(not(target_os = "linux"), path = "events_unsupported.rs")]
 pub mod events;
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+compile_error!("oslimits supports Linux, macOS and Windows");
+
+mod c_runtime;
 mod hook;
-mod linux;
+#[cfg(not(target_os = "linux"))]
+mod host_only;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+#[cfg(unix)]
 mod unix;
 
+pub use c_runtime::*;
 pub use hook::Hook;
-use linux as os;
+#[cfg(not(target_os = "linux"))]
+pub use host_only::*;
 pub use os::*;
+#[cfg(unix)]
 pub use unix::*;
 
 /// Why a file gave no value.

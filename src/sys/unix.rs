@@ -1,35 +1,11 @@
 //! What comes from the C library on every Unix.
 
-use super::{Clock, os};
-use core::ffi::{CStr, c_int};
+use super::{Clock, KeepErrno, os};
+use core::ffi::CStr;
 
 // The libc crate leaves this out once another crate turns on its `std` feature.
 #[link(name = "c")]
 unsafe extern "C" {}
-
-/// Puts `errno` back when dropped.
-pub struct KeepErrno {
-    location: *mut c_int,
-    saved: c_int,
-}
-
-impl KeepErrno {
-    /// Remembers the calling thread's `errno`.
-    #[inline]
-    pub fn save() -> Self {
-        let location = os::errno_location();
-        // SAFETY: libc's `errno` location is valid for as long as the thread lives.
-        Self { location, saved: unsafe { *location } }
-    }
-}
-
-impl Drop for KeepErrno {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: the raw pointer keeps this value on the thread that owns the location.
-        unsafe { *self.location = self.saved }
-    }
-}
 
 /// Monotonic time in nanoseconds.
 #[inline]
@@ -66,10 +42,4 @@ pub fn with_variable<T>(name: &str, take: impl FnOnce(&[u8]) -> T) -> Option<T> 
         }
     }
     None
-}
-
-/// Ends the process, for the panic handlers that `no_std` libraries must define.
-pub fn abort() -> ! {
-    // SAFETY: `abort` has no preconditions.
-    unsafe { libc::abort() }
 }

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# What the packaging scripts share. They run from the top of the checkout.
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# workspace_value KEY: a string of [workspace.package], read without Cargo, which root may not have.
+workspace_value() {
+  sed -n "/^\[workspace.package\]/,/^\$/ s/^$1 = \"\(.*\)\"/\1/p" Cargo.toml
+}
+
+debian_architecture() {
+  case $1 in
+    x86_64) echo amd64 ;;
+    aarch64) echo arm64 ;;
+    *) die "ARCH must be x86_64 or aarch64, not '$1'" ;;
+  esac
+}

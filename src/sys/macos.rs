@@ -1,0 +1,56 @@
+//! macOS. The machine's figures come from `sysctl`.
+
+use super::{Error, HostMemory, KeepErrno, Result, Thread};
+use core::ffi::{CStr, c_char, c_int};
+
+/// The cheaper clocks here promise no bound on how far behind they are.
+pub(super) const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
+
+/// An unsigned setting of 32 or 64 bits. Every Mac is little-endian, so both fill a zeroed `u64`.
+fn sysctl(name: &CStr) -> Option<u64> {
+    let _errno = KeepErrno::save();
+    let (mut value, mut size) = (0u64, size_of::<u64>());
+    let (old, new) = ((&raw mut value).cast(), core::ptr::null_mut());
+    // SAFETY: `name` is a C string, at most `size` bytes are written to `value`, and none is set.
+    (unsafe { libc::sysctlbyname(name.as_ptr(), old, &raw mut size, new, 0) } == 0).then_some(value)
+}
+
+pub fn process_id() -> u32 {
+    // SAFETY: `getpid` has no preconditions.
+    unsafe { libc::getpid() }.cast_unsigned()
+}
+
+pub fn thread_id() -> u32 {
+    // SAFETY: the calling thread is alive.
+    unsafe { libc::pthread_mach_thread_np(libc::pthread_self()) }
+}
+
+/// macOS has no affinity masks, so a thread may run on every active CPU.
+pub fn affinity_count(_thread: Thread) -> Result<u32> {
+    sysctl(c"hw.activecpu").and_then(|count| count.try_into().ok()).ok_or(Error::Absent)
+}
+
+/// The machine's memory, of which only free pages count as available.
+pub fn host_memory() -> Option<HostMemory> {
+    let free = || sysctl(c"vm.page_free_count")?.checked_mul(sysctl(c"hw.pagesize")?);
+    Some(HostMemory { total: sysctl(c"hw.memsize")?, available: free().unwrap_or(0) })
+}
+
+/// Whether the program runs with more rights than whoever set its environment.
+pub fn is_set_uid() -> bool {
+    // SAFETY: `issetugid` has no preconditions.
+    unsafe { libc::issetugid() != 0 }
+}
+
+#[inline]
+pub(super) fn errno_location() -> *mut c_int {
+    // SAFETY: `__error` has no preconditions.
+    unsafe { libc::__error() }
+}
+
+/// A shared library cannot name `environ` itself here.
+pub(super) fn environ() -> *const *const c_char {
+    // SAFETY: `_NSGetEnviron` returns the address of `environ`, and only the pointer is copied.
+    unsafe { libc::_NSGetEnviron().as_ref() }
+        .map_or(core::ptr::null(), |list| list.cast_const().cast())
+}
