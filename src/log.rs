@@ -57,6 +57,7 @@ macro_rules! log {
 }
 pub(crate) use log;
 
+#[inline(never)]
 pub(crate) fn is_on(level: Level) -> bool {
     level <= options::log_level()
 }

@@ -56,6 +56,7 @@ impl Path {
     }
 
     /// Moves the bytes from `start` to the end in front of those from `to`.
+    #[inline(never)]
     pub fn move_end(&mut self, start: usize, to: usize) {
         let (len, moved) = (self.len(), self.len().saturating_sub(start));
         if let Some(bytes) = self.bytes.get_mut(to..len).filter(|bytes| moved <= bytes.len()) {

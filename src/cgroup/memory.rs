@@ -80,6 +80,6 @@ pub fn limit_hits(level: &Level) -> Option<u64> {
 /// How many processes the kernel has killed under `level`. v1 counts a kill only in the
 /// victim's own cgroup, so there it is the figure of ours.
 pub fn oom_kills(level: &Level, probe: &Probe, cgroup: &Cgroup) -> Option<u64> {
-    let level = if level.version == Version::V1 { cgroup.levels(probe).next()? } else { *level };
+    let level = if level.version == Version::V1 { cgroup.level(probe, 0)? } else { *level };
     level.read_keys(EVENTS, [Name("oom_kill", "oom_kill")]).ok().and_then(|[kills]| kills)
 }

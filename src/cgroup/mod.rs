@@ -105,19 +105,39 @@ impl Cgroup {
     }
 
     /// The visible levels, from the process's own cgroup up to the mount's top.
-    pub fn levels<'a>(&'a self, probe: &'a Probe) -> impl Iterator<Item = Level<'a>> {
-        let mut directory = self.directory.as_bytes();
-        (0..self.site.levels).map_while(move |index| {
-            let level = Level {
-                probe,
-                version: self.version()?,
-                index: index.into(),
-                directory,
-                is_linked: index < self.site.linked_levels,
-            };
-            directory = path::parent(directory);
-            Some(level)
-        })
+    pub fn levels<'a>(&'a self, probe: &'a Probe) -> Levels<'a> {
+        Levels { probe, site: &self.site, index: 0, directory: self.directory.as_bytes() }
+    }
+
+    /// The process's own cgroup for 0, its parent for 1, and so on.
+    #[inline(never)]
+    pub fn level<'a>(&'a self, probe: &'a Probe, index: u32) -> Option<Level<'a>> {
+        self.levels(probe).find(|level| level.index == index)
+    }
+
+    /// The mount's top.
+    pub fn top<'a>(&'a self, probe: &'a Probe) -> Option<Level<'a>> {
+        self.level(probe, self.site.visible_levels().checked_sub(1)?)
+    }
+}
+
+pub struct Levels<'a> {
+    probe: &'a Probe,
+    site: &'a Site,
+    index: u16,
+    directory: &'a [u8],
+}
+
+impl<'a> Iterator for Levels<'a> {
+    type Item = Level<'a>;
+
+    #[inline(never)]
+    fn next(&mut self) -> Option<Level<'a>> {
+        let Self { probe, site, index, directory } = *self;
+        let version = site.version().filter(|_| index < site.levels)?;
+        (self.index, self.directory) = (index + 1, path::parent(directory));
+        let is_linked = index < site.linked_levels;
+        Some(Level { probe, version, index: index.into(), directory, is_linked })
     }
 }
 

@@ -99,6 +99,7 @@ impl Limits {
         }
     }
 
+    #[inline(never)]
     pub(super) fn push(&mut self, kind: Kind, level: u32, value: u64) {
         let limit = Limit { value, level, kind: kind as u32 };
         if let Some(free) = self.entries.get_mut(self.len as usize) {
@@ -116,6 +117,7 @@ impl Limits {
     }
 
     /// Of equals, the one nearest the process.
+    #[inline(never)]
     pub fn tightest(&self) -> Option<Limit> {
         self.iter().min_by_key(|limit| limit.value)
     }

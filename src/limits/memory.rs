@@ -51,7 +51,7 @@ pub fn read_limits(
         for level in cgroup.levels(probe) {
             limits.add(Kind::Level, level.index, memory::limit(&level, total), last_good);
         }
-        if let Some(own) = cgroup.levels(probe).next() {
+        if let Some(own) = cgroup.level(probe, 0) {
             let visible = limits.tightest().map_or(total, |limit| limit.value);
             let inherited = memory::inherited_limit(&own);
             let hidden = inherited.map(|limit| limit.filter(|&limit| limit < visible));
@@ -109,11 +109,10 @@ pub fn charged_level<'a>(
     probe: &'a Probe,
     cgroup: &'a Cgroup,
 ) -> Result<Option<Level<'a>>> {
-    let mut levels = cgroup.levels(probe);
     Ok(match limit.kind() {
-        Kind::Level | Kind::Shares => levels.nth(limit.level as usize),
-        Kind::Hidden => levels.last(),
-        Kind::Override => match levels.last() {
+        Kind::Level | Kind::Shares => cgroup.level(probe, limit.level),
+        Kind::Hidden => cgroup.top(probe),
+        Kind::Override => match cgroup.top(probe) {
             Some(top) if memory::has_own_usage(&top)? => Some(top),
             _ => None,
         },
@@ -145,5 +144,5 @@ pub fn reported_level<'a>(
     let charged = binding.and_then(|limit| charged_level(limit, probe, cgroup).ok().flatten());
     charged
         .or_else(|| cgroup.nearest_with(probe, memory::USAGE))
-        .or_else(|| cgroup.levels(probe).next())
+        .or_else(|| cgroup.level(probe, 0))
 }

@@ -63,7 +63,7 @@ pub fn read_limits(
     }
     if settings.count_cpu_shares
         && limits.tightest().is_none()
-        && let Some(own) = cgroup.levels(probe).next()
+        && let Some(own) = cgroup.level(probe, 0)
     {
         let shares = cpu::shares(&own).map(|shares| shares.map(|n| cpus(n, cpu::SHARES_PER_CPU)));
         limits.add(Kind::Shares, 0, shares, last_good);

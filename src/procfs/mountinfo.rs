@@ -36,7 +36,7 @@ pub struct Decoded<'s, 'a>(&'s mut Scanner<'a>);
 impl Iterator for Decoded<'_, '_> {
     type Item = u8;
 
-    #[inline]
+    #[inline(never)]
     fn next(&mut self) -> Option<u8> {
         let byte = self.0.until(b" ").next()?;
         if byte != b'\\' {

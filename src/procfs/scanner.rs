@@ -54,6 +54,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Goes back to the first byte. A file that fits the buffer is not read again.
+    #[inline(never)]
     pub fn rewind(&mut self) {
         if !self.holds_start {
             self.failure = self.failure.or_else(|| self.input.rewind().err());
@@ -68,6 +69,7 @@ impl<'a> Scanner<'a> {
         kept.split(|&byte| byte == b'\n').next().unwrap_or_default()
     }
 
+    #[inline(never)]
     pub fn at_end(&mut self) -> bool {
         self.peek().is_none()
     }
@@ -79,7 +81,7 @@ impl<'a> Scanner<'a> {
         Some(byte)
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn eat(&mut self, wanted: u8) -> bool {
         self.next_if(|byte| byte == wanted).is_some()
     }
@@ -93,6 +95,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// [`until`](Self::until), collected. A word too long to keep is cut, and so matches no name.
+    #[inline(never)]
     pub fn word(&mut self, stops: &'static [u8]) -> Word {
         let mut word = Word::new();
         for byte in self.until(stops) {
@@ -113,6 +116,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A decimal number. One that is too large becomes `u64::MAX`, which is no limit anywhere.
+    #[inline(never)]
     pub fn number(&mut self) -> Option<u64> {
         let mut number = None::<u64>;
         while let Some(digit) = self.next_if(|byte| byte.is_ascii_digit()) {
@@ -122,18 +126,20 @@ impl<'a> Scanner<'a> {
         number
     }
 
+    #[inline(never)]
     pub fn skip_blanks(&mut self) {
         while self.next_if(|byte| matches!(byte, b' ' | b'\t' | b'\r')).is_some() {}
     }
 
     /// Fails unless only blanks are left on the line.
+    #[inline(never)]
     pub fn expect_line_end(&mut self) -> Result<()> {
         self.skip_blanks();
         if matches!(self.peek(), None | Some(b'\n')) { Ok(()) } else { Err(Error::Garbled) }
     }
 
     /// Consumes everything up to and including the next `stop` on this line, if there is one.
-    #[inline]
+    #[inline(never)]
     pub fn skip_past(&mut self, stop: u8) -> bool {
         while !self.at_end() {
             let unread = self.buffer.get(self.next..self.filled).unwrap_or_default();

@@ -30,7 +30,7 @@ pub fn snapshot(subject: &Subject) -> Snapshot {
     let memory_limit = memory_answers(subject, &mut snapshot);
     let quota = processor_answer(subject, &mut snapshot);
     let quota_level =
-        quota.filter(|limit| limit.kind() == Kind::Level).map(|limit| limit.level as usize);
+        quota.filter(|limit| limit.kind() == Kind::Level).map(|limit| limit.level);
     let has_quota = matches!(snapshot.processor_count_source, Source::Cgroup { .. });
 
     let mut cpu_membership = None;
@@ -58,13 +58,13 @@ pub fn snapshot(subject: &Subject) -> Snapshot {
                 Controller::Cpuacct => {
                     // The quota's level means something here only if the two trees are alike.
                     let index = quota_level.filter(|_| cpu_membership == Some(site.membership()));
-                    let level = cgroup.levels(probe).nth(index.unwrap_or(0));
+                    let level = cgroup.level(probe, index.unwrap_or(0));
                     figures.cpu_time = level.and_then(|level| cpu::time(&level)).into();
                 }
                 Controller::Cpuset => {}
                 Controller::Pids => task_figures(figures, probe, cgroup),
                 Controller::Pressure => {
-                    let own = cgroup.levels(probe).next();
+                    let own = cgroup.level(probe, 0);
                     let read = |file| {
                         own.and_then(|own| own.read(file, pressure::parse).ok()).unwrap_or_default()
                     };
@@ -195,8 +195,8 @@ fn swap_limits_v2(memory: Value, swap: Value) -> (Value, Value) {
 }
 
 #[inline(never)]
-fn cpu_figures(figures: &mut Figures, probe: &Probe, cgroup: &Cgroup, quota_level: Option<usize>) {
-    if let Some(own) = cgroup.levels(probe).next() {
+fn cpu_figures(figures: &mut Figures, probe: &Probe, cgroup: &Cgroup, quota_level: Option<u32>) {
+    if let Some(own) = cgroup.level(probe, 0) {
         let value = Value::read(&own, cpu::SHARES);
         (figures.cpu_shares, figures.cpu_weight) = match own.version {
             Version::V1 => (value, Value::Unsupported),
@@ -204,7 +204,7 @@ fn cpu_figures(figures: &mut Figures, probe: &Probe, cgroup: &Cgroup, quota_leve
         };
     }
     let level = match quota_level {
-        Some(index) => cgroup.levels(probe).nth(index),
+        Some(index) => cgroup.level(probe, index),
         None => cgroup.nearest_with(probe, cpu::QUOTA),
     };
     let Some(level) = level else { return };

@@ -35,6 +35,7 @@ impl Value {
     }
 
     /// A file that holds a number, `max` or `-1`.
+    #[inline(never)]
     pub(super) fn read(level: &Level, file: Name) -> Self {
         level
             .read(file, values::limit)
