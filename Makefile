@@ -6,13 +6,13 @@ NEED := scripts/need-packages
 
 BUILD_PACKAGES := gcc libc6-dev
 HARNESS_PACKAGES := $(BUILD_PACKAGES) g++ cmake
-TEST_PACKAGES := $(HARNESS_PACKAGES) libclang-dev binutils
+TEST_PACKAGES := $(HARNESS_PACKAGES) libclang-dev binutils strace valgrind
 KERNEL_PACKAGES := qemu-system-x86 kmod cpio e2fsprogs xz-utils util-linux crun jq
 
 # The tests and the docs look for everything under target/.
 unexport CARGO_TARGET_DIR
 
-.PHONY: build harnesses demo test test-kernel lint header help
+.PHONY: build harnesses demo test test-kernel lint header help FORCE
 
 build: ## Build the libraries and the tool into target/release
 	@$(NEED) $(BUILD_PACKAGES)
@@ -34,7 +34,16 @@ test: harnesses ## Run every test that needs no guest
 	$(CARGO) test --locked
 	cd $(CMAKE_DIR) && ctest --output-on-failure --no-tests=error
 
-test-kernel: harnesses ## Test on real kernels in QEMU; GUESTS and SUITES narrow it down
+# For the guest, where compiling is slow.
+target/probes/%: tests/probes/%.c build
+	@mkdir -p $(@D)
+	$(CC) -O1 -Wall -Werror -Iinclude $< target/release/liboslimits.a -pthread -o $@
+
+target/jdk25: FORCE
+	@mkdir -p $(@D)
+	prefix=$$(scripts/need-conda jdk25 openjdk=25) && ln -sfn "$$prefix/lib/jvm" $@
+
+test-kernel: harnesses target/probes/driver target/probes/watcher target/jdk25 ## Test on real kernels in QEMU; GUESTS and SUITES narrow it down
 	@$(NEED) $(KERNEL_PACKAGES)
 	tests/kernel/run
 

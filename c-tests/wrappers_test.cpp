@@ -15,7 +15,11 @@ int main() {
   CHECK_EQUAL(options.parse(nullptr), false);
   CHECK_CONTAINS(options.error(), "NULL");
 
+  oslimits::Events events;
+  CHECK_EQUAL(events.descriptor() > 2, true);
   CHECK_EQUAL(options.parse("-XX:ActiveProcessorCount=6") && options.apply(), true);
+  CHECK_EQUAL(events.read(), OSLIMITS_CHANGE_PROCESSOR_COUNT);
+  CHECK_EQUAL(oslimits::snapshot().processor_count, 6);
   CHECK_EQUAL(oslimits::active_processor_count(), 6);
   oslimits::Options::reset();
   oslimits::refresh();

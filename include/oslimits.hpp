@@ -89,6 +89,35 @@ class HeapGuard {
   bool charge(size_t bytes) noexcept { return oslimits_heap_guard_charge(&values, bytes); }
 };
 
+inline oslimits_snapshot snapshot() noexcept {
+  oslimits_snapshot taken = sized<oslimits_snapshot>();
+  oslimits_snapshot_take(&taken);
+  return taken;
+}
+
+// Change events, closed with the object. Poll descriptor(), which is -1 if they could not be opened.
+class Events {
+ public:
+  explicit Events(uint32_t interval_millis = 0) noexcept {
+    if (oslimits_events_open(&handle_, interval_millis) != OSLIMITS_OK) handle_.descriptor = -1;
+  }
+  ~Events() { oslimits_events_close(&handle_); }
+  Events(const Events&) = delete;
+  Events& operator=(const Events&) = delete;
+
+  int descriptor() const noexcept { return handle_.descriptor; }
+
+  // The oslimits_change bits.
+  uint32_t read() noexcept {
+    uint32_t changes = 0;
+    oslimits_events_read(&handle_, &changes);
+    return changes;
+  }
+
+ private:
+  oslimits_events handle_ = sized<oslimits_events>();
+};
+
 }  // namespace oslimits
 
 #endif  // OSLIMITS_HPP

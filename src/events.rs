@@ -144,7 +144,7 @@ impl Sample {
     /// Watches first and reads after, so that no write falls between the two. Files can appear
     /// at any time, when a parent enables a controller, so all are watched anew each time.
     fn take(waker: &mut Waker, subject: &Subject, membership: u64) -> Self {
-        watch(waker, subject, Controller::Memory, &[memory::LIMIT]);
+        watch(waker, subject, Controller::Memory, &[memory::LIMIT, memory::LOCAL_EVENTS]);
         watch(waker, subject, Controller::Cpu, &[cpu::QUOTA, cpu::PERIOD]);
         let (physical, memory_limits, binding) = subject.with_memory(|reading| {
             (
@@ -205,8 +205,10 @@ impl Counters {
             if let Ok(events) = level.open(memory::EVENTS) {
                 waker.watch(&events);
             }
-            let (limit_hits, oom_kills) =
-                (memory::limit_hits(&level), memory::oom_kills(&level, &subject.probe, cgroup));
+            // Siblings can fill a looser ancestor, so every level's hits count.
+            let hits = cgroup.levels(&subject.probe).filter_map(|level| memory::limit_hits(&level));
+            let limit_hits = hits.reduce(u64::saturating_add);
+            let oom_kills = memory::oom_kills(&level, &subject.probe, cgroup);
             let stall = level.read(memory::PRESSURE, pressure::parse).ok().and_then(|it| it.some);
             limit_hits.or(oom_kills).or(stall.map(|it| it.total_micros)).map(|_| Self {
                 level: level.index,

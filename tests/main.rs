@@ -1,6 +1,7 @@
 //! Tests of what ships in `target/release`, used as its users would use it.
 
 mod artefacts;
+mod diagnostics;
 mod packaging;
 mod preload;
 mod queries;

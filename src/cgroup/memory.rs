@@ -20,7 +20,11 @@ pub const KERNEL_USAGE: Name = Name("memory.kmem.usage_in_bytes", "");
 pub const KERNEL_PEAK: Name = Name("memory.kmem.max_usage_in_bytes", "");
 pub const EVENTS: Name = Name("memory.oom_control", "memory.events");
 pub const PRESSURE: Name = Name("", "memory.pressure");
+/// Without the events of the levels below. Before Linux 5.2, [`EVENTS`] is that.
+pub const LOCAL_EVENTS: Name = Name("", "memory.events.local");
 const FAILED_CHARGES: Name = Name("memory.failcnt", "");
+/// Tried first, so it takes all the hits where no swap is allowed.
+const FAILED_SWAP_CHARGES: Name = Name("memory.memsw.failcnt", "");
 const USE_HIERARCHY: Name = Name("memory.use_hierarchy", "");
 /// Exists only in the true root of a v1 hierarchy.
 const RELEASE_AGENT: Name = Name("release_agent", "");
@@ -66,15 +70,18 @@ pub fn has_own_usage(level: &Level) -> Result<bool> {
     Ok(!level.has(RELEASE_AGENT)? && level.has(USAGE)?)
 }
 
-/// How often usage has run into the level's hard or throttle limit.
+/// How often usage has run into the level's own hard or throttle limit.
 pub fn limit_hits(level: &Level) -> Option<u64> {
-    match level.version {
-        Version::V1 => level.read(FAILED_CHARGES, values::number).ok(),
-        Version::V2 => {
-            let [high, max] = level.read_keys(EVENTS, [Name("", "high"), Name("", "max")]).ok()?;
-            Some(high?.saturating_add(max?))
+    let [first, second] = match level.version {
+        Version::V1 => {
+            [FAILED_CHARGES, FAILED_SWAP_CHARGES].map(|file| level.read(file, values::number).ok())
         }
-    }
+        Version::V2 => {
+            let read = |file| optional(level.read_keys(file, [Name("", "high"), Name("", "max")]));
+            read(LOCAL_EVENTS).ok()?.or_else(|| read(EVENTS).ok()?)?
+        }
+    };
+    Some(first?.saturating_add(second.unwrap_or(0)))
 }
 
 /// How many processes the kernel has killed under `level`. v1 counts a kill only in the

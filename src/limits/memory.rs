@@ -142,7 +142,5 @@ pub fn reported_level<'a>(
     cgroup: &'a Cgroup,
 ) -> Option<Level<'a>> {
     let charged = binding.and_then(|limit| charged_level(limit, probe, cgroup).ok().flatten());
-    charged
-        .or_else(|| cgroup.nearest_with(probe, memory::USAGE))
-        .or_else(|| cgroup.level(probe, 0))
+    charged.or_else(|| cgroup.nearest_with(probe, memory::USAGE)).or_else(|| cgroup.level(probe, 0))
 }

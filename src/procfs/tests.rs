@@ -134,6 +134,7 @@ fn parse_every_way(bytes: &[u8], piece: usize, buffer: usize) -> String {
         values::host_memory,
         |file| values::lists_pid(file, 1),
         cpu_list::count,
+        pressure::parse,
         cpu_cgroup,
         |file| cpu_mounts(file).and_then(|first| Ok((first, {
             file.rewind();
@@ -143,7 +144,7 @@ fn parse_every_way(bytes: &[u8], piece: usize, buffer: usize) -> String {
 }
 
 fn kernel_like_bytes() -> impl Strategy<Value = Vec<u8>> {
-    let tokens = r"(?s-u)([0-9]{1,22}|[ :,/\n\\-]|max|cpu|0::/|1 2 0:3 / /|rw - cgroup x |MemTotal:| kB\n|.){0,40}";
+    let tokens = r"(?s-u)([0-9]{1,22}|[ :,/\n\\-]|max|cpu|0::/|1 2 0:3 / /|rw - cgroup x |some a=1.2 a=|MemTotal:| kB\n|.){0,40}";
     proptest::string::bytes_regex(tokens).unwrap()
 }
 

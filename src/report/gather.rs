@@ -29,8 +29,7 @@ pub fn snapshot(subject: &Subject) -> Snapshot {
     };
     let memory_limit = memory_answers(subject, &mut snapshot);
     let quota = processor_answer(subject, &mut snapshot);
-    let quota_level =
-        quota.filter(|limit| limit.kind() == Kind::Level).map(|limit| limit.level);
+    let quota_level = quota.filter(|limit| limit.kind() == Kind::Level).map(|limit| limit.level);
     let has_quota = matches!(snapshot.processor_count_source, Source::Cgroup { .. });
 
     let mut cpu_membership = None;

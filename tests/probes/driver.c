@@ -1,15 +1,19 @@
 /* Carries out one order from each line of standard input, then prints the three answers.
  *
- *   query | refresh | reset | apply OPTIONS | limit BYTES | root [DIRECTORY] | chdir DIRECTORY
+ *   query | refresh | reset | apply OPTIONS | limit BYTES | root [DIRECTORY]
+ *   chdir DIRECTORY | chroot DIRECTORY | exit-main
  */
 
 #include <errno.h>
 #include <inttypes.h>
 #include <oslimits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static void *answer_and_serve(void *unused);
 
 static int carry_out(const char *verb, const char *argument) {
   oslimits_options options = {.size = sizeof options};
@@ -22,6 +26,12 @@ static int carry_out(const char *verb, const char *argument) {
     return oslimits_root_set(argument);
   } else if (strcmp(verb, "chdir") == 0) {
     return chdir(argument);
+  } else if (strcmp(verb, "chroot") == 0) {
+    return chroot(argument);
+  } else if (strcmp(verb, "exit-main") == 0) {
+    pthread_t successor;
+    if (pthread_create(&successor, NULL, answer_and_serve, NULL)) return 1;
+    pthread_exit(NULL);
   } else if (strcmp(verb, "refresh") == 0) {
     oslimits_refresh();
   } else if (strcmp(verb, "reset") == 0) {
@@ -32,17 +42,31 @@ static int carry_out(const char *verb, const char *argument) {
   return 0;
 }
 
-int main(void) {
+static void answer(void) {
+  errno = EDOM;
+  uint64_t physical = os_physical_memory(), available = os_available_memory();
+  int count = os_active_processor_count();
+  if (errno != EDOM) printf("errno changed ");
+  printf("%" PRIu64 " %" PRIu64 " %d\n", physical, available, count);
+  fflush(stdout);
+}
+
+static void serve(void) {
   char line[8192];
   while (fgets(line, sizeof line, stdin) != NULL) {
     const char *verb = strtok(line, " \n");
     if (carry_out(verb, strtok(NULL, "\n")) != 0) printf("refused ");
-    errno = EDOM;
-    uint64_t physical = os_physical_memory(), available = os_available_memory();
-    int count = os_active_processor_count();
-    if (errno != EDOM) printf("errno changed ");
-    printf("%" PRIu64 " %" PRIu64 " %d\n", physical, available, count);
-    fflush(stdout);
+    answer();
   }
+}
+
+static void *answer_and_serve(void *unused) {
+  answer();
+  serve();
+  return unused;
+}
+
+int main(void) {
+  serve();
   return 0;
 }

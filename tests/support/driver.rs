@@ -7,6 +7,12 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 /// Physical memory, available memory and the processor count.
 pub type Answers = (u64, u64, u64);
 
+/// The answers in the tool's JSON.
+pub fn answers_in(json: &serde_json::Value) -> Answers {
+    let keys = ["physical_memory", "available_memory", "processor_count"];
+    keys.map(|key| json[key].as_u64().unwrap()).into()
+}
+
 pub struct Driver {
     child: Child,
     replies: BufReader<ChildStdout>,
@@ -35,12 +41,18 @@ impl Driver {
         Self { replies: BufReader::new(child.stdout.take().unwrap()), child }
     }
 
+    /// Sends a line, and returns the one that comes back.
+    pub fn say(&mut self, line: &str) -> String {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        let mut reply = String::new();
+        self.replies.read_line(&mut reply).unwrap();
+        reply.trim_end().to_owned()
+    }
+
     /// Sends one of the orders listed in `driver.c`.
     #[track_caller]
     pub fn order(&mut self, order: &str) -> Answers {
-        writeln!(self.child.stdin.as_ref().unwrap(), "{order}").unwrap();
-        let mut reply = String::new();
-        self.replies.read_line(&mut reply).unwrap();
+        let reply = self.say(order);
         match reply.split_whitespace().map(str::parse).collect::<Result<Vec<_>, _>>().as_deref() {
             Ok(&[physical, available, count]) => (physical, available, count),
             _ => panic!("{order:?} got {reply:?}"),

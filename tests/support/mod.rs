@@ -5,7 +5,7 @@ mod driver;
 mod tree;
 
 pub use build::{Link, Scratch, artefact, c_compiler, probe, project, scratch};
-pub use driver::{Answers, Driver};
+pub use driver::{Answers, Driver, answers_in};
 pub use tree::{HOST, Layout, Tree};
 
 use std::ffi::OsStr;

@@ -3,6 +3,7 @@
 use super::{Answers, Run, Scratch, project, scratch, tool};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// What [`Tree::host`] has: 16 GiB with 12 GiB available, and 8 CPUs.
 pub const HOST: Answers = (16 << 30, 12 << 30, 8);
@@ -44,6 +45,13 @@ impl Tree {
 
     pub fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    /// The `oslimits` command, looking at this tree.
+    pub fn tool(&self) -> Command {
+        let mut tool = tool();
+        tool.env("OSLIMITS_ROOT", self.path());
+        tool
     }
 
     /// Writes a file, with a line end, in place of whatever was there.

@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
+# What only root, or only a real kernel, can do to a process.
+
+DRIVER=$PWD/target/probes/driver
+
+# expect_after ORDER MIB CPUS
+expect_after() {
+  local physical count
+  sleep 0.05
+  echo "$1" >&"${SERVER[1]}"
+  read -r -t 120 physical _ count <&"${SERVER[0]}"
+  expect_equal "the answers after '$1'" "$((physical / MIB)) $count" "$2 $3"
+}
+
+start_driver() {
+  cg_create first second
+  cg_memory first 512 && cg_quota first 2000
+  cg_memory second 300
+  start_vm first "$DRIVER"
+  expect_after query 512 2
+}
+
+test_after_the_main_thread_has_exited() {
+  start_driver
+  expect_after exit-main 512 2
+  until grep -q '^State:.Z' "/proc/$VM_PID/status"; do sleep 0.05; done
+  cg_memory first 1024 && cg_quota first 5000
+  expect_after query 1024 5
+  cg_cpuset first 0-3
+  expect_after query 1024 4
+  cg_cpuset second 1-6
+  cg_move second "$VM_PID"
+  expect_after query 300 6
+}
+
+test_a_cgroup_that_is_removed_and_made_again() {
+  start_driver
+  cg_move second "$VM_PID"
+  for controller in "${CONTROLLERS[@]}"; do rmdir "$(cg_dir "$controller" first)"; done
+  expect_after query 300 "$HOST_CPUS"
+  cg_create first
+  cg_memory first 200
+  cg_move first "$VM_PID"
+  expect_after query 200 "$HOST_CPUS"
+}
+
+test_a_chroot_away_from_proc_and_back() {
+  start_driver
+  mkdir -p /run/jail
+  expect_after 'chdir /' 512 2
+  expect_after 'chroot /run/jail' $((HOST_MEMORY / MIB)) "$HOST_CPUS"
+  expect_after 'chroot .' 512 2
+}
+
+test_a_set_uid_program_ignores_the_variables() {
+  mkdir -p /run/fake/proc && echo 'MemTotal: 1024 kB' >/run/fake/proc/meminfo
+  install -o nobody -m 755 "$DRIVER" /run/plain
+  install -o nobody -m 4755 "$DRIVER" /run/set-uid
+  export OSLIMITS_ROOT=/run/fake OSLIMITS_ACTIVE_PROCESSOR_COUNT=3
+  expect_equal 'a plain program' "$(/run/plain <<<query | cut -d' ' -f1,3)" "$MIB 3"
+  export OSLIMITS_MEMORY_LIMIT=1m OSLIMITS_OPTIONS=-Xlog:os+container
+  expect_equal 'a set-uid one' "$(/run/set-uid <<<query 2>&1 | cut -d' ' -f1,3)" "$HOST_MEMORY $HOST_CPUS"
+}

@@ -1,0 +1,74 @@
+//! Opening `.case` files, as people save them and as nobody should.
+
+use crate::support::*;
+use std::fs;
+use std::process::Command;
+
+/// A replay of `text` whose temporary folder is `tmp`, inside the returned directory.
+fn replay(text: impl AsRef<[u8]>) -> (Command, Scratch) {
+    let (mut command, directory) = (tool(), scratch());
+    fs::write(directory.path().join("given.case"), text).unwrap();
+    fs::create_dir(directory.path().join("tmp")).unwrap();
+    command.current_dir(directory.path()).env("TMPDIR", directory.path().join("tmp"));
+    command.args(["--replay", "given.case", "show", "--json"]);
+    (command, directory)
+}
+
+#[track_caller]
+fn assert_nothing_is_left(directory: Scratch) {
+    let left = command("find").current_dir(directory.path()).stdout_text();
+    assert_eq!(left.lines().count(), 3, "{left}");
+}
+
+/// `tests/tool/format-1.case` has every feature of the format, and must never be changed.
+#[test]
+fn a_stored_capture_opens_however_it_was_saved() {
+    let layout = Layout::open(project().join("tests/tool/format-1.case"));
+    let clean = fs::read_to_string(&layout.file).unwrap();
+    let expected = tool().arg("--replay").arg(&layout.file).args(["show", "--json"]).json();
+    assert_eq!(answers_in(&expected), layout.expected);
+    for text in [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.trim_end().to_owned(),
+        format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
+        format!("\n{clean}\n\n"),
+    ] {
+        let (mut command, directory) = replay(&text);
+        assert_eq!(command.json(), expected, "{text:?}");
+        assert_nothing_is_left(directory);
+    }
+    let piped = fs::File::open(&layout.file).unwrap();
+    assert_eq!(tool().args(["show", "--json", "--replay", "-"]).stdin(piped).json(), expected);
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause_and_line() {
+    let huge = format!("-- a --\n{}", "x".repeat(64 << 20));
+    let crowded: String = (0..100_001).map(|name| format!("-- {name} --\n")).collect();
+    for (text, expected) in [
+        ("-- a --\n-- ../../escaped --\nx\n", "line 2: the path '../../escaped' leaves the tree"),
+        ("-- /escaped --\n", "line 1: the path '/escaped' leaves the tree"),
+        (r"-- \x2e\x2e/b (escaped) --", "line 1: the path '../b' leaves the tree"),
+        ("-- a --\n1\n-- a --\n", "line 3: duplicate path 'a'"),
+        ("-- a/b --\n-- a//b --\n", "line 2: the path 'a//b' has an empty or '.' part"),
+        ("-- a --\n-- a/b --\n", "line 2: 'a' is both a file and a directory"),
+        ("# new\nformat 2\n-- a --\n", "line 2: format 2 needs a later oslimits"),
+        ("-- a (escaped) --\n\\q\n", "line 2: in an escaped file a backslash must start"),
+        ("Dear maintainers,\n", "line 1: expected '# comment'"),
+        ("", "line 1: not a .case file"),
+        (&huge, "line 2: the file is larger than 64 MiB"),
+        (&crowded, "line 100001: more than 100000 files"),
+    ] {
+        let (mut command, directory) = replay(text);
+        assert_contains(&command.refusal(), &format!("given.case: {expected}"));
+        assert_nothing_is_left(directory);
+    }
+}
+
+#[test]
+fn only_reports_can_be_replayed() {
+    let refusal = tool().args(["--replay", "any.case", "run", "--", "true"]).refusal();
+    assert_contains(&refusal, "--replay goes only with a command that reports");
+    assert_contains(&tool().args(["--replay", "no.case", "show"]).refusal(), "no.case: No such");
+}

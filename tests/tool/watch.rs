@@ -1,0 +1,49 @@
+use crate::support::*;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+fn container() -> Tree {
+    let tree = Tree::v2("/");
+    tree.limit_v2("cg", 512 * MIB, 256 * MIB, 2);
+    tree.write("cg/cpu.stat", "usage_usec 0\nnr_periods 100\nnr_throttled 90");
+    tree
+}
+
+#[test]
+fn json_lines_follow_the_cgroup_and_give_rates() {
+    let tree = container();
+    let mut watch = tree.tool();
+    watch.args(["watch", "--json", "--interval", "10ms", "--count", "2000"]);
+    let mut child = watch.stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut samples =
+        lines.map(|line| serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap());
+    let first = samples.next().unwrap();
+    assert_eq!(answers_in(&first), (512 * MIB, 256 * MIB, 2));
+    assert!(first["cpus_used"].is_null());
+
+    tree.write("cg/next", "usage_usec 5000\nnr_periods 110\nnr_throttled 94");
+    std::fs::rename(tree.path().join("cg/next"), tree.path().join("cg/cpu.stat")).unwrap();
+    let changed = samples.find(|sample| sample["cpu_periods"] == 110).unwrap();
+    assert_eq!(changed["throttled_percent"], 40.0);
+    assert!(changed["cpus_used"].as_f64().unwrap() > 0.0);
+    drop(samples);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_pipe_gets_plain_lines_and_a_terminal_gets_bars() {
+    let tree = container();
+    let piped = tree.tool().args(["watch", "-n", "0.01", "-c", "2"]).stdout_text();
+    let last = "memory 256 MiB of 512 MiB, 256 MiB available  cpu 0.00 of 2.00 CPUs  throttled 0%";
+    assert_contains(piped.lines().nth(1).unwrap(), last);
+    assert!(!piped.contains('\x1b'));
+
+    let mut terminal = command("script");
+    terminal.args(["-qec", r#""$TOOL" watch -n 0.01 -c 2"#, "/dev/null"]);
+    terminal.env("TOOL", artefact("oslimits")).env("OSLIMITS_ROOT", tree.path());
+    let screen = terminal.env("TERM", "xterm").env("SHELL", "/bin/sh").stdout_text();
+    assert_contains(&screen, &format!("memory    {}{}", "█".repeat(15), "░".repeat(15)));
+    assert_contains(&screen, "▅▅  last 30 samples");
+    assert_contains(&tool().args(["watch", "-n", "soon"]).refusal(), "such as 2, 0.5s or 250ms");
+}
