@@ -3,6 +3,12 @@
 # $CGROUP is v1, v2 or hybrid, and $KERNEL is 6.1 or 6.12. A cgroup's name is a path such as a/b,
 # and each test has a subtree of its own.
 
+# What follows writes to cgroups, which must never be a real machine's.
+if ! grep -q '^out /run/out 9p ' /proc/mounts; then
+  echo "This is not the throwaway guest; use 'make test-kernel' or 'make bench-guest'." >&2
+  exit 2
+fi
+
 # shellcheck disable=SC2034  # the suites use these
 {
   MIB=$((1 << 20))

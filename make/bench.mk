@@ -1,0 +1,40 @@
+# Benchmarks. They print Markdown tables, and assert nothing about time.
+
+BENCH_DIR := target/bench
+BENCH_CXX = $(CXX) -std=c++17 -O2 -Wall -Wextra -Werror -pthread -Iinclude
+BENCH_LINK := -Ltarget/release -loslimits -Wl,-rpath,'$$ORIGIN/../release'
+JVM_DIR := target/jdk25
+
+.PHONY: bench-programs bench bench-guest
+
+# Debian 12's libuv is too old to have uv_get_available_memory.
+bench-programs: build $(JVM_DIR)
+	@$(NEED) g++ strace binutils
+	@mkdir -p $(BENCH_DIR)
+	$(BENCH_CXX) benches/queries.cpp $(BENCH_LINK) -o $(BENCH_DIR)/queries
+	$(BENCH_CXX) benches/scale.cpp $(BENCH_LINK) -o $(BENCH_DIR)/scale
+	$(BENCH_CXX) benches/preload.cpp -o $(BENCH_DIR)/preload
+	$(CC) -shared -x c /dev/null -o $(BENCH_DIR)/libempty.so
+	rustc --edition 2024 -O -D warnings --crate-type staticlib benches/rust_peer.rs --out-dir $(BENCH_DIR)
+	uv=$$(scripts/need-conda libuv 'libuv>=1.49') && $(BENCH_CXX) benches/peers.cpp $(BENCH_LINK) \
+	  -isystem $(JVM_DIR)/include -isystem $(JVM_DIR)/include/linux -isystem "$$uv/include" \
+	  $(BENCH_DIR)/librust_peer.a "$$uv/lib/libuv.so" -Wl,-rpath,"$$uv/lib" \
+	  -L$(JVM_DIR)/lib/server -ljvm -Wl,-rpath,'$$ORIGIN/../jdk25/lib/server' -o $(BENCH_DIR)/peers
+
+bench: bench-programs ## Time the queries beside their peers; ROUNDS sets how long
+	@$(BENCH_DIR)/peers
+	@$(BENCH_DIR)/queries
+	@benches/system-calls $(BENCH_DIR)/peers
+	@$(BENCH_DIR)/scale $(BENCH_DIR)/trees
+	@ours="$(CURDIR)/target/release/liboslimits_preload.so" && \
+	  LD_PRELOAD=$$ours $(BENCH_DIR)/preload "$(CURDIR)/$(BENCH_DIR)/libempty.so" "$$ours"
+	@printf '\n| library | bytes, stripped |\n| --- | ---: |\n'
+	@for library in liboslimits.so liboslimits_preload.so; do \
+	  strip -o $(BENCH_DIR)/stripped target/release/$$library && \
+	  echo "| \`$$library\` | $$(stat -c %s $(BENCH_DIR)/stripped) |"; done
+
+bench-guest: bench-programs ## The same under real limits in QEMU, on cgroup v2 and v1
+	@$(NEED) $(KERNEL_PACKAGES)
+	@for cgroup in v2 v1; do echo "== cgroup $$cgroup" && \
+	  echo "CGROUP=$$cgroup ROUNDS=31 exec benches/in-guest" >$(BENCH_DIR)/script && \
+	  tests/kernel/in-guest --cgroup $$cgroup --timeout 900 $(BENCH_DIR)/script || exit; done
