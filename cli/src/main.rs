@@ -2,6 +2,7 @@
 
 mod capture;
 mod case;
+mod cpus;
 mod ergonomics;
 mod explain;
 mod generate;

@@ -1,6 +1,5 @@
 //! `oslimits ergonomics`
 
-mod cpus;
 mod surprises;
 
 use oslimits::ergonomics::{self, Machine, Options, Plan, Policy};
@@ -20,7 +19,7 @@ pub struct Ergonomics {
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| oslimits::parse_size(text))]
     memory: Option<u64>,
     /// Plan for this CPU limit, such as 2, 1.5 or 1500m
-    #[arg(long, value_name = "N", value_parser = cpus::parse_cpus)]
+    #[arg(long, value_name = "N", value_parser = crate::cpus::parse_cpus)]
     cpus: Option<f64>,
     /// Print one JSON object, with sizes in bytes
     #[arg(long)]

@@ -1,6 +1,5 @@
 //! `oslimits run`
 
-pub mod cpus;
 #[cfg(target_os = "linux")]
 mod launch;
 #[cfg(target_os = "linux")]
@@ -10,6 +9,7 @@ mod reach;
 #[cfg(target_os = "linux")]
 mod sys;
 
+use crate::cpus::parse_cpus;
 use std::ffi::OsString;
 
 /// Run a program that sees the container's CPUs and memory in place of the host's
@@ -21,7 +21,7 @@ use std::ffi::OsString;
 #[command(after_long_help = "")]
 pub struct Run {
     /// Show this many CPUs, rounded up: 2, 1.5 or 1500m
-    #[arg(long, value_name = "N", value_parser = cpus::parse_cpus, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = parse_cpus, allow_negative_numbers = true)]
     cpus: Option<f64>,
     /// Show at most this much memory: 512m, 512Mi or 1.5g
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| oslimits::parse_size(text))]
