@@ -1,4 +1,4 @@
-//! Names the library, and has it linked strictly.
+//! Names the library, and has it linked strictly and with nothing to run at load.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -6,5 +6,8 @@ fn main() {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,liboslimits_preload.so");
         // Or a missing symbol would show only when it stops every program from starting.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+        // The compiler's start files add a constructor and a destructor, which every process would
+        // page in and run for nothing.
+        println!("cargo::rustc-link-arg-cdylib=-nostartfiles");
     }
 }

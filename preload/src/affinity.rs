@@ -17,14 +17,12 @@ static PAIRS_STORED: AtomicUsize = AtomicUsize::new(0);
 pub fn trim(mask: &mut [u8], cpus: Cpus) {
     let Some(real) = CpuSet::from_mask(mask) else { return };
     let mut trimmed = real.clone();
-    if !cpus.trim(&mut trimmed) {
-        return;
-    }
-    if find_real(&trimmed).is_none_or(|known| known != real) {
-        if let Some(record) = HANDED_OUT.get(PAIRS_STORED.fetch_add(1, Relaxed) % HANDED_OUT.len())
-        {
-            record.store::<Pair>(&[as_words(&trimmed), as_words(&real)]);
-        }
+    let was_trimmed = cpus.trim(&mut trimmed);
+    // An untrimmed mask is noted too if it once stood for more: the thread has been pinned since.
+    if find_real(&trimmed).map_or(was_trimmed, |known| known != real)
+        && let Some(record) = HANDED_OUT.get(PAIRS_STORED.fetch_add(1, Relaxed) % HANDED_OUT.len())
+    {
+        record.store::<Pair>(&[as_words(&trimmed), as_words(&real)]);
     }
     mask.iter_mut().zip(trimmed.0).for_each(|(theirs, ours)| *theirs = ours);
 }

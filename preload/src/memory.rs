@@ -1,10 +1,10 @@
 //! The figures that all memory views share.
 
 use crate::settings::Switch;
-use oslimits::internal::MemoryUse;
+use oslimits::internal::{MemoryUse, memory_to_show};
 
 pub fn total() -> Option<u64> {
-    Switch::MemoryViews.is_on().then(oslimits::memory_limit)?
+    Switch::MemoryViews.is_on().then(memory_to_show)?
 }
 
 pub fn free() -> Option<u64> {

@@ -6,6 +6,7 @@ use crate::cache::{Fresh, Stamp, fingerprint};
 use crate::cgroup::{Cgroup, Controller, Level, Name, Version, memory as files};
 use crate::limits::memory::{self, FreeCache};
 use crate::limits::processors;
+use crate::options;
 use crate::probe::{Place, Probe};
 use crate::procfs::{cpu_list, values};
 use crate::sys::{Clock, Result, optional};
@@ -23,10 +24,16 @@ pub fn environment_is_ready() -> bool {
     crate::sys::environment_is_ready()
 }
 
+/// [`physical_memory`](crate::physical_memory), unless it is simply this machine's.
+pub fn memory_to_show() -> Option<u64> {
+    let is_of_a_tree = || !Probe::own(options::open_root()).is_live();
+    crate::memory_limit().or_else(|| is_of_a_tree().then(crate::physical_memory))
+}
+
 /// What a quota, a cpuset or an override leaves of the CPUs. Affinity plays no part.
 #[derive(Clone, Copy)]
 pub struct CpuLimit {
-    /// `None` if every online CPU is left.
+    /// `None` if every online CPU of this machine is left.
     pub count: Option<u32>,
     /// The same for the processes of one cgroup, and unrelated between cgroups.
     pub cgroup_hash: u16,
@@ -64,36 +71,32 @@ fn read_cpu_limit() -> u64 {
     let (miss, asked) = Miss::begin(Clock::Coarse);
     let probe = miss.probe();
     let mut limit = CpuLimit { count: None, cgroup_hash: 0, is_certain: miss.environment_was_read };
-    // Where `/sys` does not tell, any limit may bind.
-    let online = processors::online(&probe).unwrap_or(i32::MAX as u64);
-    let quota = super::processors::with_limits(&miss, &probe, asked, Ok(online), |limits| {
+    // A tree often records its cpuset only as the affinity, which the program cannot narrow.
+    let online = probe.is_live().then(|| processors::online(&probe).ok()).flatten();
+    let host = online.map_or_else(|| processors::affinity(&probe), Ok);
+    let quota = super::processors::with_limits(&miss, &probe, asked, host, |limits| {
         // The site has the directory's inode, which differs where every container's path is `/`.
         limit.cgroup_hash = (fingerprint(bytemuck::bytes_of(&limits.site)) >> 32) as u16;
         limit.is_certain &= !limits.had_failures();
         u64::from(processors::count(limits).0)
     });
     limit.count = miss.settings.processor_count.or_else(|| {
+        if !probe.is_live() {
+            return host.ok().map(|_| processors::as_count(quota));
+        }
         let cpuset =
             if miss.settings.limit_cpus_by_cgroup { cpuset_size(&probe, asked) } else { Ok(None) };
         limit.is_certain &= cpuset.is_ok();
-        let least = quota.min(cpuset.ok().flatten().unwrap_or(online));
-        (least < online).then(|| processors::as_count(least))
+        let least = quota.min(cpuset.ok().flatten().unwrap_or(quota));
+        (least < host.ok()?).then(|| processors::as_count(least))
     });
     CPU_LIMIT.set(asked, limit.pack());
     limit.pack()
 }
 
-fn cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
-    // A tree often records its cpuset only as the affinity, which the program cannot narrow.
-    if !probe.is_live() {
-        return processors::affinity(probe).map(Some);
-    }
-    own_cpuset_size(probe, asked)
-}
-
 /// On v2 a cgroup without the controller has the cpuset of the nearest ancestor with it.
 #[inline(never)]
-fn own_cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
+fn cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
     let mut cgroup = Cgroup::NONE;
     CPUSET.follow(probe, Controller::Cpuset, asked, &mut cgroup)?;
     for level in cgroup.levels(probe) {
@@ -132,29 +135,28 @@ pub struct MemoryUse {
 }
 
 impl MemoryUse {
-    /// Reads the counters of the level with the tightest limit. `None` if no limit binds.
+    /// Reads the counters of the level with the tightest limit. `None` as for [`memory_to_show`].
     #[inline(never)]
     pub fn read() -> Option<Self> {
-        crate::memory_limit()?;
+        memory_to_show()?;
         let mut used = Self { unused: crate::available_memory(), ..Self::default() };
         let (miss, asked) = Miss::begin(Clock::Coarse);
         let probe = miss.probe();
         super::memory::with_limits(&miss, &probe, asked, |reading| {
-            let (limits, tightest) = (reading.limits, reading.limits.tightest()?);
-            used.limit = tightest.value;
-            let left =
-                memory::available(limits, &probe, reading.cgroup, reading.host, FreeCache::All);
+            used.limit = memory::physical(reading.limits);
+            let left = reading.headroom(&probe, FreeCache::All);
             used.unused_with_cache = if left.had_failures { used.unused } else { left.bytes };
             used.read_host_swap(&probe);
-            let Ok(cgroup) = reading.cgroup else { return Some(()) };
-            if let Ok(Some(level)) = memory::charged_level(tightest, &probe, cgroup) {
+            let Ok(cgroup) = reading.cgroup else { return };
+            if let Some(tightest) = reading.limits.tightest()
+                && let Ok(Some(level)) = memory::charged_level(tightest, &probe, cgroup)
+            {
                 used.read_counters(&level);
             }
             if miss.settings.limit_memory_by_cgroup {
                 cgroup.levels(&probe).for_each(|level| used.limit_swap(&level));
             }
-            Some(())
-        })?;
+        });
         Some(used)
     }
 

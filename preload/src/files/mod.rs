@@ -21,7 +21,7 @@ use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use names::View;
 use oslimits::internal::{KeepErrno, MemoryUse};
 use rustix::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, Mode, OFlags, SeekFrom};
+use rustix::fs::{self, Mode, OFlags, RawMode, SeekFrom};
 use text::Output;
 
 const READ_BY_ALL: Mode = Mode::RUSR.union(Mode::RGRP).union(Mode::ROTH);
@@ -30,6 +30,11 @@ static VIEW_WAS_OPENED: AtomicBool = AtomicBool::new(false);
 
 pub fn any_view_was_opened() -> bool {
     VIEW_WAS_OPENED.load(Relaxed)
+}
+
+/// Far cheaper than a file's name, and rules out nearly every other file.
+pub fn looks_like_a_view(is_unlinked: bool, mode: RawMode) -> bool {
+    is_unlinked && Mode::from_raw_mode(mode) == READ_BY_ALL
 }
 
 /// Puts the view in place of a file that the program has just opened, if a limit calls for that.
@@ -59,10 +64,7 @@ impl<'a> OpenView<'a> {
 
     #[inline(never)]
     fn recognise(file: BorrowedFd<'a>) -> Option<Self> {
-        // Far cheaper than the name, and rules out nearly every other file.
-        fs::fstat(file).ok().filter(|status| {
-            status.st_nlink == 0 && Mode::from_raw_mode(status.st_mode) == READ_BY_ALL
-        })?;
+        fs::fstat(file).ok().filter(|it| looks_like_a_view(it.st_nlink == 0, it.st_mode))?;
         let view = through_proc(file, |link| View::linked_as(sys::read_link(link, &mut [0; 80])?));
         view.map(|view| Self(view, file))
     }

@@ -4,6 +4,7 @@
 //! inside `dlopen`, it clears the program's pending `dlerror`, and before glibc 2.34 it calls
 //! `calloc`, which hangs an allocator that is asking for its page size.
 
+use arrayvec::ArrayVec;
 use core::ffi::{CStr, c_char, c_int};
 use core::num::NonZeroUsize;
 use core::ptr;
@@ -80,17 +81,36 @@ impl Next {
     #[cold]
     #[inline(never)]
     fn look_up(&self, name: &str) -> Option<NonZeroUsize> {
-        // SAFETY: the dynamic linker sets the anchors and the list before any of our code runs.
-        // The search ends at libc, and objects that were loaded with the program never go.
-        let address = unsafe {
-            let Anchors { glibc, musl } = oslimits_anchors;
-            let first = glibc.as_ref().or_else(|| musl.as_ref()?.as_ref())?.first.as_ref();
-            core::iter::successors(first, |object| object.next.as_ref())
-                .skip_while(|object| !ptr::eq(object.dynamic, &raw const _DYNAMIC))
-                .skip(1)
-                .find_map(|object| object.function(name.as_bytes()))?
-        };
+        let find = |name, versions| later_objects().find_map(|it| it.function(name, versions));
+        // musl dropped the names with `64`, and its linker maps them only if nothing defines them.
+        let without_64: ArrayVec<u8, 32> =
+            name.bytes().filter(|byte| !b"64".contains(byte)).take(32).collect();
+        let address = find(name.as_bytes(), Versions::Default)
+            .or_else(|| find(name.as_bytes(), Versions::Any))
+            .or_else(|| find(&without_64, Versions::Default))?;
         Some(self.0.get_or_init(|| address))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Versions {
+    Default,
+    /// A C library can keep a function for old programs only.
+    Any,
+}
+
+/// The objects that were loaded after this one.
+fn later_objects() -> impl Iterator<Item = &'static Object> {
+    // SAFETY: the dynamic linker sets the anchors and the list before any of our code runs, and
+    // objects that were loaded with the program never go. A search gets past those only for a name
+    // that libc lacks; it then counts on no `dlclose` at that moment, as the list's lock can hang.
+    unsafe {
+        let Anchors { glibc, musl } = oslimits_anchors;
+        let list = glibc.as_ref().or_else(|| musl.as_ref()?.as_ref());
+        let first = list.and_then(|list| list.first.as_ref());
+        core::iter::successors(first, |object| object.next.as_ref())
+            .skip_while(|object| !ptr::eq(object.dynamic, &raw const _DYNAMIC))
+            .skip(1)
     }
 }
 
@@ -104,9 +124,9 @@ impl Object {
         Some((if address < self.base { self.base.wrapping_add(address) } else { address }) as _)
     }
 
-    fn function(&self, name: &[u8]) -> Option<NonZeroUsize> {
+    fn function(&self, name: &[u8], wanted: Versions) -> Option<NonZeroUsize> {
         let (symbols, names) = (self.table::<Symbol>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
-        let versions = self.table::<u16>(DT_VERSYM);
+        let versions = self.table::<u16>(DT_VERSYM).filter(|_| wanted == Versions::Default);
         // SAFETY: the indices come from this object's hash table, which the dynamic linker trusts
         // in the same way.
         unsafe {

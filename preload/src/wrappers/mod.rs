@@ -33,8 +33,9 @@ macro_rules! wrap {
 
 mod affinity;
 mod counts;
-mod descriptors;
 mod open;
+mod rewind;
+mod status;
 
 use core::ffi::c_int;
 use oslimits::internal::KeepErrno;

@@ -1,10 +1,9 @@
-//! The calls that go back to the start of a view, or ask which file it is.
+//! The calls that go back to the start of a view.
 
 use super::{borrow, borrow_from};
 use crate::files::{self, OpenView};
 use core::ffi::{c_int, c_long, c_void};
 use libc::{FILE, SEEK_SET, off_t};
-use rustix::fd::AsRawFd;
 
 /// Defines the calls that take an offset, whose type differs on 32-bit machines.
 macro_rules! wrap_with_offset {
@@ -61,18 +60,6 @@ wrap!(rewind: fn(stream: *mut FILE) -> (), else (), |real| {
     real(stream)
 });
 
-// `cp` refuses a file whose descriptor and path disagree about what it is.
-wrap!(fstat, fstat64: fn(file: c_int, status: *mut c_void) -> c_int, else -1, |real| {
-    with_real_file(file, |file| real(file, status))
-});
-
-// What programs built before glibc 2.33 call instead.
-wrap!(
-    __fxstat, __fxstat64: fn(version: c_int, file: c_int, status: *mut c_void) -> c_int,
-    else -1,
-    |real| with_real_file(file, |file| real(version, file, status))
-);
-
 /// # Safety
 ///
 /// `file` must be the wrapper's argument.
@@ -97,16 +84,4 @@ unsafe fn refresh_stream(stream: *mut FILE) {
             view.refresh();
         }
     }
-}
-
-/// Calls `describe` with `file`, or if that is a view with the file that it stands for.
-///
-/// # Safety
-///
-/// `file` must be the wrapper's argument.
-unsafe fn with_real_file(file: c_int, describe: impl FnOnce(c_int) -> c_int) -> c_int {
-    // SAFETY: the borrow ends here.
-    let real_file =
-        unsafe { borrow(file) }.and_then(OpenView::behind).and_then(OpenView::real_file);
-    describe(real_file.as_ref().map_or(file, AsRawFd::as_raw_fd))
 }
