@@ -1,1 +1,27 @@
+//! `liboslimits_preload.so` and `oslimits run`. Limits come from trees; the guests have real ones.
 
+mod affinity;
+mod container;
+mod cpus;
+mod files;
+mod hazards;
+mod library;
+mod manual;
+mod memory;
+mod ordinary_work;
+mod programs;
+mod run;
+mod runtimes;
+mod settings;
+mod views;
+
+/// Makes a test of each named scenario of a probe.
+macro_rules! scenarios {
+    ($probe:expr, [$($name:ident),+ $(,)?]) => {$(
+        #[test]
+        fn $name() {
+            super::container::Container::new().command($probe).arg(stringify!($name)).stdout_text();
+        }
+    )+};
+}
+use scenarios;

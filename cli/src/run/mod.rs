@@ -14,17 +14,17 @@ use std::ffi::OsString;
 
 /// Run a program that sees the container's CPUs and memory in place of the host's
 ///
-/// The flags change what the program sees, and enforce nothing. The command replaces this
-/// process, with liboslimits_preload.so added to LD_PRELOAD and GOMAXPROCS set unless it is set.
+/// The command replaces this process, with liboslimits_preload.so added to LD_PRELOAD and
+/// GOMAXPROCS set unless it is set.
 #[derive(clap::Args)]
 #[command(after_help = "The flags change what the program sees, and enforce nothing.")]
-#[command(after_long_help = "")]
 pub struct Run {
     /// Show this many CPUs, rounded up: 2, 1.5 or 1500m
     #[arg(long, value_name = "N", value_parser = parse_cpus, allow_negative_numbers = true)]
     cpus: Option<f64>,
     /// Show at most this much memory: 512m, 512Mi or 1.5g
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| oslimits::parse_size(text))]
+    #[arg(allow_hyphen_values = true)]
     memory: Option<u64>,
     /// Set MALLOC_ARENA_MAX from the CPU count, as glibc's malloc takes it from the host's
     #[arg(long)]

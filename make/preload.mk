@@ -1,0 +1,30 @@
+# What the preload's tests need, and those of them that need whole runtimes.
+
+PRELOAD_PROBES := target/preload-probes
+RUNTIME_PACKAGES := openjdk-17-jre-headless ruby erlang-base mono-runtime mono-mcs nginx-light
+TEST_PACKAGES += procps busybox xz-utils util-linux perl-base python3 python3-psutil git strace \
+  musl-tools libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0
+KERNEL_PACKAGES += procps
+
+NEED_JDK8 := scripts/need-conda jdk8 openjdk=8.0.112
+
+.PHONY: preload-probes test-runtimes
+
+# Built here, as a compiler is slow in the guest. The link tells the guest where the JDK is.
+preload-probes:
+	@$(NEED) $(HARNESS_PACKAGES)
+	mkdir -p $(PRELOAD_PROBES)
+	jdk=$$($(NEED_JDK8)) && ln -sfn "$$jdk" $(PRELOAD_PROBES)/jdk8
+	$(PRELOAD_PROBES)/jdk8/bin/javac -d $(PRELOAD_PROBES) tests/probes/preload_java.java
+	$(CC) -O1 -pthread tests/probes/preload_views.c -o $(PRELOAD_PROBES)/views
+	$(CC) -O1 -pthread tests/probes/preload_affinity.c -o $(PRELOAD_PROBES)/affinity
+	$(CC) -O1 -pthread -fexceptions tests/probes/preload_hazards.c -o $(PRELOAD_PROBES)/hazards
+	$(CXX) -O1 -fopenmp tests/probes/preload_threads.cpp -o $(PRELOAD_PROBES)/threads
+
+test-runtimes: build preload-probes ## Test the preload on Java, Node, Ruby, Erlang, Mono, nginx and old glibc
+	@$(NEED) $(TEST_PACKAGES) $(RUNTIME_PACKAGES)
+	JDK8=$$($(NEED_JDK8)) && JDK17=/usr/lib/jvm/java-17-openjdk-$$(dpkg --print-architecture) && \
+	  NODE4=$$(scripts/need-conda node4 nodejs=4.4.7) && NODE20=$$(scripts/need-conda node20 nodejs=20) && \
+	  export JDK8 JDK17 NODE4 NODE20 && $(CARGO) test --locked --test system preload:: -- --ignored
+
+test-kernel: preload-probes

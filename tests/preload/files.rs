@@ -1,0 +1,35 @@
+//! Views as files.
+
+use super::container::*;
+use crate::support::*;
+
+super::scenarios!(
+    probe("preload_files.c", None, &[]),
+    [
+        every_way_of_opening_gives_the_view,
+        every_spelling_of_the_path_gives_the_view,
+        namesakes_are_left_alone,
+        other_opens_keep_their_modes_and_errors,
+        a_view_is_like_the_real_descriptor,
+        a_rewind_gives_fresh_numbers,
+        a_reused_number_is_no_longer_a_view,
+    ]
+);
+
+#[test]
+fn a_view_can_be_copied_and_inherited() {
+    let script = "cp /proc/meminfo copy; head -n 1 copy; env -i head -n 1 </proc/meminfo";
+    assert_eq!(Container::new().shell(script), "MemTotal:         524288 kB\n".repeat(2));
+}
+
+/// `free -s` opens the file once. Its later lines may have been written before the change.
+#[test]
+fn a_repeating_free_follows_a_resize() {
+    let script = "coproc { exec timeout 60 free -m -s 0.05; }
+        next() { while read -r name total _; do [[ $name != Mem: || $total == $1 ]] || break; done; }
+        next 0 <&$COPROC; echo $total
+        echo 1073741824 >new; mv new cg/memory.max
+        next 512 <&$COPROC; echo $total
+        kill $COPROC_PID";
+    assert_eq!(Container::new().shell(script), "512\n1024\n");
+}

@@ -1,0 +1,74 @@
+//! The ways in which a shim can hang, crash or corrupt a program.
+
+use super::container::*;
+use super::views::{Views, views_probe};
+use crate::support::*;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+
+fn hazards_probe() -> PathBuf {
+    probe("preload_hazards.c", None, &["-fexceptions", "-Wl,-z,now"])
+}
+
+super::scenarios!(
+    hazards_probe(),
+    [
+        nothing_is_allocated,
+        an_answer_before_the_environment_is_not_kept,
+        a_pending_dlerror_is_kept,
+        children_of_a_threaded_fork_never_hang,
+        no_descriptor_is_kept,
+        few_descriptors_give_a_whole_file_and_recover,
+        a_file_size_limit_gives_the_real_file,
+        a_refusing_filter_gives_the_real_file,
+        a_cancelled_thread_unwinds_through_open,
+        views_outlive_the_main_thread,
+    ]
+);
+
+#[test]
+fn a_killing_filter_is_survived_without_file_views() {
+    let container = Container::new();
+    let mut command = container.command(hazards_probe());
+    command.arg("under_a_killing_filter");
+    assert_eq!(command.status().unwrap().signal(), Some(libc::SIGSYS));
+    command.env("OSLIMITS_PRELOAD_FILE_VIEWS", "off").stdout_text();
+}
+
+#[test]
+fn a_signal_handler_needs_little_stack() {
+    let container = Container::new();
+    let mut command = container.command(hazards_probe());
+    let used = numbers(command.arg("a_signal_handler_needs_little_stack"))[0];
+    assert!((1024..=16 * 1024).contains(&used), "{used} bytes");
+}
+
+/// The probe checks `errno` around every view. Here most of the files that we look for are absent.
+#[test]
+fn errno_is_kept_when_our_own_reads_fail() {
+    let empty = scratch();
+    let mut command = preloaded(views_probe());
+    command.env("OSLIMITS_ROOT", empty.path()).env("OSLIMITS_MEMORY_LIMIT", "512m");
+    assert_eq!(Views::of(&mut command).get("total"), LIMIT);
+}
+
+/// They ask before any constructor has run, and from inside `malloc`.
+#[test]
+fn other_allocators_start() {
+    let (container, ours) = (Container::new(), library().display().to_string());
+    for allocator in ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"] {
+        for preloads in [format!("{allocator} {ours}"), format!("{ours} {allocator}")] {
+            let run = |program: &[&std::ffi::OsStr]| {
+                let mut command = container.command("timeout");
+                command.args(["60", "env"]).arg(format!("LD_PRELOAD={preloads}")).args(program);
+                command.env("MALLOC_CONF", "percpu_arena:percpu");
+                command
+            };
+            assert_contains(
+                &run(&["cat".as_ref(), "/proc/self/maps".as_ref()]).stdout_text(),
+                allocator,
+            );
+            assert_eq!(Views::of(&mut run(&[views_probe().as_ref()])).sizes(), (1, 1, LIMIT));
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The library as a file, and beside others in one process.
+
+use super::container::*;
+use super::views::{Views, views_probe};
+use crate::support::*;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn functions(file: &Path, which: &str) -> BTreeSet<String> {
+    let mut nm = command("nm");
+    let names = nm.args(["-Dj", "--without-symbol-versions", which]).arg(file).stdout_text();
+    names.lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn it_exports_only_its_wrappers() {
+    let wrappers = "sysconf get_nprocs get_phys_pages get_avphys_pages sysinfo
+        sched_getaffinity sched_setaffinity pthread_getaffinity_np pthread_setaffinity_np
+        pthread_attr_setaffinity_np
+        open open64 openat openat64 __open_2 __open64_2 __openat_2 __openat64_2
+        fopen fopen64 freopen freopen64
+        lseek lseek64 pread pread64 __pread_chk __pread64_chk fseek fseeko fseeko64 rewind
+        fstat fstat64 __fxstat __fxstat64";
+    let wrappers = wrappers.split_whitespace().map(str::to_owned).collect();
+    assert_eq!(functions(&library(), "--defined-only"), wrappers);
+}
+
+#[test]
+fn it_is_small_needs_only_libc_and_runs_nothing_at_load() {
+    let directory = scratch();
+    let stripped = directory.path().join("stripped");
+    command("strip").arg("-o").arg(&stripped).arg(library()).stdout_text();
+    let size = fs::metadata(stripped).unwrap().len();
+    assert!(size < 128 * 1024, "{size} bytes");
+
+    let dynamic = plain("readelf").arg("--dynamic").arg(library()).stdout_text();
+    assert_eq!(dynamic.matches("(NEEDED)").count(), 1, "{dynamic}");
+    assert_contains(&dynamic, "Shared library: [libc.so.6]");
+    assert!(!dynamic.contains("INIT") && !dynamic.contains("FINI"), "{dynamic}");
+}
+
+#[test]
+fn it_makes_no_system_call_until_something_asks() {
+    let directory = scratch();
+    let empty = directory.path().join("empty.so");
+    c_compiler(false).args(["-shared", "-xc", "/dev/null", "-o"]).arg(&empty).stdout_text();
+    let calls = |preload: &Path, program: &[&str]| -> Vec<String> {
+        let mut strace = plain("strace");
+        strace.args(["-o", "/dev/stdout", "-e", "trace=!mmap,mprotect,munmap,read,pread64", "-E"]);
+        strace.arg(format!("LD_PRELOAD={}", preload.display())).args(program);
+        let trace = strace.env("OSLIMITS_MEMORY_LIMIT", "1g").stdout_text();
+        trace.lines().filter_map(|line| Some(line.split_once('(')?.0.into())).collect()
+    };
+    for program in [&["true"][..], &["cmp", "/etc/passwd", "/etc/passwd"]] {
+        assert_eq!(calls(&library(), program), calls(&empty, program));
+    }
+    assert!(calls(&library(), &["nproc"]).len() > calls(&empty, &["nproc"]).len());
+}
+
+#[test]
+fn a_linked_vm_gets_the_same_answers_under_it() {
+    let container = Container::new();
+    for link in [Link::Shared, Link::Static] {
+        let mut command = Driver::command(link);
+        command.env("LD_PRELOAD", library()).env("OSLIMITS_ROOT", container.path());
+        assert_eq!(Driver::start(&mut command).answers(), (LIMIT, LIMIT - USAGE, 1));
+
+        let mut command = Driver::command(link);
+        command.env("LD_PRELOAD", library()).env("OSLIMITS_MEMORY_LIMIT", "256m");
+        let mut driver = Driver::start(command.env("OSLIMITS_ACTIVE_PROCESSOR_COUNT", "1"));
+        let (physical, _, count) = driver.answers();
+        assert_eq!((physical, count), (256 * MIB, 1));
+
+        // The preload keeps the variables, which the VM now cancels for itself.
+        let (physical, _, count) = Driver::start(&mut Driver::command(link)).answers();
+        assert_eq!(driver.order("apply -XX:ActiveProcessorCount=0").2, count);
+        assert_eq!(driver.order(&format!("limit {}", u64::MAX)).0, physical);
+    }
+}
+
+#[test]
+fn limits_never_compound_in_children_or_under_two_copies() {
+    let container = Container::new();
+    let copy = container.path().join("copy.so");
+    fs::copy(library(), &copy).unwrap();
+    // Each generation asks before it starts the next.
+    let ask_and_run = "nproc </proc/meminfo >&2; \"$@\"; exit";
+    let mut command = container.command("bash");
+    command.args(["-c", ask_and_run, "parent", "bash", "-c", ask_and_run, "child"]);
+    command.arg(views_probe());
+    for preloads in [library(), std::env::join_paths([library(), copy]).unwrap().into()] {
+        let views = Views::of(command.env("LD_PRELOAD", preloads));
+        assert_eq!(views.sizes(), (1, 1, LIMIT));
+        assert_eq!((views.get("free"), views.get("kernel")), (LIMIT - USAGE, real_cpus()));
+    }
+}
+
+fn build_for_musl(directory: &Path, source: &str, name: &str, flags: &[&str]) -> PathBuf {
+    let mut compiler = command("musl-gcc");
+    compiler.current_dir(directory).arg(probe_source(source)).args(["-o", name]).args(flags);
+    compiler.stdout_text();
+    directory.join(name)
+}
+
+#[test]
+fn it_works_in_a_musl_program() {
+    let container = Container::new();
+    let program = build_for_musl(container.path(), "preload_views.c", "views", &[]);
+    let views = Views::of(&mut container.command(program));
+    assert_eq!((views.sizes(), views.get("free")), ((1, 1, LIMIT), LIMIT - USAGE));
+}
+
+#[test]
+fn it_finds_functions_that_are_renamed_or_kept_only_for_old_programs() {
+    let container = Container::new();
+    let build = |name, flags| build_for_musl(container.path(), "preload_lookup.c", name, flags);
+    container.tree.write("versions", "OLD { *; };");
+    let part = build("part.so", &["-DLIBRARY", "-shared", "-Wl,--version-script=versions"]);
+    let mut command = container.command(build("program", &["-fPIE", "-pie"]));
+    command.env("LD_PRELOAD", std::env::join_paths([library(), part]).unwrap());
+    assert_eq!(command.stdout_text(), "-2 -3 -1 ENOSYS\n");
+}
+
+#[test]
+#[ignore = "needs conda-forge's glibc 2.17: make test-runtimes"]
+fn it_works_on_glibc_2_17() {
+    let mut old_glibc = command("packaging/old-glibc");
+    let root = old_glibc.arg(std::env::consts::ARCH).current_dir(project()).stdout_text();
+    let root = root.trim_end();
+    let container = Container::new();
+    let run = |source: &str, arguments: &[&str]| {
+        let program = container.path().join("program");
+        let mut compiler = command("gcc");
+        compiler.args([format!("--sysroot={root}"), format!("-B{root}/usr/lib64")]);
+        compiler.arg(probe_source(source)).args(["-pthread", "-ldl", "-o"]).arg(&program);
+        compiler.stdout_text();
+        let mut command = container.command(format!("{root}/lib64/ld-2.17.so"));
+        command.args(["--library-path", &format!("{root}/lib64")]).arg(program).args(arguments);
+        command
+    };
+    assert_eq!(Views::of(&mut run("preload_views.c", &[])).sizes(), (1, 1, LIMIT));
+    run("preload_affinity.c", &["a_mask_written_back_does_not_pin"]).stdout_text();
+    run("preload_files.c", &["a_view_is_like_the_real_descriptor"]).stdout_text();
+    run("preload_files.c", &["a_rewind_gives_fresh_numbers"]).stdout_text();
+}

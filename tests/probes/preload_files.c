@@ -1,0 +1,160 @@
+/* Opening, rewinding and describing views. */
+
+#include "preload_probe.h"
+
+#include <sys/stat.h>
+
+/* What fortified programs call, and those that were built before glibc 2.33. */
+int __open_2(const char *, int), __open64_2(const char *, int);
+int __openat_2(int, const char *, int), __openat64_2(int, const char *, int);
+ssize_t __pread_chk(int, void *, size_t, off_t, size_t);
+ssize_t __pread64_chk(int, void *, size_t, off64_t, size_t);
+int __fxstat(int, int, struct stat *), __fxstat64(int, int, struct stat64 *);
+
+#ifdef __x86_64__
+#define STAT_ABI 1
+#else
+#define STAT_ABI 0
+#endif
+
+static const char MEMINFO[] = "/proc/meminfo";
+
+static uint64_t stream_total(FILE *stream) {
+  char text[64];
+  return fgets(text, sizeof text, stream) != NULL ? total_in(text) : 0;
+}
+
+static void every_way_of_opening_gives_the_view(void) {
+  CHECK_EQUAL(read_total(open(MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(open64(MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(openat(AT_FDCWD, MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(openat64(AT_FDCWD, MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(__open_2(MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(__open64_2(MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(__openat_2(AT_FDCWD, MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(__openat64_2(AT_FDCWD, MEMINFO, O_RDONLY)), LIMIT);
+  CHECK_EQUAL(stream_total(fopen(MEMINFO, "r")), LIMIT);
+  CHECK_EQUAL(stream_total(fopen64(MEMINFO, "rbe")), LIMIT);
+  CHECK_EQUAL(stream_total(freopen(MEMINFO, "r", stdin)), LIMIT);
+  CHECK_EQUAL(stream_total(freopen64(MEMINFO, "r", stdin)), LIMIT);
+}
+
+static void every_spelling_of_the_path_gives_the_view(void) {
+  CHECK_EQUAL(read_total(open("//proc/./meminfo", O_RDONLY | O_NOFOLLOW)), LIMIT);
+  CHECK_EQUAL(read_total(open("/proc/sys/../meminfo", O_RDONLY)), LIMIT);
+  CHECK_EQUAL(read_total(openat(open("/proc", O_PATH), "meminfo", O_RDONLY)), LIMIT);
+  CHECK_EQUAL(chdir("/"), 0);
+  CHECK_EQUAL(read_total(open("proc/meminfo", O_RDONLY)), LIMIT);
+}
+
+static void namesakes_are_left_alone(void) {
+  CHECK_EQUAL(meminfo_total(), LIMIT);
+  /* The tree's own file, which says 16 GiB. */
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  CHECK_EQUAL(read_total(open("proc/meminfo", O_RDONLY)), MIB(16384));
+  CHECK_EQUAL(read_total(open("/proc/self/root/proc/meminfo", O_RDONLY)), kernel_memory());
+  int pid = 0;
+  CHECK_EQUAL(chdir("/proc/self"), 0);
+  CHECK_EQUAL(fscanf(fopen("stat", "r"), "%d", &pid), 1);
+  CHECK_EQUAL(pid, getpid());
+}
+
+static void other_opens_keep_their_modes_and_errors(void) {
+  struct stat status;
+  umask(0);
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  CHECK_EQUAL(fstat(open("stat", O_CREAT | O_WRONLY, 0654), &status), 0);
+  CHECK_EQUAL(status.st_mode, S_IFREG | 0654);
+  CHECK_EQUAL(fstat(openat(AT_FDCWD, "online", O_CREAT | O_RDONLY, 0612), &status), 0);
+  CHECK_EQUAL(status.st_mode, S_IFREG | 0612);
+
+  const char *volatile unreadable = (const char *)1;
+  CHECK(open(unreadable, O_RDONLY) == -1 && errno == EFAULT);
+  CHECK(open(MEMINFO, O_RDONLY | O_DIRECTORY) == -1 && errno == ENOTDIR);
+  CHECK(fopen("absent/meminfo", "r") == NULL && errno == ENOENT);
+  CHECK(fstat(-1, &status) == -1 && errno == EBADF);
+  CHECK(fcntl(open(MEMINFO, O_PATH), F_GETFL) & O_PATH);
+}
+
+static void a_view_is_like_the_real_descriptor(void) {
+  int lowest = dup(0);
+  close(lowest);
+  int file = open(MEMINFO, O_RDONLY), other = open(MEMINFO, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  CHECK_EQUAL(file, lowest);
+  CHECK_EQUAL(fcntl(file, F_GETFD), 0);
+  CHECK_EQUAL(fcntl(other, F_GETFD), FD_CLOEXEC);
+  CHECK_EQUAL(fcntl(other, F_GETFL) & (O_ACCMODE | O_NONBLOCK), O_RDONLY | O_NONBLOCK);
+  CHECK(write(file, "x", 1) == -1 && errno == EBADF);
+
+  struct stat real, status;
+  struct stat64 status64;
+  CHECK_EQUAL(stat(MEMINFO, &real), 0);
+  CHECK(fstat(file, &status) == 0 && status.st_ino == real.st_ino);
+  CHECK(fstat64(file, &status64) == 0 && status64.st_ino == real.st_ino);
+  CHECK(__fxstat(STAT_ABI, file, &status) == 0 && status.st_dev == real.st_dev);
+  CHECK(__fxstat64(STAT_ABI, file, &status64) == 0 && status64.st_dev == real.st_dev);
+  CHECK_EQUAL(read_total(file), LIMIT);
+}
+
+/* Gives the tree a new limit, and waits until no cached one can be served. */
+static uint64_t resize(void) {
+  static uint64_t limit = LIMIT;
+  limit += MIB(1);
+  FILE *file = fopen("cg/memory.max", "w");
+  fprintf(file, "%llu\n", (unsigned long long)limit);
+  fclose(file);
+  usleep(50000);
+  return limit;
+}
+
+#define CHECK_FRESH(rewind_and_read)          \
+  do {                                        \
+    uint64_t limit = resize();                \
+    errno = EDOM;                             \
+    CHECK_EQUAL((rewind_and_read), limit);    \
+    CHECK_EQUAL(errno, EDOM);                 \
+  } while (0)
+
+static void a_rewind_gives_fresh_numbers(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int file = dup(open(MEMINFO, O_RDONLY));
+  char text[64] = "";
+  CHECK_EQUAL(read_total(file), LIMIT);
+  CHECK_FRESH(lseek(file, 0, SEEK_SET) + read_total(file));
+  CHECK_FRESH(lseek64(file, 0, SEEK_SET) + read_total(file));
+  off_t position = lseek(file, 0, SEEK_CUR);
+  CHECK_FRESH(pread(file, text, 63, 0) > 0 ? total_in(text) : 0);
+  CHECK_FRESH(pread64(file, text, 63, 0) > 0 ? total_in(text) : 0);
+  CHECK_FRESH(__pread_chk(file, text, 63, 0, sizeof text) > 0 ? total_in(text) : 0);
+  CHECK_FRESH(__pread64_chk(file, text, 63, 0, sizeof text) > 0 ? total_in(text) : 0);
+  CHECK_EQUAL(lseek(file, 0, SEEK_CUR), position);
+
+  FILE *stream = fopen(MEMINFO, "r");
+  CHECK(stream_total(stream) > LIMIT);
+  CHECK_FRESH((rewind(stream), stream_total(stream)));
+  CHECK_FRESH(fseek(stream, 0, SEEK_SET) + stream_total(stream));
+  CHECK_FRESH(fseeko(stream, 0, SEEK_SET) + stream_total(stream));
+  CHECK_FRESH(fseeko64(stream, 0, SEEK_SET) + stream_total(stream));
+}
+
+static void a_reused_number_is_no_longer_a_view(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int view = open(MEMINFO, O_RDONLY);
+  CHECK_EQUAL(read_total(view), LIMIT);
+  close(view);
+  /* As like a view as a file can be. */
+  int file = open("mine", O_CREAT | O_RDWR, 0444);
+  CHECK_EQUAL(file, view);
+  CHECK_EQUAL(unlink("mine"), 0);
+  CHECK_EQUAL(write(file, "MemTotal: 7", 11), 11);
+  CHECK_EQUAL(lseek(file, 0, SEEK_SET) + read_total(file), 7 * 1024);
+
+  FILE *in_memory = fmemopen("MemTotal: 8", 11, "r");
+  CHECK_EQUAL(fseek(in_memory, 0, SEEK_SET) + stream_total(in_memory), 8 * 1024);
+}
+
+RUN_ONE_OF(SCENARIO(every_way_of_opening_gives_the_view),
+           SCENARIO(every_spelling_of_the_path_gives_the_view), SCENARIO(namesakes_are_left_alone),
+           SCENARIO(other_opens_keep_their_modes_and_errors),
+           SCENARIO(a_view_is_like_the_real_descriptor), SCENARIO(a_rewind_gives_fresh_numbers),
+           SCENARIO(a_reused_number_is_no_longer_a_view))
