@@ -245,11 +245,11 @@ typedef enum oslimits_log_level {
  */
 typedef enum oslimits_plan_warning {
   /**
-   * The policy's floor is above the memory limit, so a full heap gets the process killed.
+   * The policy's floor is above physical memory, so a full heap gets the process killed.
    */
   OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
   /**
-   * The maximum heap is above the memory limit, whatever set it.
+   * The maximum heap is above physical memory, whatever set it.
    */
   OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
   /**
@@ -772,7 +772,8 @@ typedef struct oslimits_heap_guard {
   void *vm;
   /**
    * The bytes that the heap holds now, uncollected garbage included. A cap needs it. If the VM
-   * cannot tell just now it returns UINT64_MAX, and the guard goes by what was charged.
+   * cannot tell just now it returns UINT64_MAX, and the guard asks again at each charge. It
+   * refuses once those charges alone exceed the cap.
    */
   uint64_t (*live_heap)(void *vm);
   /**

@@ -1,5 +1,7 @@
-use crate::boundary::{Growable, c_string, c_strings, read_struct, shared_size, write_struct};
-use crate::options::{SWITCHES, bad_option, decode, encode};
+use crate::boundary::{
+    Growable, c_string, c_strings, decode, read_struct, shared_size, write_struct,
+};
+use crate::options::{SWITCHES, bad_option, encode};
 use crate::status::*;
 use core::ffi::{c_char, c_int};
 use oslimits::ergonomics::{self, Collector, HeapReason, Machine, Options, Plan, Policy};
@@ -52,9 +54,9 @@ pub enum oslimits_heap_reason {
 /// The bits of a plan's `warnings`.
 #[repr(C)]
 pub enum oslimits_plan_warning {
-    /// The policy's floor is above the memory limit, so a full heap gets the process killed.
+    /// The policy's floor is above physical memory, so a full heap gets the process killed.
     OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
-    /// The maximum heap is above the memory limit, whatever set it.
+    /// The maximum heap is above physical memory, whatever set it.
     OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
     /// No -Xmx was given, and the heap leaves three quarters of the memory limit or more.
     OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,

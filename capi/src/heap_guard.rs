@@ -1,5 +1,4 @@
-use crate::boundary::{Growable, read_struct, write_struct};
-use crate::options::decode;
+use crate::boundary::{Growable, decode, read_struct, write_struct};
 use crate::status::*;
 use core::ffi::c_void;
 use oslimits::heap_guard::{HeapGuard, Vm};
@@ -42,7 +41,8 @@ pub struct oslimits_heap_guard {
     /// Passed to the callbacks.
     pub vm: *mut c_void,
     /// The bytes that the heap holds now, uncollected garbage included. A cap needs it. If the VM
-    /// cannot tell just now it returns UINT64_MAX, and the guard goes by what was charged.
+    /// cannot tell just now it returns UINT64_MAX, and the guard asks again at each charge. It
+    /// refuses once those charges alone exceed the cap.
     pub live_heap: Option<unsafe extern "C" fn(vm: *mut c_void) -> u64>,
     /// Collects garbage and, in container mode, returns freed memory to the kernel. If it is NULL,
     /// cap mode measures only once the charges have passed the cap.

@@ -1,4 +1,6 @@
-use crate::boundary::{Growable, c_string, c_strings, read_struct, write_struct, write_text};
+use crate::boundary::{
+    Growable, c_string, c_strings, decode, read_struct, write_struct, write_text,
+};
 use crate::status::*;
 use core::ffi::{c_char, c_int};
 use core::fmt::Display;
@@ -61,14 +63,6 @@ unsafe impl Growable for oslimits_options {
 pub(crate) const SWITCHES: [Option<bool>; 3] = [None, Some(false), Some(true)];
 const LEVELS: [Option<Level>; 5] =
     [None, Some(Level::Off), Some(Level::Info), Some(Level::Debug), Some(Level::Trace)];
-
-pub(crate) fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
-    usize::try_from(code)
-        .ok()
-        .and_then(|code| meanings.get(code))
-        .copied()
-        .ok_or(OSLIMITS_ERROR_BAD_VALUE)
-}
 
 pub(crate) fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
     meanings.iter().position(|known| *known == meaning).unwrap_or(0) as i32

@@ -5,10 +5,6 @@ use super::collector::OTHER_COLLECTORS;
 use crate::Overrides;
 use crate::options::hotspot::{self, Problem, Word};
 
-/// Flags about sizing that JDK 25 no longer has.
-const REMOVED: &str = "MaxRAMFraction MinRAMFraction InitialRAMFraction DefaultMaxRAMFraction \
-    UseCGroupMemoryLimitForHeap UseConcMarkSweepGC UseParNewGC UseParallelOldGC";
-
 /// Flags that can change HotSpot's figures in ways that a plan does not follow.
 const UNMODELLED: &str = "NewSize G1HeapRegionSize GCCardSizeInBytes ObjectAlignmentInBytes \
     HeapBaseMinAddress UseLargePages UseTransparentHugePages CICompilerCountPerCPU \
@@ -51,6 +47,7 @@ pub struct Options {
     pub(super) only_interprets: bool,
 
     pub(super) has_unmodelled: bool,
+    ignores_unknown: Option<bool>,
 }
 
 impl Options {
@@ -85,18 +82,19 @@ impl Options {
     }
 
     pub(super) fn take(&mut self, word: &Word) -> Result<(), Problem> {
-        if word.is_any_flag(REMOVED) {
-            return Err("JDK 25 no longer has it");
+        if self.take_heap(word)? || self.take_switch(word)? || self.take_threads(word)? {
+            return Ok(());
+        }
+        if self.ignores_unknown != Some(true) && word.flag_name().is_some_and(sounds_like_ours) {
+            return Err("JDK 25 has no such flag");
         }
         self.has_unmodelled |=
             word.is_any_flag(UNMODELLED) || word.after("-Xmn").or(word.after("@")).is_some();
-        self.take_heap(word)?;
-        self.take_switches(word)?;
-        self.take_threads(word)?;
         self.overrides.take(word)
     }
 
-    fn take_heap(&mut self, word: &Word) -> Result<(), Problem> {
+    /// This and the next two tell whether the word was theirs.
+    fn take_heap(&mut self, word: &Word) -> Result<bool, Problem> {
         // The launcher still takes `-mx64m`, but `-msg` would be somebody else's.
         let old = |prefix| word.after(prefix).filter(|size| size.and_then(hotspot::size).is_ok());
         if let Some(value) = word.after("-Xmx").or(old("-mx")).or(word.value_of("MaxHeapSize")) {
@@ -104,9 +102,12 @@ impl Options {
             if self.max_heap == Some(0) {
                 return Err("the maximum heap must be at least 2 MiB");
             }
-        } else if let Some(value) = word.after("-Xms").or(old("-ms")) {
+            return Ok(true);
+        }
+        if let Some(value) = word.after("-Xms").or(old("-ms")) {
             self.initial_heap = Some(hotspot::size(value?)?);
             self.min_heap = self.initial_heap;
+            return Ok(true);
         }
         for (name, size) in [
             ("InitialHeapSize", &mut self.initial_heap),
@@ -116,6 +117,7 @@ impl Options {
         ] {
             if let Some(value) = word.value_of(name) {
                 *size = Some(hotspot::size(value?)?);
+                return Ok(true);
             }
         }
         for (name, percentage) in [
@@ -125,12 +127,13 @@ impl Options {
         ] {
             if let Some(value) = word.value_of(name) {
                 *percentage = Some(hotspot::percentage(value?)?);
+                return Ok(true);
             }
         }
-        Ok(())
+        Ok(false)
     }
 
-    fn take_switches(&mut self, word: &Word) -> Result<(), Problem> {
+    fn take_switch(&mut self, word: &Word) -> Result<bool, Problem> {
         for (name, switch) in [
             ("UseSerialGC", &mut self.use_serial),
             ("UseG1GC", &mut self.use_g1),
@@ -138,17 +141,23 @@ impl Options {
             ("NeverActAsServerClassMachine", &mut self.never_server),
             ("UseCompressedOops", &mut self.use_compressed_oops),
             ("TieredCompilation", &mut self.tiered_compilation),
+            ("IgnoreUnrecognizedVMOptions", &mut self.ignores_unknown),
         ] {
-            *switch = word.switch(name).transpose()?.or(*switch);
+            if let Some(is_on) = word.switch(name) {
+                *switch = Some(is_on?);
+                return Ok(true);
+            }
         }
         for (option, is_used) in OTHER_COLLECTORS.iter().zip(&mut self.use_other_collector) {
-            let name = option.strip_prefix("-XX:+").unwrap_or(option);
-            *is_used = word.switch(name).unwrap_or(Ok(*is_used))?;
+            if let Some(is_on) = word.switch(option.strip_prefix("-XX:+").unwrap_or(option)) {
+                *is_used = is_on?;
+                return Ok(true);
+            }
         }
-        Ok(())
+        Ok(false)
     }
 
-    fn take_threads(&mut self, word: &Word) -> Result<(), Problem> {
+    fn take_threads(&mut self, word: &Word) -> Result<bool, Problem> {
         const MOST_INT: u32 = i32::MAX.unsigned_abs();
         for (name, most, count) in [
             ("ParallelGCThreads", MOST_INT, &mut self.parallel_gc_threads),
@@ -158,11 +167,21 @@ impl Options {
         ] {
             if let Some(value) = word.value_of(name) {
                 *count = Some(hotspot::count(value?, most)?);
+                return Ok(true);
             }
         }
-        if word.is("-Xint") || word.is("-Xmixed") || word.is("-Xcomp") {
+        let is_mode = word.is("-Xint") || word.is("-Xmixed") || word.is("-Xcomp");
+        if is_mode {
             self.only_interprets = word.is("-Xint");
         }
-        Ok(())
+        Ok(is_mode)
     }
+}
+
+/// Whether a flag that was not taken is about memory or the collector all the same, as the removed
+/// `MaxRAMFraction` and `UseConcMarkSweepGC` are, or a misspelt one.
+fn sounds_like_ours(name: &[u8]) -> bool {
+    let is_collector =
+        name.starts_with(b"Use") && name.ends_with(b"GC") && !name.ends_with(b"SystemGC");
+    is_collector || name.starts_with(b"UseCGroup") || name.windows(3).any(|part| part == b"RAM")
 }

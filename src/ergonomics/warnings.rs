@@ -7,9 +7,9 @@ use super::{Collector, HeapReason, Machine, Options, Plan};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warnings {
-    /// The policy's floor is above the memory limit, so a full heap gets the process killed.
+    /// The policy's floor is above physical memory, so a full heap gets the process killed.
     pub floor_exceeds_limit: bool,
-    /// The maximum heap is above the memory limit, whatever set it.
+    /// The maximum heap is above physical memory, whatever set it.
     pub heap_exceeds_limit: bool,
     /// No `-Xmx` was given, and the heap leaves three quarters of the memory limit or more.
     pub limit_mostly_unused: bool,
@@ -24,7 +24,7 @@ pub struct Warnings {
 impl Warnings {
     pub(super) fn about(plan: &Plan, machine: &Machine, options: &Options) -> Self {
         let limit = machine.is_memory_limited.then_some(machine.physical_memory);
-        let heap_exceeds_limit = limit.is_some_and(|limit| plan.max_heap > limit);
+        let heap_exceeds_limit = (1..plan.max_heap).contains(&machine.physical_memory);
         // A quarter may have been rounded up, by at most one of G1's regions.
         let quarter = |limit: u64| limit / 4 + (limit / 128).min(MOST_ALIGNMENT);
         let gc_threads = plan.parallel_gc_threads.max(plan.conc_gc_threads);

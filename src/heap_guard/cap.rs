@@ -1,6 +1,6 @@
 //! Cap mode: the heap may not outgrow a number, as with `-Xmx`.
 
-use super::{Vm, as_budget};
+use super::Vm;
 
 const LEAST_STEP: u64 = 4 << 20;
 /// What a handler may allocate before it drops the data that filled the heap.
@@ -13,42 +13,42 @@ pub struct Cap {
     pub baseline: u64,
     /// What the heap may hold above the baseline: the cap, or more while a handler runs.
     pub ceiling: u64,
-    /// What the heap will hold above the baseline once the budget is spent, if nothing is freed.
-    pub estimate: u64,
+    /// What the heap held above the baseline when the VM last said.
+    pub live: u64,
+    /// What was admitted since, while the VM could not say.
+    pub unseen: u64,
 }
 
 impl Cap {
     pub fn new(cap: u64, vm: &mut dyn Vm) -> Self {
-        Self { cap, baseline: vm.live_heap().unwrap_or(0), ceiling: cap, estimate: 0 }
+        Self { cap, baseline: vm.live_heap().unwrap_or(0), ceiling: cap, live: 0, unseen: 0 }
     }
 
-    /// The next budget, if there is room for `request`. Of the last one, `unspent` is left.
-    pub fn admit(&mut self, request: u64, unspent: u64, vm: &mut dyn Vm) -> Option<u64> {
-        let live = match vm.live_heap() {
-            Some(bytes) => bytes.saturating_sub(self.baseline),
-            None => self.estimate.saturating_sub(unspent),
+    /// The next budget, if there is room for `request`.
+    pub fn admit(&mut self, request: u64, vm: &mut dyn Vm) -> Option<u64> {
+        let Some(held) = vm.live_heap() else {
+            // Earlier charges may be long collected, so going by them would refuse a small heap.
+            self.unseen = self.unseen.checked_add(request).filter(|&sum| sum <= self.cap)?;
+            return Some(0);
         };
-        self.estimate = live;
-        if live.saturating_add(HANDLER_ROOM) <= self.cap {
+        (self.live, self.unseen) = (held.saturating_sub(self.baseline), 0);
+        if self.live.saturating_add(HANDLER_ROOM) <= self.cap {
             self.ceiling = self.cap;
         }
-        let wanted = live.checked_add(request).filter(|&wanted| wanted <= self.ceiling)?;
-        Some(self.grant(wanted, vm))
+        let room = self.ceiling.checked_sub(self.live)?.checked_sub(request)?;
+        Some(self.budget(room, vm))
     }
 
-    /// The budget for a heap that holds `live`.
-    pub fn grant(&mut self, live: u64, vm: &dyn Vm) -> u64 {
+    /// The budget for a heap that has `room` left.
+    pub fn budget(&self, room: u64, vm: &dyn Vm) -> u64 {
         let takes_steps = vm.can_collect() && self.ceiling == self.cap;
-        let budget =
-            if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { self.ceiling - live };
-        self.estimate = live.saturating_add(as_budget(budget) as u64);
-        budget
+        if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { room }
     }
 
     /// Only once until the heap has shrunk, or a program could catch its way past any cap.
     pub fn make_room_for_handler(&mut self) {
         if self.ceiling == self.cap {
-            self.ceiling = self.estimate.saturating_add(HANDLER_ROOM).max(self.cap);
+            self.ceiling = self.live.saturating_add(HANDLER_ROOM).max(self.cap);
         }
     }
 }

@@ -43,7 +43,7 @@ use core::fmt;
 /// What a guard asks of its VM.
 pub trait Vm {
     /// The bytes that the heap holds now, uncollected garbage included. Only cap mode asks.
-    /// With `None` the guard goes by what was charged since the last answer.
+    /// After `None` the guard asks again at each charge, and refuses once those alone exceed the cap.
     fn live_heap(&mut self) -> Option<u64>;
 
     /// Collects garbage and, in container mode, returns freed memory to the kernel.
@@ -124,8 +124,8 @@ impl HeapGuard {
         if cap == 0 {
             return Self::default();
         }
-        let mut cap = Cap::new(cap, vm);
-        Self { budget: as_budget(cap.grant(0, vm)), awaits_retry: false, mode: Mode::Cap(cap) }
+        let mode = Cap::new(cap, vm);
+        Self { budget: as_budget(mode.budget(cap, vm)), awaits_retry: false, mode: Mode::Cap(mode) }
     }
 
     /// Container mode: refuses shortly before the kernel would kill the process.
@@ -159,7 +159,11 @@ impl HeapGuard {
     #[cold]
     pub fn check(&mut self, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
         let mut budget = self.measure(bytes, vm);
-        if budget.is_none() && vm.can_collect() {
+        let is_due = match &mut self.mode {
+            Mode::Container(container) => container.take_need_to_collect(),
+            _ => false,
+        };
+        if (budget.is_none() || is_due) && vm.can_collect() {
             vm.collect();
             budget = self.measure(bytes, vm);
         }
@@ -177,10 +181,9 @@ impl HeapGuard {
 
     /// The next budget, if there is room for `bytes`.
     fn measure(&mut self, bytes: usize, vm: &mut dyn Vm) -> Option<u64> {
-        let unspent = core::mem::take(&mut self.budget) as u64;
         match &mut self.mode {
             Mode::Off => Some(u64::MAX),
-            Mode::Cap(cap) => cap.admit(bytes as u64, unspent, vm),
+            Mode::Cap(cap) => cap.admit(bytes as u64, vm),
             Mode::Container(container) => container.admit(bytes as u64, vm.headroom()),
         }
     }

@@ -9,27 +9,27 @@ const CONTAINER: u64 = 2;
 impl HeapGuard {
     /// The budget, and all the rest.
     pub fn to_words(&self) -> (usize, [u64; 8]) {
-        let [mode, a, b, c, d] = match self.mode {
-            Mode::Off => [0; 5],
-            Mode::Cap(Cap { cap, baseline, ceiling, estimate }) => {
-                [CAP, cap, baseline, ceiling, estimate]
+        let [mode, a, b, c, d, e] = match self.mode {
+            Mode::Off => [0; 6],
+            Mode::Cap(Cap { cap, baseline, ceiling, live, unseen }) => {
+                [CAP, cap, baseline, ceiling, live, unseen]
             }
-            Mode::Container(Container { reserve, last_good_headroom }) => {
-                [CONTAINER, reserve, last_good_headroom, 0, 0]
+            Mode::Container(Container { reserve, last_good_headroom, lent }) => {
+                [CONTAINER, reserve, last_good_headroom, lent, 0, 0]
             }
         };
-        (self.budget, [mode, a, b, c, d, self.awaits_retry.into(), 0, 0])
+        (self.budget, [mode, a, b, c, d, e, self.awaits_retry.into(), 0])
     }
 
     /// Any words are a guard, and zeros are the default one.
     pub fn from_words(budget: usize, words: [u64; 8]) -> Self {
-        let [.., awaits_retry, _, _] = words;
+        let [.., awaits_retry, _] = words;
         let mode = match words {
-            [CAP, cap, baseline, ceiling, estimate, ..] => {
-                Mode::Cap(Cap { cap, baseline, ceiling, estimate })
+            [CAP, cap, baseline, ceiling, live, unseen, ..] => {
+                Mode::Cap(Cap { cap, baseline, ceiling, live, unseen })
             }
-            [CONTAINER, reserve, last_good_headroom, ..] => {
-                Mode::Container(Container { reserve, last_good_headroom })
+            [CONTAINER, reserve, last_good_headroom, lent, ..] => {
+                Mode::Container(Container { reserve, last_good_headroom, lent })
             }
             _ => Mode::Off,
         };

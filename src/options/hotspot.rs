@@ -53,8 +53,10 @@ pub struct Word<'a> {
     text: ArrayVec<u8, MAX_WORD>,
 }
 
+/// `-XX:[+-]name[=value]`
 struct Flag<'a> {
     sign: Option<u8>,
+    name: &'a [u8],
     value: Option<&'a [u8]>,
 }
 
@@ -124,30 +126,38 @@ impl<'a> Word<'a> {
         Some(if self.text.is_full() { Err("it is longer than 255 bytes") } else { Ok(rest) })
     }
 
-    /// The parts, if this is `-XX:[+-]name[=value]` in any case.
-    fn flag(&self, name: &str) -> Option<Result<Flag<'_>, Problem>> {
+    #[inline(never)]
+    fn as_flag(&self) -> Option<Flag<'_>> {
         let (sign, rest) = match self.text.strip_prefix(b"-XX:")? {
             [sign @ (b'+' | b'-'), rest @ ..] => (Some(*sign), rest),
             rest => (None, rest),
         };
-        let (written, rest) = rest.split_at_checked(name.len())?;
-        let value = if rest.is_empty() { None } else { Some(rest.strip_prefix(b"=")?) };
-        if written == name.as_bytes() {
-            return Some(Ok(Flag { sign, value }));
-        }
-        written.eq_ignore_ascii_case(name.as_bytes()).then_some(Err("check its capital letters"))
+        let mut parts = rest.splitn(2, |&byte| byte == b'=');
+        Some(Flag { sign, name: parts.next()?, value: parts.next() })
+    }
+
+    /// The name, if this is a `-XX:` flag.
+    pub fn flag_name(&self) -> Option<&[u8]> {
+        Some(self.as_flag()?.name)
+    }
+
+    /// The parts, if this is the flag `name` in any case.
+    fn flag(&self, name: &str) -> Option<Result<Flag<'_>, Problem>> {
+        let flag = self.as_flag().filter(|flag| flag.name.eq_ignore_ascii_case(name.as_bytes()))?;
+        Some(if flag.name == name.as_bytes() { Ok(flag) } else { Err("check its capital letters") })
     }
 
     /// Whether this is one of the flags in `names`, which spaces separate.
     pub fn is_any_flag(&self, names: &str) -> bool {
-        names.split_ascii_whitespace().any(|name| self.flag(name).is_some())
+        let mut names = names.as_bytes().split(|&byte| byte == b' ');
+        self.flag_name().is_some_and(|ours| names.any(|name| name == ours))
     }
 
     /// The value, if this is the flag `-XX:name=value`.
     #[inline(never)]
     pub fn value_of(&self, name: &str) -> Option<Result<&[u8], Problem>> {
         Some(match self.flag(name)? {
-            Ok(Flag { sign: None, value: Some(value) }) => self.after("")?.map(|_| value),
+            Ok(Flag { sign: None, value: Some(value), .. }) => self.after("")?.map(|_| value),
             other => other.and(Err("write it as -XX:Name=VALUE")),
         })
     }
@@ -156,7 +166,7 @@ impl<'a> Word<'a> {
     #[inline(never)]
     pub fn switch(&self, name: &str) -> Option<Result<bool, Problem>> {
         Some(match self.flag(name)? {
-            Ok(Flag { sign: Some(sign), value: None }) => Ok(sign == b'+'),
+            Ok(Flag { sign: Some(sign), value: None, .. }) => Ok(sign == b'+'),
             other => other.and(Err("write it as -XX:+Name or -XX:-Name")),
         })
     }
@@ -199,7 +209,8 @@ pub fn unsigned(text: &[u8]) -> Option<u64> {
 /// An [`unsigned`] that may have a minus sign, and must fit a C `int`.
 pub fn int(text: &[u8]) -> Result<i32, Problem> {
     let (sign, magnitude) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
-    let number = unsigned(magnitude).and_then(|number| (i128::from(number) * sign).try_into().ok());
+    let number =
+        unsigned(magnitude).and_then(|number| (i64::try_from(number).ok()? * sign).try_into().ok());
     number.ok_or("the value must be a whole number of 32 bits, such as 4")
 }
 

@@ -56,9 +56,10 @@ impl Ergonomics {
         };
         let plan = ergonomics::plan(&machine, &options, policy)?;
         let mut surprises = surprises::list(&plan, &machine, policy);
-        if self.memory.is_some() | self.cpus.is_some() && ignores_limits(&options) {
+        if (self.memory.is_some() || self.cpus.is_some()) && ignores_limits(&options) {
             surprises.push(surprises::limits_ignored());
         }
+        surprises.extend(surprises::skipped_options(&self.options));
         if self.json {
             return Ok(writeln!(out, "{}", as_json(&plan, &surprises))?);
         }

@@ -1,7 +1,8 @@
 //! A plan's warnings, put into words.
 
-use oslimits::ergonomics::{Machine, Plan, Policy};
-use oslimits::text::Size;
+use oslimits::ergonomics::{Machine, Options, Plan, Policy};
+use oslimits::text::{Escaped, Size};
+use std::ffi::OsString;
 
 pub struct Surprise {
     /// For programs.
@@ -69,4 +70,19 @@ pub fn limits_ignored() -> Surprise {
             .into(),
         advice: "This plan takes this machine for the node.",
     }
+}
+
+/// A plan passes over what it does not know, so a misspelt option would go unnoticed.
+pub fn skipped_options(words: &[OsString]) -> Option<Surprise> {
+    let has_no_effect = |word: &&[u8]| {
+        let mut options = Options::default();
+        options.parse_arguments([*word]).is_ok() && options == Options::default()
+    };
+    let skipped = words.iter().map(|word| word.as_encoded_bytes()).filter(has_no_effect);
+    let quoted: Vec<_> = skipped.map(|word| format!("'{}'", Escaped(word))).collect();
+    (!quoted.is_empty()).then(|| Surprise {
+        name: "skipped_options",
+        fact: format!("These have no effect on the plan: {}.", quoted.join(" ")),
+        advice: "If one should, check its spelling.",
+    })
 }
