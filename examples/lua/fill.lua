@@ -1,11 +1,12 @@
--- fill.lua strings|tables [ROUNDS]
+-- fill.lua strings|tables|names [ROUNDS]
 -- Fills the heap, catches the error, drops the data and starts again. It never asks for a collection.
 
 local makers = {
   strings = function(index) return string.rep(string.char(65 + index % 26), 1 << 20) end,
   tables = function(index) return { index, index + 1, index + 2 } end,
+  names = function(index) return ("n%d"):format(index) end,
 }
-local make = assert(makers[arg[1] or "strings"], "usage: fill.lua strings|tables [ROUNDS]")
+local make = assert(makers[arg[1] or "strings"], "usage: fill.lua strings|tables|names [ROUNDS]")
 
 local function resident_kibibytes()
   local status <close> = assert(io.open("/proc/self/status"))

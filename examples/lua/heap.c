@@ -8,6 +8,8 @@
 
 /* Moving a block of this size leaves a hole that is worth returning at once. */
 #define LARGE_BLOCK (1 << 20)
+/* Leaves a handler enough strings to print a message with. */
+#define LONGEST_CRAWL 16
 
 static uint64_t live_heap(void *vm) {
   const heap *self = vm;
@@ -22,16 +24,32 @@ static void return_freed_memory(void *vm) {
   malloc_trim(0);
 }
 
+/* Lua carries on when its table of short strings cannot grow, but then tries again for each new
+ * string, with a full collection every time. A string that follows a refused resize gives that
+ * away. After a run of those, refusing one string and its retry turns the crawl into an error. */
+static bool must_stop_crawl(heap *self, const void *block, size_t type) {
+  if (block != NULL) return false;
+  self->crawl = self->resize_refused && type == LUA_TSTRING ? self->crawl + 1 : 0;
+  bool must_stop = self->crawl > LONGEST_CRAWL;
+  self->resize_refused = self->crawl == LONGEST_CRAWL + 1;
+  if (self->crawl > LONGEST_CRAWL + 1) self->crawl = 0;
+  return must_stop;
+}
+
 /* Not inlined, so that the usual path saves no registers. */
 __attribute__((noinline)) static void *check_and_allocate(heap *self, void *block, size_t old_size,
                                                           size_t size) {
-  /* For a new block, Lua passes its type here. */
+  /* For a new block, Lua passes its type in place of the old size. */
+  if (must_stop_crawl(self, block, old_size)) return NULL;
   if (block == NULL) old_size = 0;
   if (size <= old_size) return realloc(block, size);
 
   /* realloc may hold the old bytes twice for a moment. Lua touches the new ones only after that. */
   size_t growth = size - old_size;
-  if (!oslimits_heap_guard_check(&self->guard, growth > old_size ? growth : old_size)) return NULL;
+  bool admitted = oslimits_heap_guard_check(&self->guard, growth > old_size ? growth : old_size);
+  self->resize_refused = block != NULL && !admitted;
+  if (!admitted) return NULL;
+  if (block != NULL) self->crawl = 0;
   void *grown = realloc(block, size);
   if (old_size >= LARGE_BLOCK) return_freed_memory(self);
   return grown;

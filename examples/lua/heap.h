@@ -12,6 +12,10 @@ typedef struct heap {
   lua_State *state;
   /* The coroutine whose string buffer is about to be resized. */
   lua_State *buffer_owner;
+  /* Whether the last request was to grow a block, and was refused. */
+  bool resize_refused;
+  /* How many strings in a row have each followed such a refusal. */
+  int crawl;
 } heap;
 
 /* Guards a booted state from luaL_newstate(): in cap mode or, if `cap` is 0, in container mode. */

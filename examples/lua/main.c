@@ -62,8 +62,8 @@ int main(int argc, char **argv) {
   lua_pushlightuserdata(state, argv + script);
   int exit_code = 0;
   if (lua_pcall(state, 1, 0, 0) != LUA_OK) {
-    int is_text = lua_type(state, -1) == LUA_TSTRING;
-    exit_code = fail(is_text ? lua_tostring(state, -1) : "the script raised an error that is no string");
+    bool is_text = lua_type(state, -1) == LUA_TSTRING;
+    exit_code = fail(is_text ? lua_tostring(state, -1) : "the script's error is not a string");
   }
   lua_close(state);
   return exit_code;
