@@ -1039,9 +1039,12 @@ uint32_t oslimits_version_number(void);
  * `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
-  if (bytes > guard->budget) return false;
-  guard->budget -= bytes;
-  return true;
+  /* In this form the subtraction's borrow is the comparison. */
+  size_t before = guard->budget;
+  guard->budget = before - bytes;
+  if (guard->budget <= before) return true;
+  guard->budget = 0;
+  return false;
 }
 
 /**
