@@ -1,9 +1,11 @@
 # Installing into a prefix. The scripts read the paths from the environment, where no quoting is lost.
 
 PREFIX ?= /usr/local
-install uninstall: export PREFIX := $(PREFIX)
+# Unexpanded, or make would drop a $ and the letter after it, and install somewhere else.
+install uninstall: export override PREFIX := $(value PREFIX)
+install uninstall: export override DESTDIR := $(value DESTDIR)
 
-TEST_PACKAGES += pkgconf man-db groff-base zsh fish git
+TEST_PACKAGES += pkgconf man-db groff-base zsh fish python3
 
 .PHONY: install uninstall
 

@@ -1,21 +1,21 @@
 # The ABI baseline, and the tests of packaging that are too slow for `make test`.
 
-CONSUMER_PACKAGES := python3 musl-tools dpkg util-linux
-FOREIGN_PACKAGES := qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-i686-linux-gnu \
-  libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
+CONSUMER_PACKAGES := git ninja-build musl-tools dpkg
+FOREIGN_PACKAGES := qemu-user gcc-i686-linux-gnu libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
 
-IGNORED_TESTS = $(CARGO) test --locked --test system -- --ignored
+SYSTEM_TESTS = $(CARGO) test --locked --test system --
 
 .PHONY: abi-baseline test-packaging test-portability
 
-abi-baseline: ## Add what is new in the ABI to tests/packaging/abi/baseline.txt
+abi-baseline: ## Record the ABI in tests/packaging/abi/baseline.txt; BREAK=yes allows removals
 	@$(NEED) $(TEST_PACKAGES)
-	$(IGNORED_TESTS) --exact packaging::abi::add_to_the_baseline
+	ABI_BASELINE=$(if $(filter yes,$(BREAK)),replace,extend) $(SYSTEM_TESTS) --exact packaging::abi::the_abi_is_the_baselines
 
-test-packaging: build ## Test each way to link and to install, and the packages
+test-packaging: dist ## Test the packages, and the consumers that build from source
 	@$(NEED) $(TEST_PACKAGES) $(CONSUMER_PACKAGES)
-	$(IGNORED_TESTS) packaging::consumers:: packaging::dist::
+	$(SYSTEM_TESTS) --ignored packaging::cargo:: packaging::cmake:: packaging::dist::
 
 test-portability: build ## Test aarch64, 32 bits, Windows, macOS and the oldest Rust
 	@$(NEED) $(TEST_PACKAGES) $(FOREIGN_PACKAGES)
-	$(IGNORED_TESTS) packaging::portability::
+	$(MAKE) dist ARCH=aarch64
+	$(SYSTEM_TESTS) --ignored packaging::portability::

@@ -18,3 +18,8 @@ debian_architecture() {
     *) die "ARCH must be x86_64 or aarch64, not '$1'" ;;
   esac
 }
+
+# tool_prefix ARCH: what goes before gcc or ld in the name of the one for that processor.
+tool_prefix() {
+  [[ $1 == "$(uname -m)" ]] || echo "$1-linux-gnu-"
+}

@@ -1,0 +1,31 @@
+//! What libraries and programs define and need.
+
+use crate::support::*;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+fn readelf(option: &str, file: &Path) -> String {
+    command("readelf").env("LC_ALL", "C").args(["--wide", option]).arg(file).stdout_text()
+}
+
+pub fn dynamic_section(file: &Path) -> String {
+    readelf("--dynamic", file)
+}
+
+/// The symbols that a shared or static library offers to a linker.
+pub fn exported(library: &Path) -> BTreeSet<String> {
+    let is_archive = library.extension().is_some_and(|it| it == "a");
+    let table = readelf(if is_archive { "--syms" } else { "--dyn-syms" }, library);
+    let name = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, _, _, _, "GLOBAL" | "WEAK", _, section, name] if section != "UND" => Some(name.into()),
+        _ => None,
+    };
+    table.lines().filter_map(name).collect()
+}
+
+#[track_caller]
+pub fn assert_defines_only_the_api(library: &Path) {
+    let api = exported(&artefact("liboslimits.so"));
+    assert!(api.contains("os_physical_memory"));
+    assert_eq!(exported(library), api, "{library:?}");
+}
