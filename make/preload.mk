@@ -18,7 +18,6 @@ preload-probes:
 	$(PRELOAD_PROBES)/jdk8/bin/javac -d $(PRELOAD_PROBES) tests/probes/preload_java.java
 	$(CC) -O1 -pthread tests/probes/preload_views.c -o $(PRELOAD_PROBES)/views
 	$(CC) -O1 -pthread tests/probes/preload_affinity.c -o $(PRELOAD_PROBES)/affinity
-	$(CC) -O1 -pthread -fexceptions tests/probes/preload_hazards.c -o $(PRELOAD_PROBES)/hazards
 	$(CXX) -O1 -fopenmp tests/probes/preload_threads.cpp -o $(PRELOAD_PROBES)/threads
 
 test-runtimes: build preload-probes ## Test the preload on Java, Node, Ruby, Erlang, Mono, nginx and old glibc

@@ -53,7 +53,7 @@ pub mod internal {
     pub use crate::options::Variables;
     pub use crate::probe::{Fetch, Recorder};
     pub use crate::queries::for_preload::*;
-    pub use crate::sys::{Error as ReadError, KeepErrno, abort};
+    pub use crate::sys::{Error as ReadError, KeepErrno, abort, environment_is_ready};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -58,9 +58,9 @@ impl Path {
     /// Moves the bytes from `start` to the end in front of those from `to`.
     #[inline(never)]
     pub fn move_end(&mut self, start: usize, to: usize) {
-        let (len, moved) = (self.len(), self.len().saturating_sub(start));
-        if let Some(bytes) = self.bytes.get_mut(to..len).filter(|bytes| moved <= bytes.len()) {
-            bytes.rotate_right(moved);
+        // Three reversals are a rotation, in a third of the code of `rotate_right`.
+        for part in [to..start, start..self.len(), to..self.len()] {
+            self.bytes.get_mut(part).unwrap_or_default().reverse();
         }
     }
 

@@ -61,6 +61,12 @@ impl Display for Size {
     }
 }
 
+/// Whether `text` is `word` in any case. Not inlined, as `core`'s comparison is large.
+#[inline(never)]
+pub(crate) fn is_word(text: &[u8], word: &str) -> bool {
+    text.eq_ignore_ascii_case(word.as_bytes())
+}
+
 /// One line of output, cut short with `...` so that a single `write` delivers it.
 pub(crate) struct Line(ArrayString<512>);
 

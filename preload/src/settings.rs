@@ -40,12 +40,8 @@ fn read() -> u8 {
     let variables = Variables { reports: is_final && !HAS_REPORTER.swap(true, Relaxed) };
 
     let mut state = WAS_READ;
-    for (switch, name, mut is_on) in SWITCHES {
-        variables.take(name, |value, refuse| match parse_switch(value) {
-            Some(value) => is_on = value,
-            None => refuse(&"expected on or off"),
-        });
-        state |= if is_on { switch as u8 } else { 0 };
+    for (switch, name, default) in SWITCHES {
+        state |= if variables.switch(name).unwrap_or(default) { switch as u8 } else { 0 };
     }
     variables.take("OSLIMITS_PRELOAD_PROGRAMS", |list, _| {
         if !sys::any_program_path(|path| lists(list, path)) {
@@ -56,12 +52,6 @@ fn read() -> u8 {
         STATE.store(state, Relaxed);
     }
     state
-}
-
-fn parse_switch(value: &[u8]) -> Option<bool> {
-    let words = ["off", "on", "0", "1", "false", "true", "no", "yes"];
-    let index = words.iter().position(|word| word.as_bytes().eq_ignore_ascii_case(value))?;
-    Some(index % 2 == 1)
 }
 
 /// Commas separate. Operators also use spaces and colons, which a name may hold, so an item

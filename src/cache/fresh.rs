@@ -62,9 +62,8 @@ impl<const LIFETIME_NANOS: u64> Fresh<LIFETIME_NANOS> {
 
     #[inline]
     pub fn get(&self, now: Option<Stamp>) -> Option<u64> {
-        let mut entry = Entry::zeroed();
-        (self.0.load(&mut entry) && entry.stamp.is_within(LIFETIME_NANOS, now?))
-            .then(|| bytemuck::must_cast(entry.value))
+        let entry: Entry = bytemuck::must_cast(self.0.load_five()?);
+        entry.stamp.is_within(LIFETIME_NANOS, now?).then(|| bytemuck::must_cast(entry.value))
     }
 
     pub fn set(&self, asked: Option<Stamp>, value: u64) {

@@ -89,9 +89,27 @@ impl<const N: usize> Record<N> {
             (any, all) = (any | slot, all & slot);
             *word = slot as u32;
         }
-        let ticket = (all >> 32) as u32;
-        (ticket == (any >> 32) as u32 && ticket != 0).then_some(ticket)
+        shared_ticket(any, all)
     }
+}
+
+impl Record<5> {
+    /// [`load`](Self::load) without a loop, so that a cached query's words stay in registers.
+    #[inline]
+    pub fn load_five(&self) -> Option<[u32; 5]> {
+        let [a, b, c, d, e] = &self.slots;
+        let load = |slot: &AtomicU64| slot.load(Relaxed);
+        let (a, b, c, d, e) = (load(a), load(b), load(c), load(d), load(e));
+        shared_ticket(a | b | c | d | e, a & b & c & d & e)?;
+        Some([a as u32, b as u32, c as u32, d as u32, e as u32])
+    }
+}
+
+/// The ticket of some slots, given the bits that any and that all of them have.
+#[inline]
+fn shared_ticket(any: u64, all: u64) -> Option<u32> {
+    let ticket = (all >> 32) as u32;
+    (ticket == (any >> 32) as u32 && ticket != 0).then_some(ticket)
 }
 
 #[inline]

@@ -77,7 +77,7 @@ impl Options {
     /// These options, with `OSLIMITS_HEAP_CAP` and `OSLIMITS_HEAP_SIZING` for what they leave unset.
     #[must_use]
     pub fn or_environment(&self) -> Self {
-        let (cap, sizing) = crate::queries::for_sizing::heap_variables();
+        let (cap, sizing) = crate::options::heap_variables();
         Self { heap_cap: self.heap_cap.or(cap), heap_sizing: self.heap_sizing.or(sizing), ..*self }
     }
 

@@ -2,10 +2,21 @@
 
 use super::{Overrides, layer, parse_size, root};
 use crate::sys;
-use crate::text::{Escaped, Line};
+use crate::text::{Escaped, Line, is_word};
 use core::fmt::Display;
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use once_cell::race::OnceBool;
+
+/// 0 is unset.
+static HEAP_CAP: AtomicU64 = AtomicU64::new(0);
+static HEAP_SIZING: OnceBool = OnceBool::new();
+
+/// `OSLIMITS_HEAP_CAP` and `OSLIMITS_HEAP_SIZING`.
+pub fn heap_variables() -> (Option<u64>, Option<bool>) {
+    let _errno = sys::KeepErrno::save();
+    read_environment();
+    (Some(HEAP_CAP.load(Relaxed)).filter(|&cap| cap > 0), HEAP_SIZING.get())
+}
 
 /// Reads the variables if that is still to do, and tells whether it is done. It is not while
 /// the C library has yet to set up the environment.
@@ -39,9 +50,20 @@ fn read() -> bool {
     variables.take("OSLIMITS_ROOT", |value, refuse| {
         root::set_environment_root(value).unwrap_or_else(|error| refuse(&error));
     });
+    variables.take("OSLIMITS_HEAP_CAP", |value, refuse| match parse_size(value) {
+        Ok(cap) if cap < 2 << 20 => refuse(&"the cap must be at least 2 MiB"),
+        Ok(cap) => HEAP_CAP.store(cap, Relaxed),
+        Err(error) => refuse(&error),
+    });
+    if let Some(is_on) = variables.switch("OSLIMITS_HEAP_SIZING") {
+        let _ = HEAP_SIZING.set(is_on);
+    }
     layer::ENVIRONMENT.store(&overrides);
     true
 }
+
+/// Warns of a bad value, given the reason.
+type Refuse<'a> = &'a dyn Fn(&dyn Display);
 
 /// Reads our variables by the rules that they all share.
 pub struct Variables {
@@ -52,7 +74,25 @@ pub struct Variables {
 impl Variables {
     /// Passes `take` the variable's value without surrounding white space, and a function that
     /// warns of a bad one. An empty variable is unset, and so is any in a set-uid program.
-    pub fn take(&self, name: &str, take: impl FnOnce(&[u8], &dyn Fn(&dyn Display))) {
+    pub fn take(&self, name: &str, mut take: impl FnMut(&[u8], Refuse)) {
+        self.look_up(name, &mut take);
+    }
+
+    /// A variable that is `on` or `off`, or says so in other usual words.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        let mut is_on = None;
+        self.take(name, |value, refuse| {
+            let words = ["off", "on", "0", "1", "false", "true", "no", "yes"];
+            match words.iter().position(|word| is_word(value, word)) {
+                Some(index) => is_on = Some(index % 2 == 1),
+                None => refuse(&"expected on or off"),
+            }
+        });
+        is_on
+    }
+
+    #[inline(never)]
+    fn look_up(&self, name: &str, take: &mut dyn FnMut(&[u8], Refuse)) {
         sys::with_variable(name, |value| {
             let value = value.trim_ascii();
             if !value.is_empty() && !sys::is_set_uid() {

@@ -1,7 +1,7 @@
 //! HotSpot's syntax for options.
 
 use crate::log::Level;
-use crate::text::Escaped;
+use crate::text::{Escaped, is_word};
 use arrayvec::ArrayVec;
 use core::fmt;
 
@@ -143,7 +143,7 @@ impl<'a> Word<'a> {
 
     /// The parts, if this is the flag `name` in any case.
     fn flag(&self, name: &str) -> Option<Result<Flag<'_>, Problem>> {
-        let flag = self.as_flag().filter(|flag| flag.name.eq_ignore_ascii_case(name.as_bytes()))?;
+        let flag = self.as_flag().filter(|flag| is_word(flag.name, name))?;
         Some(if flag.name == name.as_bytes() { Ok(flag) } else { Err("check its capital letters") })
     }
 
@@ -183,9 +183,9 @@ impl<'a> Word<'a> {
             let tags =
                 ["os+container", "container+os", "os+container*", "container+os*", "container*"];
             let selected = parts.next()?;
-            tags.iter().find(|tags| tags.as_bytes().eq_ignore_ascii_case(selected))?;
+            tags.iter().find(|tags| is_word(selected, tags))?;
             let wanted = parts.next().unwrap_or(b"info");
-            let is = |name: &str| name.as_bytes().eq_ignore_ascii_case(wanted);
+            let is = |name: &str| is_word(wanted, name);
             let level = Level::ALL.into_iter().find(|level| is(level.name()));
             let level = level.or((is("warning") || is("error")).then_some(Level::Off));
             Some(level.ok_or("the level must be off, error, warning, info, debug or trace"))

@@ -7,7 +7,7 @@ mod root;
 mod size;
 
 pub use environment::Variables;
-pub(crate) use environment::read_environment;
+pub(crate) use environment::{heap_variables, read_environment};
 pub use hotspot::OptionError;
 pub(crate) use layer::{Settings, log_level};
 pub use root::RootError;

@@ -1,5 +1,6 @@
 //! Sizes as operators type them.
 
+use crate::text::is_word;
 use core::fmt;
 
 /// Why a size was refused.
@@ -68,7 +69,7 @@ fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
 fn unit_shift(unit: &[u8]) -> Option<usize> {
     let ([] | [b'b' | b'B']) = unit else {
         let (prefix, rest) = unit.split_first()?;
-        ["", "b", "i", "ib"].iter().find(|ending| ending.as_bytes().eq_ignore_ascii_case(rest))?;
+        ["", "b", "i", "ib"].iter().find(|ending| is_word(rest, ending))?;
         return b"kmgtp"
             .iter()
             .position(|known| known.eq_ignore_ascii_case(prefix))

@@ -3,7 +3,7 @@
 use super::tracker::Tracker;
 use super::{LIMIT_NANOS, Miss};
 use crate::cache::{Fresh, Stamp, fingerprint};
-use crate::cgroup::{Cgroup, Controller, Level, Name, Version, memory as files};
+use crate::cgroup::{Cgroup, Controller, Level, Name, Version, cpuset, memory as files};
 use crate::limits::memory::{self, FreeCache};
 use crate::limits::processors;
 use crate::options;
@@ -11,18 +11,8 @@ use crate::probe::{Place, Probe};
 use crate::procfs::{cpu_list, values};
 use crate::sys::{Clock, Result, optional};
 
-const EFFECTIVE_CPUS: Name = Name("cpuset.effective_cpus", "cpuset.cpus.effective");
-/// All that there is before Linux 3.17.
-const CONFIGURED_CPUS: Name = Name("cpuset.cpus", "");
-const INHERITED_SWAP_LIMIT: Name = Name("hierarchical_memsw_limit", "");
-
 static CPUSET: Tracker = Tracker::new();
 static CPU_LIMIT: Fresh<LIMIT_NANOS> = Fresh::empty();
-
-/// Whether variables can be read yet. Until then no answer is final.
-pub fn environment_is_ready() -> bool {
-    crate::sys::environment_is_ready()
-}
 
 /// [`physical_memory`](crate::physical_memory), unless it is simply this machine's.
 pub fn memory_to_show() -> Option<u64> {
@@ -100,7 +90,8 @@ fn cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
     let mut cgroup = Cgroup::NONE;
     CPUSET.follow(probe, Controller::Cpuset, asked, &mut cgroup)?;
     for level in cgroup.levels(probe) {
-        for file in [EFFECTIVE_CPUS, CONFIGURED_CPUS] {
+        // Before Linux 3.17, v1 has no effective list.
+        for file in [cpuset::EFFECTIVE_CPUS, Name(cpuset::CPUS.0, "")] {
             if let Some(size) = optional(level.read(file, cpu_list::count))? {
                 return Ok(Some(size));
             }
@@ -194,7 +185,7 @@ impl MemoryUse {
         let read = |file| level.read(file, values::limit).ok().flatten();
         let (mut limit, mut usage) = (read(files::SWAP_LIMIT), read(files::SWAP_USAGE));
         if level.version == Version::V1 {
-            let inherited = level.read_keys(files::STAT, [INHERITED_SWAP_LIMIT]);
+            let inherited = level.read_keys(files::STAT, [files::HIERARCHICAL_SWAP_LIMIT]);
             let with_memory = inherited.ok().and_then(|[limit]| limit).or(limit);
             limit = with_memory.map(|bytes| bytes.saturating_sub(self.limit));
             usage = usage.map(|bytes| bytes.saturating_sub(read(files::USAGE).unwrap_or(0)));

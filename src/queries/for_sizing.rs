@@ -1,23 +1,20 @@
-//! The figures that ergonomics and the heap guard decide from.
+//! The figures that ergonomics and the heap guard decide from. They are read without a stamp, so
+//! that the cache neither answers nor learns from other settings.
 
 use super::Miss;
-use super::memory::Reading;
 use crate::ergonomics::Machine;
 use crate::heap_guard::Headroom;
 use crate::limits::memory::{self, FreeCache};
 use crate::limits::{Kind, processors};
-use crate::options::{Overrides, Settings, Variables, parse_size};
-use crate::probe::Probe;
+use crate::options::{Overrides, Settings};
 use crate::sys::{self, Clock};
-use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
-use once_cell::race::OnceBool;
 
 pub fn machine(overrides: &Overrides) -> Machine {
     let (mut miss, _) = Miss::begin(Clock::Coarse);
     miss.settings = overridden(miss.settings, overrides);
     let probe = miss.probe();
     let mut machine = Machine::host(0, 1);
-    read_memory(&miss, &probe, &mut |reading| {
+    super::memory::with_limits(&miss, &probe, None, |reading| {
         machine.physical_memory = memory::physical(reading.limits);
         machine.is_memory_limited = reading.limits.tightest().is_some();
     });
@@ -54,51 +51,8 @@ fn overridden(settings: Settings, overrides: &Overrides) -> Settings {
 pub fn headroom() -> Headroom {
     let (miss, _) = Miss::begin(Clock::Coarse);
     let probe = miss.probe();
-    let mut headroom = Headroom::AtMost(u64::MAX);
-    read_memory(&miss, &probe, &mut |Reading { limits, cgroup, host }| {
-        let left = memory::available(limits, &probe, cgroup, host, FreeCache::All);
-        headroom = if left.had_failures {
-            Headroom::AtMost(left.bytes)
-        } else {
-            Headroom::Exactly(left.bytes)
-        };
+    let left = super::memory::with_limits(&miss, &probe, None, |reading| {
+        reading.headroom(&probe, FreeCache::All)
     });
-    headroom
-}
-
-/// Reads without a stamp, so that the cache neither answers nor learns from other settings.
-/// Not generic, as each use of `with_limits` is another copy of it.
-fn read_memory(miss: &Miss, probe: &Probe, take: &mut dyn FnMut(Reading)) {
-    super::memory::with_limits(miss, probe, None, take);
-}
-
-/// `OSLIMITS_HEAP_CAP` and `OSLIMITS_HEAP_SIZING`, which are read once like all our variables.
-pub fn heap_variables() -> (Option<u64>, Option<bool>) {
-    /// Off and on, by turns.
-    const SWITCH_WORDS: [&str; 8] = ["off", "on", "0", "1", "false", "true", "no", "yes"];
-    static READ: OnceBool = OnceBool::new();
-    static HAS_REPORTER: AtomicBool = AtomicBool::new(false);
-    // In both, 0 is unset.
-    static CAP: AtomicU64 = AtomicU64::new(0);
-    static SIZING: AtomicU8 = AtomicU8::new(0);
-
-    let read = || {
-        let variables = Variables { reports: !HAS_REPORTER.swap(true, Relaxed) };
-        variables.take("OSLIMITS_HEAP_CAP", |value, refuse| match parse_size(value) {
-            Ok(cap) if cap < 2 << 20 => refuse(&"the cap must be at least 2 MiB"),
-            Ok(cap) => CAP.store(cap, Relaxed),
-            Err(error) => refuse(&error),
-        });
-        variables.take("OSLIMITS_HEAP_SIZING", |value, refuse| {
-            match SWITCH_WORDS.iter().position(|word| word.as_bytes().eq_ignore_ascii_case(value)) {
-                Some(index) => SIZING.store(1 + index as u8 % 2, Relaxed),
-                None => refuse(&"expected on or off"),
-            }
-        });
-        true
-    };
-    // Threads that race here all store the same values. Before there is an environment, none is set.
-    let _ = READ.get_or_try_init(|| sys::environment_is_ready().then(read).ok_or(()));
-    let (cap, sizing) = (CAP.load(Relaxed), SIZING.load(Relaxed));
-    ((cap > 0).then_some(cap), (sizing > 0).then_some(sizing == 2))
+    if left.had_failures { Headroom::AtMost(left.bytes) } else { Headroom::Exactly(left.bytes) }
 }

@@ -22,7 +22,7 @@ pub fn now(clock: Clock) -> Option<u64> {
     Some((time.tv_sec as u64).wrapping_mul(1_000_000_000).wrapping_add(time.tv_nsec as u64))
 }
 
-/// Whether the C library has set up the environment yet.
+/// Whether the C library has set up the environment yet. Until then no answer is final.
 pub fn environment_is_ready() -> bool {
     !os::environ().is_null()
 }

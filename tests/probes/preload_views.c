@@ -40,8 +40,10 @@ static cpu_set_t listed(const char *path) {
   cpu_set_t set;
   CPU_ZERO(&set);
   FILE *file = fopen(path, "r");
-  for (int first, last, numbers; (numbers = fscanf(file, "%d-%d", &first, &last)) > 0; getc(file)) {
-    for (int cpu = first; cpu <= (numbers == 2 ? last : first); cpu++) CPU_SET(cpu, &set);
+  /* Not fscanf, which clears errno at the end of a file. */
+  for (char *next = fgets(line, sizeof line, file); *next != '\0'; next++) {
+    long first = strtol(next, &next, 10), last = *next == '-' ? strtol(next + 1, &next, 10) : first;
+    for (long cpu = first; cpu <= last; cpu++) CPU_SET(cpu, &set);
   }
   fclose(file);
   return set;

@@ -63,12 +63,14 @@ fn items<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
         let is_documented_macro = line.starts_with("#define") && !item.comment.is_empty();
         if line == "/**" {
             item.comment = comment(lines);
-        } else if line.starts_with('}') {
+        } else if line.starts_with('}') && !is_scaffolding(line) {
             break;
         } else if is_documented_macro || !(line.is_empty() || is_scaffolding(line)) {
             item.code.push(line.trim_end_matches(" {"));
             if line.ends_with('{') {
-                item.members = items(lines);
+                let inside = items(lines);
+                // An inline function's statements are no members.
+                item.members = if item.starts_with("typedef") { inside } else { Vec::new() };
             }
             open_brackets += line.matches('(').count();
             open_brackets = open_brackets.saturating_sub(line.matches(')').count());
@@ -81,7 +83,7 @@ fn items<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
 }
 
 fn is_scaffolding(line: &str) -> bool {
-    line.starts_with(['#', '/']) || line.starts_with("extern \"C\"")
+    line.starts_with(['#', '/']) || line.contains("extern \"C\"")
 }
 
 fn add_section<'a>(page: &mut Roff, title: &str, items: impl Iterator<Item = &'a Item<'a>>) {
