@@ -9,10 +9,13 @@ HARNESS_PACKAGES := $(BUILD_PACKAGES) g++ cmake
 TEST_PACKAGES := $(HARNESS_PACKAGES) libclang-dev binutils strace valgrind
 KERNEL_PACKAGES := qemu-system-x86 kmod cpio e2fsprogs xz-utils util-linux crun jq
 
+# For the crates outside the workspace.
+APART := --locked --target-dir target/apart --manifest-path
+
 # The tests and the docs look for everything under target/.
 unexport CARGO_TARGET_DIR
 
-.PHONY: build harnesses demo test test-kernel lint header help FORCE
+.PHONY: build harnesses demo test test-kernel fuzz lint header help FORCE
 
 build: ## Build the libraries and the tool into target/release
 	@$(NEED) $(BUILD_PACKAGES)
@@ -32,6 +35,7 @@ demo: harnesses ## Show a C++ VM's answers on this machine and in a container's 
 test: harnesses ## Run every test that needs no guest
 	@$(NEED) $(TEST_PACKAGES)
 	$(CARGO) test --locked
+	$(CARGO) test --release $(APART) tests/loom/Cargo.toml
 	cd $(CMAKE_DIR) && ctest --output-on-failure --no-tests=error
 
 # For the guest, where compiling is slow.
@@ -47,10 +51,18 @@ test-kernel: harnesses target/probes/driver target/probes/watcher target/jdk25 #
 	@$(NEED) $(KERNEL_PACKAGES)
 	tests/kernel/run
 
+fuzz: ## Fuzz each parser for SECONDS (300); needs nightly Rust and cargo-fuzz
+	for parser in $$($(CARGO) +nightly fuzz list); do mkdir -p target/fuzz/$$parser && \
+	  $(CARGO) +nightly fuzz run --target-dir target/fuzz $$parser target/fuzz/$$parser tests/layouts -- \
+	    -dict=fuzz/words -max_len=16384 -timeout=10 -max_total_time=$(or $(SECONDS),300) || exit; done
+
 lint: ## Run rustfmt, clippy and shellcheck
 	@$(NEED) $(TEST_PACKAGES) shellcheck git
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	for manifest in fuzz/Cargo.toml tests/loom/Cargo.toml; do \
+	  $(CARGO) fmt --check --manifest-path $$manifest && \
+	  $(CARGO) clippy $(APART) $$manifest --all-targets --no-default-features -- -D warnings || exit; done
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --package oslimits
 	git grep -lzE '^(#!/bin/(ba)?sh|# shellcheck shell=)' -- ':!*.md' ':!*.rs' | xargs -0 shellcheck -x
 

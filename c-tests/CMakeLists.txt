@@ -25,6 +25,8 @@ function(add_vm_test name kind expected_output)
   set_tests_properties(vm-${name}-${kind} PROPERTIES PASS_REGULAR_EXPRESSION "${expected_output}")
 endfunction()
 
+set(valgrind valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=all)
+
 # Every *_test.c and *_test.cpp is a harness.
 file(GLOB harnesses CONFIGURE_DEPENDS *_test.c *_test.cpp)
 
@@ -34,10 +36,12 @@ foreach(kind shared static)
     add_executable(${name}-${kind} "${source}")
     target_link_libraries(${name}-${kind} PRIVATE oslimits::${kind})
     add_container_test(${name}-${kind} ${name}-${kind})
+    add_container_test(${name}-${kind}-valgrind ${valgrind} $<TARGET_FILE:${name}-${kind}>)
   endforeach()
 
   add_executable(vm-${kind} vm/main.cpp vm/os.cpp)
   target_link_libraries(vm-${kind} PRIVATE oslimits::${kind})
+  add_container_test(vm-${kind}-valgrind ${valgrind} $<TARGET_FILE:vm-${kind}>)
   add_vm_test(in-container ${kind} "memory: +512 MiB.*memory: +416 MiB.*processors: +2\n")
   add_vm_test(overridden ${kind} "memory: +15901 MiB.*processors: +5\n"
     -Xss1m -XX:-UseContainerSupport -XX:ActiveProcessorCount=5 Main)

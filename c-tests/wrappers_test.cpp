@@ -24,5 +24,13 @@ int main() {
   oslimits::Options::reset();
   oslimits::refresh();
   CHECK_EQUAL(oslimits::active_processor_count(), 2);
+
+  oslimits::Planner planner;
+  planner.request.policy = OSLIMITS_POLICY_CONTAINER;
+  CHECK_EQUAL(planner.make() && planner.plan.max_heap == MIB(384), true);
+  oslimits::HeapGuard guard;
+  guard.values.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
+  CHECK_OK(guard.start());
+  CHECK_EQUAL(guard.charge(MIB(1)) && !guard.charge(MIB(512)), true);
   return any_check_failed;
 }

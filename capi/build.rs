@@ -23,6 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
         // Or a missing symbol would show only when a program loads the library.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+        // The compiler's start files would add a constructor and a destructor that do nothing.
+        println!("cargo::rustc-link-arg-cdylib=-nostartfiles");
         // Programs look for the SONAME, so without this link they could not run from the build tree.
         #[cfg(unix)]
         if let Some(artefacts) = out_dir.ancestors().nth(3)

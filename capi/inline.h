@@ -1,6 +1,6 @@
 /**
  * The usual path of oslimits_heap_guard_charge(), for an allocator that keeps the rest out of line.
- * After false nothing was charged, and oslimits_heap_guard_check() must decide.
+ * After false, oslimits_heap_guard_check() must decide.
  * `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {

@@ -8,7 +8,7 @@ KERNEL_PACKAGES += lua5.4
 # $(call build_examples,NODE_PREFIX)
 define build_examples
 cmake -S examples -B $(EXAMPLES_DIR) --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
-  -DOSLIMITS_CHECKOUT="$(CURDIR)" -DOSLIMITS_CARGO_TARGET_DIR="$(CURDIR)/target" -DNODE_PREFIX="$(1)"
+  -DCMAKE_PREFIX_PATH="$(CURDIR)/$(EXAMPLES_DIR)/prefix" -DNODE_PREFIX="$(1)"
 MAKEFLAGS=-s cmake --build $(EXAMPLES_DIR) --parallel 2
 endef
 
@@ -16,10 +16,11 @@ endef
 
 examples: build ## Build the Lua embedding into target/examples
 	@$(NEED) $(EXAMPLE_PACKAGES)
+	@PREFIX=$(EXAMPLES_DIR)/prefix DESTDIR= packaging/install
 	$(call build_examples,)
 
 example-v8: examples ## Build the V8 embedding too, with conda-forge's libnode
-	scripts/need-conda node20 nodejs=20
+	@scripts/need-conda node20 nodejs=20 >/dev/null
 	$(call build_examples,$$(scripts/need-conda node20 nodejs=20))
 
 test-v8: example-v8 ## Test the V8 embedding
@@ -31,4 +32,4 @@ test-hotspot: build ## Compare plans with conda-forge's OpenJDK 25; CASES sets h
 	jdk=$$(scripts/need-conda jdk25 openjdk=25) && \
 	  ORACLE=$$jdk/bin/java $(CARGO) test --locked --test system sizing::oracle -- --ignored --nocapture
 
-test-kernel: examples
+test test-kernel: examples

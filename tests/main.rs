@@ -5,6 +5,7 @@ mod diagnostics;
 mod packaging;
 mod preload;
 mod queries;
+mod safety;
 mod sizing;
 mod support;
 mod tool;

@@ -1,9 +1,9 @@
 //! Answers that expire.
 
+use super::atomic::{AtomicU32, Ordering};
 use super::{Record, words};
 use crate::sys::{self, Clock};
 use bytemuck::{Pod, Zeroable};
-use core::sync::atomic::{AtomicU32, Ordering};
 
 /// Even, and raised whenever all cached answers must go.
 static EPOCH: AtomicU32 = AtomicU32::new(0);

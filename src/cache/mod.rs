@@ -3,6 +3,9 @@
 mod fresh;
 mod record;
 
+// Named here, so that `tests/loom` can build the two modules on a model of the atomics.
+use core::sync::atomic;
+
 pub use fresh::{Fresh, Stamp, expire_all};
 pub use record::{Record, words};
 

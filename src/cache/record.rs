@@ -5,8 +5,8 @@
 //! Unlike a sequence lock there is no owner, so a write that `fork`, `longjmp` or a stopped
 //! thread leaves half done is simply replaced by the next.
 
+use super::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
-use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// The size of a [`Record`] for a `T`.
 pub const fn words<T>() -> usize {

@@ -47,7 +47,7 @@ pub struct Options {
     pub(super) only_interprets: bool,
 
     pub(super) has_unmodelled: bool,
-    ignores_unknown: Option<bool>,
+    pub(super) ignores_unknown: Option<bool>,
 }
 
 impl Options {

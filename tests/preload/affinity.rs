@@ -4,7 +4,8 @@ use super::container::*;
 use super::views::Views;
 use crate::support::*;
 
-super::scenarios!(
+scenarios!(
+    Container::new(),
     probe("preload_affinity.c", None, &[]),
     [
         own_threads_are_trimmed_alike,

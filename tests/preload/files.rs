@@ -3,7 +3,8 @@
 use super::container::*;
 use crate::support::*;
 
-super::scenarios!(
+scenarios!(
+    Container::new(),
     probe("preload_files.c", None, &[]),
     [
         every_way_of_opening_gives_the_view,

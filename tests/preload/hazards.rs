@@ -10,7 +10,8 @@ fn hazards_probe() -> PathBuf {
     probe("preload_hazards.c", None, &["-fexceptions", "-Wl,-z,now"])
 }
 
-super::scenarios!(
+scenarios!(
+    Container::new(),
     hazards_probe(),
     [
         nothing_is_allocated,

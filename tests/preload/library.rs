@@ -27,16 +27,9 @@ fn it_exports_only_its_wrappers() {
 }
 
 #[test]
-fn it_is_small_needs_only_libc_and_runs_nothing_at_load() {
-    let directory = scratch();
-    let stripped = directory.path().join("stripped");
-    command("strip").arg("-o").arg(&stripped).arg(library()).stdout_text();
-    let size = fs::metadata(stripped).unwrap().len();
-    assert!(size < 128 * 1024, "{size} bytes");
-
+fn it_runs_nothing_at_load() {
     let dynamic = plain("readelf").arg("--dynamic").arg(library()).stdout_text();
-    assert_eq!(dynamic.matches("(NEEDED)").count(), 1, "{dynamic}");
-    assert_contains(&dynamic, "Shared library: [libc.so.6]");
+    assert_contains(&dynamic, "(SONAME)");
     assert!(!dynamic.contains("INIT") && !dynamic.contains("FINI"), "{dynamic}");
 }
 

@@ -14,14 +14,3 @@ mod run;
 mod runtimes;
 mod settings;
 mod views;
-
-/// Makes a test of each named scenario of a probe.
-macro_rules! scenarios {
-    ($probe:expr, [$($name:ident),+ $(,)?]) => {$(
-        #[test]
-        fn $name() {
-            super::container::Container::new().command($probe).arg(stringify!($name)).stdout_text();
-        }
-    )+};
-}
-use scenarios;

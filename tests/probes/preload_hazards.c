@@ -3,14 +3,11 @@
 #include "preload_probe.h"
 
 #include <dlfcn.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <signal.h>
-#include <stddef.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+#include "confine.h"
 
 static void check_calls(void) {
   cpu_set_t mask;
@@ -124,15 +121,7 @@ static void a_file_size_limit_gives_the_real_file(void) {
 }
 
 static void filter_memfd_create(unsigned action) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_create, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, action),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  CHECK_EQUAL(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-  CHECK_EQUAL(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}), 0);
+  filter_calls(SYS_memfd_create, SYS_memfd_create, action, SECCOMP_RET_ALLOW, 0);
   errno = EDOM;
   CHECK_EQUAL(meminfo_total(), kernel_memory());
   CHECK_EQUAL(errno, EDOM);
@@ -145,23 +134,7 @@ static void a_refusing_filter_gives_the_real_file(void) {
 
 static void under_a_killing_filter(void) { filter_memfd_create(SECCOMP_RET_KILL_PROCESS); }
 
-static void on_signal(int number) { (void)number, check_views(); }
-
-static void a_signal_handler_needs_little_stack(void) {
-  static char stack[1 << 17];
-  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-  size_t used[2];
-  void (*handlers[])(int) = {(void (*)(int))srand, on_signal};
-  for (int index = 0; index < 2; index++) {
-    memset(stack, 0x5a, sizeof stack - 1);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handlers[index], .sa_flags = SA_ONSTACK},
-              NULL);
-    raise(SIGUSR1);
-    used[index] = sizeof stack - strspn(stack, "\x5a");
-  }
-  /* The first handler shows what the kernel's own frame takes. */
-  printf("%zu\n", used[1] - used[0]);
-}
+static void a_signal_handler_needs_little_stack(void) { printf("%zu\n", stack_used_by(check_views)); }
 
 static int cleaned_up;
 static void clean_up(int *mark) { cleaned_up = *mark; }

@@ -1,21 +1,14 @@
 /* What the preload's probes share. Those with scenarios check themselves, and expect a container of
  * 512 MiB with fewer CPUs than the machine has. */
 
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-#include <errno.h>
+#include "scenarios.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
-#include "../../c-tests/check.h"
-
-#define CHECK(condition) CHECK_EQUAL((condition) != 0, 1)
 #define LIMIT MIB(512)
 
 /* The calling thread's mask, which no preload can change. */
@@ -50,25 +43,3 @@ static inline uint64_t meminfo_total(void) {
   close(file);
   return total;
 }
-
-struct scenario {
-  const char *name;
-  void (*run)(void);
-};
-
-#define SCENARIO(function) {#function, function}
-
-/* Defines main(), which runs the scenario that its argument names. A hang ends in SIGALRM. */
-#define RUN_ONE_OF(...)                                                     \
-  int main(int argc, char **argv) {                                         \
-    const struct scenario all[] = {__VA_ARGS__};                            \
-    alarm(300);                                                             \
-    for (size_t index = 0; index < sizeof all / sizeof *all; index++) {     \
-      if (argc == 2 && strcmp(argv[1], all[index].name) == 0) {             \
-        all[index].run();                                                   \
-        return any_check_failed;                                            \
-      }                                                                     \
-    }                                                                       \
-    fputs("no such scenario\n", stderr);                                    \
-    return 2;                                                               \
-  }

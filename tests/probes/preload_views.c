@@ -36,17 +36,18 @@ static uint64_t meminfo(const char *format) {
   return kibibytes * 1024;
 }
 
-static cpu_set_t listed(const char *path) {
-  cpu_set_t set;
-  CPU_ZERO(&set);
+/* Counts the CPUs of a list, and puts in `set`, unless it is NULL, those that fit. */
+static int listed(const char *path, cpu_set_t *set) {
+  int count = 0;
   FILE *file = fopen(path, "r");
   /* Not fscanf, which clears errno at the end of a file. */
   for (char *next = fgets(line, sizeof line, file); *next != '\0'; next++) {
     long first = strtol(next, &next, 10), last = *next == '-' ? strtol(next + 1, &next, 10) : first;
-    for (long cpu = first; cpu <= last; cpu++) CPU_SET(cpu, &set);
+    for (long cpu = first; cpu <= last && set != NULL; cpu++) CPU_SET(cpu, set);
+    count += last - first + 1;
   }
   fclose(file);
-  return set;
+  return count;
 }
 
 static cpu_set_t mask_of(pid_t id) {
@@ -81,20 +82,21 @@ static struct sysinfo system_info(void) {
 
 static void show_cpus(void) {
   const char *online = "/sys/devices/system/cpu/online";
+  cpu_set_t members = {0};
   SHOW("count.sysconf", sysconf(_SC_NPROCESSORS_ONLN));
   SHOW("count.get_nprocs", get_nprocs());
   SHOW("count.cpuinfo", entries("/proc/cpuinfo", "processor : %llu"));
   SHOW("count.stat", entries("/proc/stat", "cpu%llu"));
-  SHOW("count.online", size(listed(online)));
+  SHOW("count.online", listed(online, &members));
   SHOW("mask.by_0", size(mask_of(0)));
   SHOW("mask.by_pid", size(mask_of(getpid())));
   SHOW("mask.by_thread", size(thread_mask()));
   show_members("members.mask", mask_of(0));
-  show_members("members.online", listed(online));
+  show_members("members.online", members);
   SHOW("configured.sysconf", sysconf(_SC_NPROCESSORS_CONF));
   SHOW("configured.get_nprocs_conf", get_nprocs_conf());
-  SHOW("possible.file", size(listed("/sys/devices/system/cpu/possible")));
-  SHOW("present.file", size(listed("/sys/devices/system/cpu/present")));
+  SHOW("possible.file", listed("/sys/devices/system/cpu/possible", NULL));
+  SHOW("present.file", listed("/sys/devices/system/cpu/present", NULL));
   SHOW("kernel.mask", size(kernel_mask()));
 }
 

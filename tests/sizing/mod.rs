@@ -1,6 +1,9 @@
 //! Ergonomics, the heap guard and the two embeddings.
 
+mod lua;
 mod oracle;
+mod plans;
+mod v8;
 
 use crate::support::*;
 use std::process::Command;
@@ -25,4 +28,11 @@ fn ergonomics(arguments: &str) -> Command {
 /// The [`FIGURES`] of a plan, with tabs between them.
 fn figures(plan: &serde_json::Value) -> String {
     FIGURES.map(|key| plan[key].to_string().replace('"', "")).join("\t")
+}
+
+/// One of the embeddings, which the make target `target` builds.
+fn example(target: &str, name: &str) -> Command {
+    let program = project().join("target/examples").join(name);
+    assert!(program.exists(), "{name} is not built: run `make {target}`");
+    command(program)
 }

@@ -78,3 +78,14 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Makes a test of each named scenario of a probe, which runs by the `command` of `place`.
+macro_rules! scenarios {
+    ($place:expr, $probe:expr, [$($name:ident),+ $(,)?]) => {$(
+        #[test]
+        fn $name() {
+            $place.command($probe).arg(stringify!($name)).stdout_text();
+        }
+    )+};
+}
+pub(crate) use scenarios;

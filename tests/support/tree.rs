@@ -47,11 +47,16 @@ impl Tree {
         self.0.path()
     }
 
+    /// A program that looks at this tree.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = super::command(program);
+        command.env("OSLIMITS_ROOT", self.path());
+        command
+    }
+
     /// The `oslimits` command, looking at this tree.
     pub fn tool(&self) -> Command {
-        let mut tool = tool();
-        tool.env("OSLIMITS_ROOT", self.path());
-        tool
+        self.command(super::artefact("oslimits"))
     }
 
     /// Writes a file, with a line end, in place of whatever was there.

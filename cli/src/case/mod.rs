@@ -38,7 +38,7 @@ impl Case {
                 "line {}: the file is larger than {MAX_MIB} MiB",
                 line()
             );
-            parse::parse(&text)
+            Self::parse(&text)
         };
         read().with_context(|| Escaped(file.as_os_str().as_bytes()).to_string())
     }

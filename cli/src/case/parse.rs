@@ -25,20 +25,23 @@ struct Parser {
     open: Option<(Vec<u8>, Kind)>,
 }
 
-pub fn parse(text: &[u8]) -> Result<Case> {
-    ensure!(
-        !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
-        "line 1: the file is UTF-16; save it as UTF-8"
-    );
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let mut parser = Parser::default();
-    for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
-        // A carriage return that belongs to a file is stored escaped.
-        let end = line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
-        parser.take(&line[..end]).with_context(|| format!("line {number}"))?;
+impl Case {
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        ensure!(
+            !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+            "line 1: the file is UTF-16; save it as UTF-8"
+        );
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let mut parser = Parser::default();
+        for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+            // A carriage return that belongs to a file is stored escaped.
+            let end =
+                line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
+            parser.take(&line[..end]).with_context(|| format!("line {number}"))?;
+        }
+        ensure!(parser.open.is_some(), "line 1: not a .case file: it has no '-- path --' line");
+        Ok(parser.case)
     }
-    ensure!(parser.open.is_some(), "line 1: not a .case file: it has no '-- path --' line");
-    Ok(parser.case)
 }
 
 /// The path and the kind, if the line is a marker.

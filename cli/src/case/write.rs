@@ -64,7 +64,7 @@ fn escape(line: &[u8]) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use crate::case::{Case, parse::parse};
+    use crate::case::Case;
     use proptest::prelude::*;
     use proptest::string::bytes_regex;
 
@@ -91,9 +91,9 @@ mod tests {
             let mut written = Vec::new();
             case.write(&mut written, &[("processor_count", 1)]).unwrap();
             let text = String::from_utf8(written).unwrap();
-            prop_assert_eq!(&parse(text.as_bytes()).unwrap(), &case);
+            prop_assert_eq!(&Case::parse(text.as_bytes()).unwrap(), &case);
             let edited: String = text.lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
-            prop_assert_eq!(&parse(edited.as_bytes()).unwrap(), &case);
+            prop_assert_eq!(&Case::parse(edited.as_bytes()).unwrap(), &case);
         }
     }
 }

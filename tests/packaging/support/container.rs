@@ -47,10 +47,3 @@ pub fn assert_tool_works(tool: &Path) {
         command(tool).env("XDG_RUNTIME_DIR", work.path()).arg("run").arg(unmodified),
     );
 }
-
-/// The answers in what `oslimits show --json` prints.
-pub fn answers_in(json: &serde_json::Value) -> Answers {
-    ["physical_memory", "available_memory", "processor_count"]
-        .map(|key| json[key].as_u64().unwrap())
-        .into()
-}

@@ -8,7 +8,7 @@ mod subcommands;
 
 pub use crate::support::*;
 pub use container::{
-    answers_in, assert_sees_every_layout, assert_sees_the_container, assert_tool_works, container,
+    assert_sees_every_layout, assert_sees_the_container, assert_tool_works, container,
 };
 pub use elf::{assert_defines_only_the_api, dynamic_section, exported};
 pub use files::{Prefix, copy_checkout, git_repository, listing, make, write};

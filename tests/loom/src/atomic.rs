@@ -1,0 +1,50 @@
+//! loom's atomics behind the `const` constructors that the cache needs and loom lacks.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+pub use std::sync::atomic::Ordering;
+
+thread_local! {
+    /// By address. loom runs all the threads of a model on one real thread.
+    static MODELS: RefCell<HashMap<usize, Rc<loom::sync::atomic::AtomicU64>>> = RefCell::default();
+}
+
+/// Starts an execution. It must then use each atomic once before it starts a thread.
+pub fn forget_all() {
+    MODELS.take();
+}
+
+macro_rules! atomic {
+    ($name:ident, $integer:ty) => {
+        pub struct $name(u64);
+
+        impl $name {
+            pub const fn new(initial: $integer) -> Self {
+                Self(initial as _)
+            }
+
+            fn model(&self) -> Rc<loom::sync::atomic::AtomicU64> {
+                let new = || Rc::new(loom::sync::atomic::AtomicU64::new(self.0));
+                MODELS.with_borrow_mut(|all| {
+                    all.entry(&raw const *self as _).or_insert_with(new).clone()
+                })
+            }
+
+            pub fn load(&self, order: Ordering) -> $integer {
+                self.model().load(order) as _
+            }
+
+            pub fn store(&self, value: $integer, order: Ordering) {
+                self.model().store(value as _, order)
+            }
+
+            pub fn fetch_add(&self, value: $integer, order: Ordering) -> $integer {
+                self.model().fetch_add(value as _, order) as _
+            }
+        }
+    };
+}
+
+atomic!(AtomicU32, u32);
+atomic!(AtomicU64, u64);

@@ -1,0 +1,42 @@
+/* Prints the stack that each call uses in a signal handler, as the first call of a process. */
+
+#include "scenarios.h"
+
+#include <oslimits.h>
+#include <sys/wait.h>
+
+#include "confine.h"
+
+static oslimits_snapshot taken = {.size = sizeof taken};
+static oslimits_events handle = {.size = sizeof handle};
+static oslimits_plan made = {.size = sizeof made};
+static oslimits_plan_request request = {.size = sizeof request, .read_java_variables = 1};
+static oslimits_heap_guard guard = {.size = sizeof guard, .mode = OSLIMITS_HEAP_GUARD_CONTAINER};
+static char text[4096];
+
+static void physical_memory(void) { os_physical_memory(); }
+static void available_memory(void) { os_available_memory(), oslimits_available_memory_with_cache(); }
+static void processor_count(void) { os_active_processor_count(); }
+static void snapshot(void) { CHECK_OK(oslimits_snapshot_take(&taken)); }
+static void crash_log(void) { CHECK_OK(oslimits_report_write(OSLIMITS_REPORT_CRASH_LOG, STDERR_FILENO)); }
+static void settings(void) { oslimits_report_format(OSLIMITS_REPORT_SETTINGS, text, sizeof text, NULL); }
+static void events(void) { CHECK_OK(oslimits_events_open(&handle, 0)); }
+static void plan(void) { oslimits_plan_make(&made, &request, text, sizeof text); }
+static void heap_guard(void) { oslimits_heap_guard_start(&guard), oslimits_heap_guard_check(&guard, 1); }
+
+int main(void) {
+  const struct scenario calls[] = {
+      SCENARIO(physical_memory), SCENARIO(available_memory), SCENARIO(processor_count),
+      SCENARIO(snapshot),        SCENARIO(crash_log),        SCENARIO(settings),
+      SCENARIO(events),          SCENARIO(plan),             SCENARIO(heap_guard)};
+  for (size_t index = 0; index < sizeof calls / sizeof *calls; index++) {
+    if (fork() == 0) {
+      printf("%zu %s\n", stack_used_by(calls[index].run), calls[index].name);
+      exit(any_check_failed);
+    }
+    int status;
+    wait(&status);
+    CHECK_EQUAL(status, 0);
+  }
+  return any_check_failed;
+}

@@ -1,0 +1,47 @@
+//! The stack that each call uses in a signal handler. `--nocapture` shows the figures.
+
+use crate::support::*;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// The most for each call, on any layout and on this machine, with the log off and on.
+fn most_used(program: &Path) -> BTreeMap<String, u64> {
+    let trees: Vec<_> = Layout::all().iter().map(|layout| Tree::unpack(&layout.file)).collect();
+    let mut most = BTreeMap::new();
+    for mut command in trees.iter().map(|tree| tree.command(program)).chain([command(program)]) {
+        for options in ["", "-Xlog:os+container=trace"] {
+            // A bad value, so that its warning counts too.
+            command.env("OSLIMITS_OPTIONS", options).env("OSLIMITS_MEMORY_LIMIT", "?");
+            for line in command.stdout_text().lines() {
+                let (bytes, call) = line.split_once(' ').unwrap();
+                let entry = most.entry(call.to_owned()).or_default();
+                *entry = bytes.parse::<u64>().unwrap().max(*entry);
+            }
+        }
+    }
+    println!("{most:#?}");
+    most
+}
+
+#[track_caller]
+fn assert_within(most: &BTreeMap<String, u64>, kibibytes: u64) {
+    let is_within = |bytes| (4096..=kibibytes << 10).contains(bytes);
+    assert!(most.len() == 9 && most.values().all(is_within), "{most:#?}");
+}
+
+#[test]
+fn a_release_build_uses_at_most_16_kib() {
+    // Lazy binding would add the dynamic linker's own frame.
+    assert_within(&most_used(&probe("safety_stack.c", Some(Link::Static), &["-Wl,-z,now"])), 16);
+}
+
+#[test]
+fn a_debug_build_uses_at_most_32_kib() {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let mut cargo = command(env!("CARGO"));
+    cargo.args(["build", "--locked", "--package=oslimits-capi", "--package=oslimits-preload"]);
+    cargo.current_dir(project()).stdout_text();
+    let archive = target.join("debug/liboslimits.a");
+    let flags = [archive.to_str().unwrap(), "-Wl,-z,now"];
+    assert_within(&most_used(&probe("safety_stack.c", None, &flags)), 32);
+}
