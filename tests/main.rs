@@ -2,6 +2,7 @@
 
 mod artefacts;
 mod diagnostics;
+mod manual;
 mod packaging;
 mod preload;
 mod queries;

@@ -30,13 +30,10 @@ pub fn find_pid(probe: &Probe, directory: &mut Path, top_len: usize, depth: usiz
     for _ in 0..2 * MAX_VISITS {
         let step = match cursors.get_mut(entered).filter(|_| entered < depth) {
             Some(cursor) => enter_next(probe, directory, end, cursor),
-            None => {
-                let members = Place(directory.as_bytes(), "cgroup.procs");
-                match probe.read(members, |file| values::lists_pid(file, pid)) {
-                    Ok(true) => return Outcome::Found,
-                    other => other.map(|_| None),
-                }
-            }
+            None => match has_member(probe, directory.as_bytes(), pid) {
+                Ok(true) => return Outcome::Found,
+                other => other.map(|_| None),
+            },
         };
         if let Ok(Some(new_end)) = step {
             (entered, end) = (entered + 1, new_end);
@@ -55,6 +52,15 @@ pub fn find_pid(probe: &Probe, directory: &mut Path, top_len: usize, depth: usiz
         (entered, end) = (shallower, parent_end);
     }
     outcome
+}
+
+/// A threaded v2 cgroup refuses to list processes. The main thread's id is the pid.
+fn has_member(probe: &Probe, directory: &[u8], pid: u64) -> Result<bool> {
+    let lists = |name| probe.read(Place(directory, name), |file| values::lists_pid(file, pid));
+    lists("cgroup.procs").or_else(|error| match error {
+        Error::Os(_) => lists("cgroup.threads").or(Err(error)),
+        _ => Err(error),
+    })
 }
 
 /// Inserts at `end` the next subdirectory of what comes before, and returns where its name ends.

@@ -71,9 +71,11 @@ pub fn read_limits(
 }
 
 /// A fraction in millionths, rounded up so that the whole count is too.
+/// Not in 128 bits: Rust's division of those needs its unwinder on Arm, which we do not link.
 fn cpus(part: u64, whole: u64) -> u64 {
-    let millionths = (u128::from(part) * u128::from(ONE_CPU)).div_ceil(whole.max(1).into());
-    millionths.try_into().unwrap_or(u64::MAX)
+    let whole = whole.max(1);
+    let fraction = (part % whole).saturating_mul(ONE_CPU).div_ceil(whole);
+    (part / whole).saturating_mul(ONE_CPU).saturating_add(fraction)
 }
 
 /// The count, and the limit that sets it unless the affinity mask does.

@@ -89,9 +89,10 @@ fn read_cpu_limit() -> u64 {
 fn cpuset_size(probe: &Probe, asked: Option<Stamp>) -> Result<Option<u64>> {
     let mut cgroup = Cgroup::NONE;
     CPUSET.follow(probe, Controller::Cpuset, asked, &mut cgroup)?;
+    // Before Linux 3.17, v1 has no effective list.
+    let files = [cpuset::EFFECTIVE_CPUS, Name(cpuset::CPUS.0, "")].map(cpuset::spellings);
     for level in cgroup.levels(probe) {
-        // Before Linux 3.17, v1 has no effective list.
-        for file in [cpuset::EFFECTIVE_CPUS, Name(cpuset::CPUS.0, "")] {
+        for &file in files.as_flattened() {
             if let Some(size) = optional(level.read(file, cpu_list::count))? {
                 return Ok(Some(size));
             }

@@ -38,8 +38,9 @@ impl List {
         write: &mut dyn FnMut(&mut Scanner, u64) -> fmt::Result,
     ) -> Option<fmt::Result> {
         subject.with_cgroup(Controller::Cpuset, |cgroup| {
-            let level = cgroup.nearest_with(&subject.probe, self.file())?;
-            let written = level.read(self.file(), |list| -> sys::Result<_> {
+            let find = |file| Some((cgroup.nearest_with(&subject.probe, file)?, file));
+            let (level, file) = cpuset::spellings(self.file()).into_iter().find_map(find)?;
+            let written = level.read(file, |list| -> sys::Result<_> {
                 let count = cpu_list::count(list)?;
                 list.rewind();
                 Ok(write(list, count))

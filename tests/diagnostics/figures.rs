@@ -93,3 +93,8 @@ fn a_capture_keeps_every_figure() {
         }
     }
 }
+
+#[test]
+fn a_cpuset_mounted_without_its_prefix_is_read() {
+    assert_eq!(show(&Tree::layout("android-controllers-under-dev"))["cpuset_cpus"], "0-2");
+}

@@ -1,1 +1,84 @@
+//! The tarball and the `.deb` that `make dist` has built.
 
+use super::support::*;
+use std::env::consts::ARCH;
+use std::process::Command;
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_checksums_cover_both_packages() {
+    let mut check = command("sha256sum");
+    check.env("LC_ALL", "C").args(["--check", "SHA256SUMS"]).current_dir(packages(ARCH));
+    let verdicts = check.stdout_text();
+    assert_contains(&verdicts, ".tar.gz: OK\n");
+    assert_contains(&verdicts, ".deb: OK\n");
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_tarball_is_a_prefix_that_works_anywhere() {
+    let (prefix, consumer) = (Prefix::unpack(ARCH), CMakeProject::new(None));
+    assert_tool_works(&prefix.join("bin/oslimits"));
+    consumer.configure().env("CMAKE_PREFIX_PATH", &prefix.path).stdout_text();
+    consumer.compile().stdout_text();
+    consumer.assert_works();
+    assert!(!dynamic_section(&prefix.join("bin/oslimits")).contains("(NEEDED)"));
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn dpkg_installs_and_removes_the_deb() {
+    let root = scratch();
+    write(&root.path().join("var/lib/dpkg/status"), "");
+    let dpkg = |script: &str| {
+        // This root has no libc6.
+        let dpkg = r#"dpkg --root="$0" --log=/dev/null --force-not-root --force-depends"#;
+        let mut shell = shell(&format!("PATH=$PATH:/usr/sbin:/sbin {dpkg} {script}"));
+        shell.arg(root.path()).current_dir(packages(ARCH)).stdout_text()
+    };
+    dpkg("--install *.deb");
+    assert_eq!(dpkg("--verify oslimits"), "");
+    let usr = root.path().join("usr");
+    assert_tool_works(&usr.join("bin/oslimits"));
+    let vm = link_vm(command("gcc"), &usr, "liboslimits.so", root.path());
+    assert_sees_the_container(command(vm).env("LD_LIBRARY_PATH", usr.join("lib")));
+
+    dpkg("--purge oslimits");
+    assert!(!usr.exists());
+}
+
+/// Builds programs with `compiler`, and runs them on the tarball's three libraries.
+fn assert_libraries_work(compiler: impl Fn() -> Command, libc: &str) {
+    let prefix = Prefix::unpack(ARCH);
+    let work = prefix.scratch.path();
+    for library in ["liboslimits.so", "liboslimits.a"] {
+        let mut vm = command(link_vm(compiler(), &prefix.path, library, work));
+        assert_sees_the_container(vm.env("LD_LIBRARY_PATH", prefix.join("lib")));
+    }
+    let mut unmodified = command(build_unmodified(compiler(), work));
+    assert_sees_the_container(
+        unmodified.env("LD_PRELOAD", prefix.join("lib/liboslimits_preload.so")),
+    );
+    assert_contains(&unmodified.arg("describe").stdout_text(), libc);
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_libraries_work_on_glibc_2_17() {
+    let root = directory_from("packaging/old-glibc", &[ARCH]);
+    let libraries = root.join("lib64");
+    let compiler = || {
+        let mut gcc = command("gcc");
+        gcc.arg(format!("--sysroot={}", root.display())).arg("-B").arg(root.join("usr/lib64"));
+        gcc.arg(format!("-Wl,--dynamic-linker={0}/ld-2.17.so,-rpath={0}", libraries.display()));
+        gcc
+    };
+    assert_libraries_work(compiler, "glibc 2.17\n");
+    assert_needs_only_glibc_2_17(&Prefix::unpack(ARCH));
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_libraries_work_in_musl_programs() {
+    assert_libraries_work(|| command("musl-gcc"), "glibc none\n");
+}

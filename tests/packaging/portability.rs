@@ -1,1 +1,118 @@
+//! Other processors and systems, built with the oldest Rust that `Cargo.toml` allows.
 
+use super::support::*;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn target_directory() -> PathBuf {
+    project().join("target/foreign")
+}
+
+/// Has `command` use that Rust, and build `core` from source, as few targets come precompiled.
+fn with_minimum_rust(command: &mut Command) -> &mut Command {
+    let rust = directory_from("packaging/minimum-rust", &[]).join("bin");
+    command.env("RUSTC", rust.join("rustc")).env("CARGO", rust.join("cargo"));
+    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_STD", "core")
+}
+
+/// Returns the directory of what was built.
+fn cargo(target: &str, arguments: &str) -> PathBuf {
+    let mut cargo = shell(&format!(r#""$CARGO" {arguments} --release --locked --target {target}"#));
+    cargo.env("CARGO_TARGET_DIR", target_directory()).current_dir(project());
+    cargo.env("CARGO_TARGET_I686_UNKNOWN_LINUX_GNU_LINKER", "i686-linux-gnu-gcc");
+    with_minimum_rust(&mut cargo).stdout_text();
+    target_directory().join(target).join("release")
+}
+
+/// Runs every layout through both libraries in `prefix`, and through its preload with each page size.
+fn assert_works_emulated(processor: &str, emulator: &str, prefix: &Path, page_sizes: &[u32]) {
+    let work = scratch();
+    let compiler = || command(format!("{processor}-linux-gnu-gcc"));
+    let emulate = |options: &[String], program: PathBuf| {
+        let mut qemu = command(emulator);
+        qemu.args(["-L", &format!("/usr/{processor}-linux-gnu")]).args(options).arg(program);
+        qemu
+    };
+    let search = ["-E".into(), format!("LD_LIBRARY_PATH={}/lib", prefix.display())];
+    let mut vms = ["liboslimits.so", "liboslimits.a"]
+        .map(|library| emulate(&search, link_vm(compiler(), prefix, library, work.path())));
+    assert_sees_every_layout(&mut vms);
+
+    let preload = format!("LD_PRELOAD={}/lib/liboslimits_preload.so", prefix.display());
+    for size in page_sizes {
+        let options = ["-E".into(), preload.clone(), "-p".into(), size.to_string()];
+        let mut unmodified = emulate(&options, build_unmodified(compiler(), work.path()));
+        assert_sees_the_container(&mut unmodified);
+        assert_contains(&unmodified.arg("describe").stdout_text(), &format!("pages of {size},"));
+    }
+}
+
+#[test]
+#[ignore = "needs the packages for Arm: make test-portability"]
+fn aarch64() {
+    let prefix = Prefix::unpack("aarch64");
+    assert_needs_only_glibc_2_17(&prefix);
+    assert_works_emulated("aarch64", "qemu-aarch64", &prefix.path, &[4096, 65536]);
+    for layout in Layout::all() {
+        let mut tool = command("qemu-aarch64");
+        tool.arg(prefix.join("bin/oslimits"))
+            .args(["show", "--json", "--replay"])
+            .arg(&layout.file);
+        assert_eq!(answers_in(&tool.json()), layout.expected, "{:?}", layout.file);
+    }
+}
+
+#[test]
+#[ignore = "needs a 32-bit toolchain: make test-portability"]
+fn x86_with_32_bits() {
+    let built = cargo("i686-unknown-linux-gnu", "build -p oslimits-capi -p oslimits-preload");
+    let prefix = scratch();
+    std::os::unix::fs::symlink(built, prefix.path().join("lib")).unwrap();
+    std::os::unix::fs::symlink(project().join("include"), prefix.path().join("include")).unwrap();
+    assert_works_emulated("i686", "qemu-i386", prefix.path(), &[4096]);
+}
+
+#[test]
+#[ignore = "needs MinGW and Wine: make test-portability"]
+fn windows_under_wine() {
+    let consumer = CMakeProject::with_a_copy_of_the_source();
+    std::fs::copy(program("windows.c"), consumer.source.join("vm.c")).unwrap();
+    std::fs::copy(project().join("c-tests/check.h"), consumer.source.join("check.h")).unwrap();
+    // They come only with a precompiled `core`, and on 64 bits they do nothing.
+    let start_files = target_directory().join("start-files");
+    let mut stand_ins = shell(
+        r#"mkdir -p "$0"; cd "$0"; for name in rsbegin rsend; do
+        x86_64-w64-mingw32-gcc -c -xc /dev/null -o $name.o; done"#,
+    );
+    stand_ins.arg(&start_files).stdout_text();
+
+    let mut configure = consumer.configure();
+    configure.args(["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc"]);
+    let cargo = directory_from("packaging/minimum-rust", &[]).join("bin/cargo");
+    configure.arg(format!("-DOSLIMITS_CARGO={}", cargo.display()));
+    configure.arg(format!("-DOSLIMITS_CARGO_TARGET_DIR={}", target_directory().display()));
+    configure.arg("-DOSLIMITS_RUST_TARGET=x86_64-pc-windows-gnu").stdout_text();
+    let search = format!("-L{}", start_files.display());
+    with_minimum_rust(consumer.compile().env("CARGO_ENCODED_RUSTFLAGS", search)).stdout_text();
+
+    for name in ["vm.exe", "vm-shared.exe"] {
+        let mut wine = shell(r#"trap 'wineserver --wait' EXIT; wine "$0""#);
+        wine.arg(consumer.build.join(name)).env("WINEDEBUG", "-all");
+        wine.env("WINEPREFIX", consumer.build.join("wine"));
+        wine.env("WINEPATH", target_directory().join("x86_64-pc-windows-gnu/release"));
+        assert_contains(&wine.stdout_text(), "No metrics available");
+    }
+}
+
+#[test]
+#[ignore = "needs Rust's source: make test-portability"]
+fn the_static_library_compiles_for_macos_and_msvc() {
+    for (target, file) in [
+        ("aarch64-apple-darwin", "liboslimits.a"),
+        ("x86_64-apple-darwin", "liboslimits.a"),
+        ("x86_64-pc-windows-msvc", "oslimits.lib"),
+    ] {
+        let built = cargo(target, "rustc -p oslimits-capi --crate-type staticlib");
+        command("grep").args(["-q", "os_physical_memory"]).arg(built.join(file)).stdout_text();
+    }
+}

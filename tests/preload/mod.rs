@@ -6,7 +6,6 @@ mod cpus;
 mod files;
 mod hazards;
 mod library;
-mod manual;
 mod memory;
 mod ordinary_work;
 mod programs;

@@ -57,6 +57,10 @@ fn the_search_for_our_pid_continues_below_the_namespace() {
     }
     let mounts = "2 1 0:2 /.. /cg rw - cgroup2 x rw";
     assert_eq!(answers_with_mounts(&tree, mounts), CONTAINER);
+    // As in a threaded cgroup, whose processes cannot be read.
+    std::fs::create_dir(tree.vacate("cg/pod/app/cgroup.procs")).unwrap();
+    tree.write("cg/pod/app/cgroup.threads", "42\n43");
+    assert_eq!(answers_with_mounts(&tree, mounts), CONTAINER);
     tree.write("cg/pod/app/cgroup.procs", "7");
     assert_eq!(answers_with_mounts(&tree, mounts), HOST);
 }

@@ -155,3 +155,16 @@ test_a_container_started_by_crun() {
     exec crun run --no-pivot --bundle "$0" vm' $bundle "$CGROUP"
   expect_limited
 }
+
+if [[ $CGROUP == v2 ]]; then
+  test_a_threaded_cgroup_in_a_namespace_without_a_remount() {
+    cg_create pod
+    cg_memory pod 512
+    mkdir "$(cg_dir cpu pod)/threads"
+    echo threaded >"$(cg_dir cpu pod/threads)/cgroup.type"
+    echo +cpu >"$(cg_dir cpu pod)/cgroup.subtree_control"
+    cg_quota pod/threads 3000
+    start_vm pod/threads unshare -C "$VM" --serve
+    expect_vm 512 3
+  }
+fi

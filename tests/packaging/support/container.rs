@@ -40,8 +40,7 @@ pub fn assert_tool_works(tool: &Path) {
     let json = command(tool).env("OSLIMITS_ROOT", tree.path()).args(["show", "--json"]).json();
     assert_eq!(answers_in(&json), ANSWERS);
 
-    let unmodified = work.path().join("unmodified");
-    c_compiler(false).arg(super::program("unmodified.c")).arg("-o").arg(&unmodified).stdout_text();
+    let unmodified = super::build_unmodified(c_compiler(false), work.path());
     // The tool keeps a link there if the preload's path has a space.
     assert_sees_the_container(
         command(tool).env("XDG_RUNTIME_DIR", work.path()).arg("run").arg(unmodified),

@@ -29,3 +29,13 @@ pub fn assert_defines_only_the_api(library: &Path) {
     assert!(api.contains("os_physical_memory"));
     assert_eq!(exported(library), api, "{library:?}");
 }
+
+#[track_caller]
+pub fn assert_needs_only_glibc_2_17(prefix: &super::Prefix) {
+    for library in ["lib/liboslimits.so", "lib/liboslimits_preload.so"] {
+        let needs = readelf("--version-info", &prefix.join(library));
+        let versions = needs.split("Name: GLIBC_2.").skip(1);
+        let newest = versions.map(|it| it.split(['.', ' ']).next().unwrap().parse().unwrap()).max();
+        assert_eq!(newest, Some(17), "{library}: {needs}");
+    }
+}

@@ -52,7 +52,11 @@ pub fn make(directory: &Path) -> Command {
     make
 }
 
-/// An installation that has been moved since, to a path with a space, and whose checkout is gone.
+/// Where `make dist` writes.
+pub fn packages(arch: &str) -> PathBuf {
+    project().join("target/dist").join(arch)
+}
+
 pub struct Prefix {
     pub path: PathBuf,
     /// Holds the prefix, and has room for a consumer.
@@ -60,6 +64,7 @@ pub struct Prefix {
 }
 
 impl Prefix {
+    /// An installation that has been moved since, to a path with a space, and whose checkout is gone.
     pub fn install() -> Self {
         let scratch = scratch();
         let [checkout, first, path] =
@@ -73,6 +78,15 @@ impl Prefix {
         fs::remove_dir_all(checkout).unwrap();
         fs::rename(first, &path).unwrap();
         Self { path, scratch }
+    }
+
+    /// The tarball of `make dist`.
+    pub fn unpack(arch: &str) -> Self {
+        let (scratch, name) = (scratch(), format!("oslimits-{}-{arch}-linux", super::VERSION));
+        let mut tar = command("tar");
+        tar.arg("-xzf").arg(packages(arch).join(format!("{name}.tar.gz")));
+        tar.current_dir(scratch.path()).stdout_text();
+        Self { path: scratch.path().join(name), scratch }
     }
 
     pub fn join(&self, file: &str) -> PathBuf {

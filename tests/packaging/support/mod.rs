@@ -7,12 +7,10 @@ mod recipes;
 mod subcommands;
 
 pub use crate::support::*;
-pub use container::{
-    assert_sees_every_layout, assert_sees_the_container, assert_tool_works, container,
-};
-pub use elf::{assert_defines_only_the_api, dynamic_section, exported};
-pub use files::{Prefix, copy_checkout, git_repository, listing, make, write};
-pub use recipes::{CMakeProject, from_repository, program, recipe, shell, vm_source};
+pub use container::*;
+pub use elf::*;
+pub use files::*;
+pub use recipes::*;
 pub use subcommands::subcommands;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -29,6 +29,21 @@ pub fn vm_source(directory: &Path) -> PathBuf {
     file
 }
 
+/// Builds that `vm.c` in `directory`, with one of the libraries of `prefix`.
+pub fn link_vm(mut compiler: Command, prefix: &Path, library: &str, directory: &Path) -> PathBuf {
+    let vm = directory.join(format!("vm-{library}"));
+    compiler.arg("-I").arg(prefix.join("include")).arg(vm_source(directory));
+    compiler.arg(prefix.join("lib").join(library)).arg("-o").arg(&vm).stdout_text();
+    vm
+}
+
+/// Builds in `directory` a program that needs the preload to print what `vm.c` does.
+pub fn build_unmodified(mut compiler: Command, directory: &Path) -> PathBuf {
+    let unmodified = directory.join("unmodified");
+    compiler.arg(program("unmodified.c")).arg("-o").arg(&unmodified).stdout_text();
+    unmodified
+}
+
 /// A source file of `tests/packaging/programs`.
 pub fn program(name: &str) -> PathBuf {
     project().join("tests/packaging/programs").join(name)
