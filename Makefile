@@ -71,6 +71,6 @@ header: ## Update include/oslimits.h from the C API's source
 	  sed -n 's/.*oslimits-capi.*"out_dir":"\([^"]*\)".*/\1/p')/oslimits.h" include/
 
 help: ## List these targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'
 
 include $(wildcard make/*.mk)

@@ -9,7 +9,7 @@ JVM_DIR := target/jdk25
 
 # Debian 12's libuv is too old to have uv_get_available_memory.
 bench-programs: build $(JVM_DIR)
-	@$(NEED) g++ strace binutils
+	@$(NEED) g++ strace binutils valgrind
 	@mkdir -p $(BENCH_DIR)
 	$(BENCH_CXX) benches/queries.cpp $(BENCH_LINK) -o $(BENCH_DIR)/queries
 	$(BENCH_CXX) benches/scale.cpp $(BENCH_LINK) -o $(BENCH_DIR)/scale
@@ -21,13 +21,14 @@ bench-programs: build $(JVM_DIR)
 	  $(BENCH_DIR)/librust_peer.a "$$uv/lib/libuv.so" -Wl,-rpath,"$$uv/lib" \
 	  -L$(JVM_DIR)/lib/server -ljvm -Wl,-rpath,'$$ORIGIN/../jdk25/lib/server' -o $(BENCH_DIR)/peers
 
-bench: bench-programs ## Time the queries beside their peers; ROUNDS sets how long
+bench: bench-programs examples ## Time the queries beside their peers; ROUNDS sets how long
 	@$(BENCH_DIR)/peers
 	@$(BENCH_DIR)/queries
 	@benches/system-calls $(BENCH_DIR)/peers
 	@$(BENCH_DIR)/scale $(BENCH_DIR)/trees
 	@ours="$(CURDIR)/target/release/liboslimits_preload.so" && \
 	  LD_PRELOAD=$$ours $(BENCH_DIR)/preload "$(CURDIR)/$(BENCH_DIR)/libempty.so" "$$ours"
+	@echo && benches/heap-guard
 	@printf '\n| library | bytes, stripped |\n| --- | ---: |\n'
 	@for library in liboslimits.so liboslimits_preload.so; do \
 	  strip -o $(BENCH_DIR)/stripped target/release/$$library && \

@@ -116,21 +116,3 @@ fn shared_ticket(any: u64, all: u64) -> Option<u32> {
 fn as_words_mut<T: Pod, const N: usize>(value: &mut T) -> &mut [u32; N] {
     bytemuck::must_cast_mut(value)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_abandoned_write_is_a_miss_until_the_next_one() {
-        let record = Record::<2>::empty();
-        let mut value = [0u32; 2];
-        assert!(!record.load(&mut value));
-        record.store(&[1u32, 2]);
-        record.store_start(&[3u32, 4], 4);
-        assert!(!record.load(&mut value));
-        record.store(&[5u32, 6]);
-        assert!(record.load(&mut value));
-        assert_eq!(value, [5, 6]);
-    }
-}

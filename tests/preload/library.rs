@@ -126,7 +126,11 @@ fn it_works_on_glibc_2_17() {
         let program = container.path().join("program");
         let mut compiler = command("gcc");
         compiler.args([format!("--sysroot={root}"), format!("-B{root}/usr/lib64")]);
-        compiler.arg(probe_source(source)).args(["-pthread", "-ldl", "-o"]).arg(&program);
+        // Today's position-independent executables crash on that glibc, preload or not.
+        compiler
+            .arg(probe_source(source))
+            .args(["-no-pie", "-pthread", "-ldl", "-o"])
+            .arg(&program);
         compiler.stdout_text();
         let mut command = container.command(format!("{root}/lib64/ld-2.17.so"));
         command.args(["--library-path", &format!("{root}/lib64")]).arg(program).args(arguments);

@@ -23,8 +23,8 @@ fn the_heap_and_the_worker_pool_follow_the_container() {
         let output = run(&tree, options, "sizes.js").stdout_text();
         let numbers: Vec<f64> =
             output.split_whitespace().filter_map(|it| it.parse().ok()).collect();
-        // V8 rounds each generation's share.
-        assert!((numbers[0] - f64::from(heap)).abs() < 1.0, "{output}");
+        // V8 rounds its young generation up.
+        assert!((1.0..1.1).contains(&(numbers[0] / f64::from(heap))), "{output}");
         assert_eq!(numbers[1], cpus as f64, "{output}");
     }
 }

@@ -48,15 +48,12 @@ impl Capture {
 
 /// Each file as it was first read, by its path in the capture.
 #[derive(Default)]
-struct Files(RefCell<BTreeMap<Vec<u8>, Result<&'static [u8], ReadError>>>);
+struct Files(RefCell<BTreeMap<Vec<u8>, Content>>);
+
+type Content = Result<&'static [u8], ReadError>;
 
 impl Recorder for Files {
-    fn record(
-        &self,
-        directory: &[u8],
-        name: &str,
-        fetch: Fetch,
-    ) -> Result<&'static [u8], ReadError> {
+    fn record(&self, directory: &[u8], name: &str, fetch: Fetch) -> Content {
         // Whichever process was captured, it is the one that a replay sees as its own.
         let is_process =
             |rest: &[u8]| rest == b"thread-self" || rest.iter().all(u8::is_ascii_digit);

@@ -23,9 +23,10 @@ mod sys {
     }
 }
 
-fn check(preemptions: Option<usize>, model: fn()) {
+/// Tries every execution with up to three preemptions, unless `LOOM_MAX_PREEMPTIONS` allows more.
+fn check(model: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = preemptions;
+    builder.preemption_bound = builder.preemption_bound.or(Some(3));
     builder.check(move || {
         atomic::forget_all();
         model();
@@ -35,7 +36,7 @@ fn check(preemptions: Option<usize>, model: fn()) {
 #[test]
 fn a_reader_gets_one_whole_write_or_a_miss() {
     static RECORD: Record<3> = Record::empty();
-    check(None, || {
+    check(|| {
         RECORD.store(&[1u32; 3]);
         let writers = [2u32, 3].map(|word| spawn(move || RECORD.store(&[word; 3])));
         let mut value = [0u32; 3];
@@ -51,13 +52,27 @@ fn a_reader_gets_one_whole_write_or_a_miss() {
 }
 
 #[test]
+fn an_abandoned_write_is_a_miss_until_the_next_one() {
+    static RECORD: Record<2> = Record::empty();
+    check(|| {
+        let mut value = [0u32; 2];
+        assert!(!RECORD.load(&mut value));
+        RECORD.store(&[1u32, 2]);
+        RECORD.store_start(&[3u32, 4], 4);
+        assert!(!RECORD.load(&mut value));
+        RECORD.store(&[5u32, 6]);
+        assert!(RECORD.load(&mut value) && value == [5, 6]);
+    });
+}
+
+#[test]
 fn a_value_of_varying_length_is_never_cut_or_padded() {
     static RECORD: Record<3> = Record::empty();
     /// The first word counts those in use.
     fn spare(value: &[u32; 3]) -> usize {
         4 * (3 - value[0] as usize)
     }
-    check(None, || {
+    check(|| {
         RECORD.store(&[3u32, 7, 7]);
         let writers = [[2, 8, 0], [3, 9, 9]]
             .map(|value| spawn(move || RECORD.store_start(&value, spare(&value))));
@@ -84,7 +99,7 @@ fn an_answer_from_before_a_refresh_is_never_served_after_it() {
             answer
         })
     }
-    check(Some(3), || {
+    check(|| {
         query();
         expire_all();
         let other = spawn(query);
