@@ -146,17 +146,17 @@ pub fn affinity_count(thread: Thread) -> Result<u32> {
     // 8192 CPUs, the most that a kernel can be built for; `cpu_set_t` stops at 1024.
     let mut mask = [0u64; 128];
     let _errno = KeepErrno::save();
-    retry(|| {
+    let written = retry(|| {
         // SAFETY: the kernel writes at most the given size to `mask`, and `errno` is this thread's.
         unsafe {
             let (call, size) = (libc::SYS_sched_getaffinity, size_of_val(&mask));
             match libc::syscall(call, id as c_long, size, mask.as_mut_ptr()) {
                 ..0 => Err(Errno::from_raw_os_error(*errno_location())),
-                _ => Ok(()),
+                bytes => Ok(bytes as usize),
             }
         }
     })?;
-    Ok(mask.iter().map(|word| word.count_ones()).sum())
+    Ok(mask.iter().take(written.div_ceil(8)).map(|word| word.count_ones()).sum())
 }
 
 /// The machine's memory, for when `/proc/meminfo` cannot say.

@@ -31,7 +31,7 @@ pub enum Error {
     Absent,
     /// It holds something that the kernel would not write.
     Garbled,
-    /// Its path does not fit a [`Path`](crate::path::Path).
+    /// Its path is too long.
     PathTooLong,
     /// A system call failed with this `errno`.
     Os(i32),

@@ -76,7 +76,7 @@ fn bytes(powers: std::ops::Range<u32>) -> impl Strategy<Value = u64> {
     (powers, any::<u64>(), select(&[0, 1, 3, 8, 64][..]), select(&[0, 0, 4096, -4096][..]))
         .prop_map(|(power, noise, precision, nudge)| {
             let dropped = power.saturating_sub(precision).max(12);
-            let round = (1 << power | noise % (1 << power)) >> dropped << dropped;
+            let round = ((1 << power) | (noise % (1 << power))) >> dropped << dropped;
             round.saturating_add_signed(nudge)
         })
 }

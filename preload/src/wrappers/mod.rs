@@ -15,6 +15,7 @@ macro_rules! wrap {
         else $missing:expr, |$real:ident| $body:expr
     ) => {$(
         #[unsafe(no_mangle)]
+        #[allow(clippy::unused_unit, reason = "`rewind` returns nothing")]
         unsafe extern "C" fn $name $parameters -> $result {
             static NEXT: crate::sys::Next = crate::sys::Next::new();
             type Real = unsafe extern "C" fn $real_parameters -> $result;
