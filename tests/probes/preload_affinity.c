@@ -11,12 +11,6 @@ static int count(void) {
   return count;
 }
 
-static cpu_set_t mask_of(pid_t id) {
-  cpu_set_t mask;
-  CHECK_EQUAL(sched_getaffinity(id, sizeof mask, &mask), 0);
-  return mask;
-}
-
 static cpu_set_t trimmed_mask(void) {
   cpu_set_t mask = mask_of(0);
   CHECK_EQUAL(CPU_COUNT(&mask), count());

@@ -19,6 +19,13 @@ static inline cpu_set_t kernel_mask(void) {
   return mask;
 }
 
+/* The mask that a program is shown. */
+static inline cpu_set_t mask_of(pid_t id) {
+  cpu_set_t mask;
+  CHECK_EQUAL(sched_getaffinity(id, sizeof mask, &mask), 0);
+  return mask;
+}
+
 static inline uint64_t kernel_memory(void) {
   struct sysinfo info;
   CHECK_EQUAL(syscall(SYS_sysinfo, &info), 0);

@@ -50,12 +50,6 @@ static int listed(const char *path, cpu_set_t *set) {
   return count;
 }
 
-static cpu_set_t mask_of(pid_t id) {
-  cpu_set_t mask;
-  CHECK_EQUAL(sched_getaffinity(id, sizeof mask, &mask), 0);
-  return mask;
-}
-
 static cpu_set_t thread_mask(void) {
   cpu_set_t mask;
   CHECK_EQUAL(pthread_getaffinity_np(pthread_self(), sizeof mask, &mask), 0);
