@@ -33,6 +33,7 @@ fn a_stored_capture_opens_however_it_was_saved() {
         clean.trim_end().to_owned(),
         format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
         format!("\n{clean}\n\n"),
+        clean.lines().map(|line| format!("{line:80}\n")).collect(),
     ] {
         let (mut command, directory) = replay(&text);
         assert_eq!(command.json(), expected, "{text:?}");
@@ -40,6 +41,18 @@ fn a_stored_capture_opens_however_it_was_saved() {
     }
     let piped = fs::File::open(&layout.file).unwrap();
     assert_eq!(tool().args(["show", "--json", "--replay", "-"]).stdin(piped).json(), expected);
+}
+
+#[test]
+fn a_final_space_belongs_to_the_file_unless_the_markers_are_padded_too() {
+    for (padding, path) in [("", "/pod "), (" ", "/pod")] {
+        let (mut command, _directory) = replay(format!(
+            "-- proc/self/cgroup --{padding}\n0::/pod \n\
+             -- proc/self/mountinfo --\n2 1 0:2 / /cgroup ro - cgroup2 none rw\n\
+             -- cgroup{path}/memory.max --\n1048576\n"
+        ));
+        assert_eq!(command.json()["physical_memory"], 1 << 20, "{path:?}");
+    }
 }
 
 #[test]

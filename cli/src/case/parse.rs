@@ -23,6 +23,8 @@ struct Parser {
     directories: HashSet<Vec<u8>>,
     /// The file whose lines are being read.
     open: Option<(Vec<u8>, Kind)>,
+    /// A marker ended in blanks, so a terminal or a mail program has padded the lines.
+    is_padded: bool,
 }
 
 impl Case {
@@ -55,8 +57,10 @@ fn marker(line: &[u8]) -> Option<(&[u8], Kind)> {
 impl Parser {
     fn take(&mut self, line: &[u8]) -> Result<()> {
         if let Some((path, kind)) = marker(line) {
+            self.is_padded |= line.trim_ascii_end() != line;
             return self.start_file(path, kind);
         }
+        let line = if self.is_padded { line.trim_ascii_end() } else { line };
         let Some((path, kind)) = &self.open else { return header(line) };
         match self.case.files.get_mut(path) {
             Some(Some(content)) => {

@@ -94,6 +94,7 @@ mod tests {
             prop_assert_eq!(&Case::parse(text.as_bytes()).unwrap(), &case);
             let edited: String = text.lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
             prop_assert_eq!(&Case::parse(edited.as_bytes()).unwrap(), &case);
+            prop_assert_eq!(&Case::parse(text.replace('\n', " \t\n").as_bytes()).unwrap(), &case);
         }
     }
 }
