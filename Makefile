@@ -2,12 +2,16 @@
 
 CARGO ?= cargo
 CMAKE_DIR := target/cmake
-NEED := scripts/need-packages
 
-BUILD_PACKAGES := gcc libc6-dev
-HARNESS_PACKAGES := $(BUILD_PACKAGES) g++ cmake
-TEST_PACKAGES := $(HARNESS_PACKAGES) libclang-dev binutils strace valgrind
-KERNEL_PACKAGES := qemu-system-x86 kmod cpio e2fsprogs xz-utils util-linux crun jq
+# The Debian packages of each target and its prerequisites. Every recipe asks for the goal's as well,
+# so that a user without root is given one command.
+NEED = scripts/need-packages $(sort $(foreach target,$@ $(MAKECMDGOALS),$(packages.$(target))))
+packages.build = gcc libc6-dev
+packages.harnesses = $(packages.build) g++ cmake
+packages.demo = $(packages.harnesses)
+packages.test = $(packages.harnesses) libclang-dev binutils strace valgrind
+packages.test-kernel = $(packages.harnesses) qemu-system-x86 kmod cpio e2fsprogs xz-utils util-linux crun jq
+packages.lint = $(packages.test) shellcheck git
 
 # For the crates outside the workspace.
 APART := --locked --target-dir target/apart --manifest-path
@@ -18,11 +22,11 @@ unexport CARGO_TARGET_DIR
 .PHONY: build harnesses demo test test-kernel fuzz lint header help FORCE
 
 build: ## Build the libraries and the tool into target/release
-	@$(NEED) $(BUILD_PACKAGES)
+	@$(NEED)
 	$(CARGO) build --release --locked
 
 harnesses: build
-	@$(NEED) $(HARNESS_PACKAGES)
+	@$(NEED)
 	cmake -S . -B $(CMAKE_DIR) -DOSLIMITS_CARGO_TARGET_DIR="$(CURDIR)/target" --log-level=WARNING
 	MAKEFLAGS=-s cmake --build $(CMAKE_DIR) --parallel 2
 
@@ -33,7 +37,7 @@ demo: harnesses ## Show a C++ VM's answers on this machine and in a container's 
 	@OSLIMITS_ROOT=$(CMAKE_DIR)/c-tests/container $(CMAKE_DIR)/c-tests/vm-shared
 
 test: harnesses ## Run every test that needs no guest
-	@$(NEED) $(TEST_PACKAGES)
+	@$(NEED)
 	$(CARGO) test --locked
 	$(CARGO) test --release $(APART) tests/loom/Cargo.toml
 	cd $(CMAKE_DIR) && ctest --output-on-failure --no-tests=error
@@ -48,7 +52,7 @@ target/jdk25: FORCE
 	prefix=$$(scripts/need-conda jdk25 openjdk=25) && ln -sfn "$$prefix/lib/jvm" $@
 
 test-kernel: harnesses target/probes/driver target/probes/watcher target/jdk25 ## Test on real kernels in QEMU; GUESTS and SUITES narrow it down
-	@$(NEED) $(KERNEL_PACKAGES)
+	@$(NEED)
 	tests/kernel/run
 
 fuzz: ## Fuzz each parser for SECONDS (300); needs nightly Rust and cargo-fuzz
@@ -57,7 +61,7 @@ fuzz: ## Fuzz each parser for SECONDS (300); needs nightly Rust and cargo-fuzz
 	    -dict=fuzz/words -max_len=16384 -timeout=10 -max_total_time=$(or $(SECONDS),300) || exit; done
 
 lint: ## Run rustfmt, clippy and shellcheck
-	@$(NEED) $(TEST_PACKAGES) shellcheck git
+	@$(NEED)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	for manifest in fuzz/Cargo.toml tests/loom/Cargo.toml; do \

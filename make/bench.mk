@@ -5,11 +5,15 @@ BENCH_CXX = $(CXX) -std=c++17 -O2 -Wall -Wextra -Werror -pthread -Iinclude
 BENCH_LINK := -Ltarget/release -loslimits -Wl,-rpath,'$$ORIGIN/../release'
 JVM_DIR := target/jdk25
 
+packages.bench-programs = $(packages.build) g++ strace binutils valgrind
+packages.bench = $(packages.bench-programs) $(packages.examples)
+packages.bench-guest = $(packages.bench-programs) $(packages.test-kernel)
+
 .PHONY: bench-programs bench bench-guest
 
 # Debian 12's libuv is too old to have uv_get_available_memory.
 bench-programs: build $(JVM_DIR)
-	@$(NEED) g++ strace binutils valgrind
+	@$(NEED)
 	@mkdir -p $(BENCH_DIR)
 	$(BENCH_CXX) benches/queries.cpp $(BENCH_LINK) -o $(BENCH_DIR)/queries
 	$(BENCH_CXX) benches/scale.cpp $(BENCH_LINK) -o $(BENCH_DIR)/scale
@@ -35,7 +39,7 @@ bench: bench-programs examples ## Time the queries beside their peers; ROUNDS se
 	  echo "| \`$$library\` | $$(stat -c %s $(BENCH_DIR)/stripped) |"; done
 
 bench-guest: bench-programs ## The same under real limits in QEMU, on cgroup v2 and v1
-	@$(NEED) $(KERNEL_PACKAGES)
+	@$(NEED)
 	@for cgroup in v2 v1; do echo "== cgroup $$cgroup" && \
 	  echo "CGROUP=$$cgroup ROUNDS=31 exec benches/in-guest" >$(BENCH_DIR)/script && \
 	  tests/kernel/in-guest --cgroup $$cgroup --timeout 900 $(BENCH_DIR)/script || exit; done

@@ -1,9 +1,13 @@
 # The Lua and V8 embeddings, and the tests that need them or a JDK.
 
 EXAMPLES_DIR := target/examples
-EXAMPLE_PACKAGES := $(HARNESS_PACKAGES) liblua5.4-dev
-TEST_PACKAGES += liblua5.4-dev
-KERNEL_PACKAGES += lua5.4
+
+packages.examples = $(packages.harnesses) liblua5.4-dev
+packages.example-v8 = $(packages.examples)
+packages.test-v8 = $(packages.test)
+packages.test-hotspot = $(packages.test)
+packages.test += $(packages.examples)
+packages.test-kernel += $(packages.examples) lua5.4
 
 # $(call build_examples,NODE_PREFIX)
 define build_examples
@@ -15,7 +19,7 @@ endef
 .PHONY: examples example-v8 test-v8 test-hotspot
 
 examples: build ## Build the Lua embedding into target/examples
-	@$(NEED) $(EXAMPLE_PACKAGES)
+	@$(NEED)
 	@PREFIX=$(EXAMPLES_DIR)/prefix DESTDIR= packaging/install
 	$(call build_examples,)
 
@@ -24,11 +28,11 @@ example-v8: examples ## Build the V8 embedding too, with conda-forge's libnode
 	$(call build_examples,$$(scripts/need-conda node20 nodejs=20))
 
 test-v8: example-v8 ## Test the V8 embedding
-	@$(NEED) $(TEST_PACKAGES)
+	@$(NEED)
 	$(CARGO) test --locked --test system sizing::v8 -- --ignored
 
 test-hotspot: build ## Compare plans with conda-forge's OpenJDK 25; CASES sets how many
-	@$(NEED) $(TEST_PACKAGES)
+	@$(NEED)
 	jdk=$$(scripts/need-conda jdk25 openjdk=25) && \
 	  ORACLE=$$jdk/bin/java $(CARGO) test --locked --test system sizing::oracle -- --ignored --nocapture
 

@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 install uninstall: export override PREFIX := $(value PREFIX)
 install uninstall: export override DESTDIR := $(value DESTDIR)
 
-TEST_PACKAGES += pkgconf man-db groff-base zsh fish python3
+packages.test += pkgconf man-db groff-base zsh fish python3
 
 .PHONY: install uninstall
 

@@ -1,10 +1,12 @@
 # What the preload's tests need, and those of them that need whole runtimes.
 
 PRELOAD_PROBES := target/preload-probes
-RUNTIME_PACKAGES := openjdk-17-jre-headless ruby erlang-base mono-runtime mono-mcs nginx-light
-TEST_PACKAGES += procps busybox xz-utils util-linux perl-base python3 python3-psutil git strace \
+
+packages.preload-probes = $(packages.harnesses)
+packages.test-runtimes = $(packages.test) openjdk-17-jre-headless ruby erlang-base mono-runtime mono-mcs nginx-light
+packages.test += procps busybox xz-utils util-linux perl-base python3 python3-psutil git strace \
   musl-tools libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0
-KERNEL_PACKAGES += procps
+packages.test-kernel += procps
 
 NEED_JDK8 := scripts/need-conda jdk8 openjdk=8.0.112
 
@@ -12,7 +14,7 @@ NEED_JDK8 := scripts/need-conda jdk8 openjdk=8.0.112
 
 # Built here, as a compiler is slow in the guest. The link tells the guest where the JDK is.
 preload-probes:
-	@$(NEED) $(HARNESS_PACKAGES)
+	@$(NEED)
 	mkdir -p $(PRELOAD_PROBES)
 	jdk=$$($(NEED_JDK8)) && ln -sfn "$$jdk" $(PRELOAD_PROBES)/jdk8
 	$(PRELOAD_PROBES)/jdk8/bin/javac -d $(PRELOAD_PROBES) tests/probes/preload_java.java
@@ -21,7 +23,7 @@ preload-probes:
 	$(CXX) -O1 -fopenmp tests/probes/preload_threads.cpp -o $(PRELOAD_PROBES)/threads
 
 test-runtimes: build preload-probes ## Test the preload on Java, Node, Ruby, Erlang, Mono, nginx and old glibc
-	@$(NEED) $(TEST_PACKAGES) $(RUNTIME_PACKAGES)
+	@$(NEED)
 	JDK8=$$($(NEED_JDK8)) && JDK17=/usr/lib/jvm/java-17-openjdk-$$(dpkg --print-architecture) && \
 	  NODE4=$$(scripts/need-conda node4 nodejs=4.4.7) && NODE20=$$(scripts/need-conda node20 nodejs=20) && \
 	  export JDK8 JDK17 NODE4 NODE20 && $(CARGO) test --locked --test system preload:: -- --ignored

@@ -8,4 +8,5 @@ mod install;
 mod linking;
 mod manuals;
 mod portability;
+mod prerequisites;
 mod support;
