@@ -31,6 +31,28 @@ fn json_lines_follow_the_cgroup_and_give_rates() {
     assert!(child.wait().unwrap().success());
 }
 
+fn on_a_terminal(tree: &Tree, columns: usize) -> String {
+    let mut terminal = command("script");
+    let line = format!(r#"stty cols {columns} && "$TOOL" watch -n 0.01 -c 2"#);
+    terminal.args(["-qec", &line, "/dev/null"]);
+    terminal.env("TOOL", artefact("oslimits")).env("OSLIMITS_ROOT", tree.path());
+    terminal.env("TERM", "xterm").env("SHELL", "/bin/sh").stdout_text()
+}
+
+#[test]
+fn the_view_fits_the_terminal() {
+    let tree = container();
+    for (columns, end) in
+        [(0, "available"), (80, "available"), (61, "available"), (40, "…"), (1, "…")]
+    {
+        let screen = on_a_terminal(&tree, columns);
+        let (_, last_frame) = screen.rsplit_once("\x1b[J").unwrap();
+        assert!(last_frame.lines().next().unwrap().ends_with(end), "{last_frame}");
+        let widest = last_frame.lines().map(|line| line.chars().count()).max().unwrap();
+        assert!(widest <= columns || columns == 0, "{last_frame}");
+    }
+}
+
 #[test]
 fn a_pipe_gets_plain_lines_and_a_terminal_gets_bars() {
     let tree = container();
@@ -39,10 +61,7 @@ fn a_pipe_gets_plain_lines_and_a_terminal_gets_bars() {
     assert_contains(piped.lines().nth(1).unwrap(), last);
     assert!(!piped.contains('\x1b'));
 
-    let mut terminal = command("script");
-    terminal.args(["-qec", r#""$TOOL" watch -n 0.01 -c 2"#, "/dev/null"]);
-    terminal.env("TOOL", artefact("oslimits")).env("OSLIMITS_ROOT", tree.path());
-    let screen = terminal.env("TERM", "xterm").env("SHELL", "/bin/sh").stdout_text();
+    let screen = on_a_terminal(&tree, 100);
     assert_contains(&screen, &format!("memory    {}{}", "█".repeat(15), "░".repeat(15)));
     assert_contains(&screen, "▅▅  last 30 samples");
     assert_contains(&tool().args(["watch", "-n", "soon"]).refusal(), "such as 2, 0.5s or 250ms");

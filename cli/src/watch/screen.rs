@@ -1,11 +1,14 @@
-//! The live view. It is redrawn in place and changes no mode of the terminal for longer than one
-//! write, so an interrupt leaves nothing to restore.
+//! The live view. It is redrawn in place and changes no mode of the terminal, so an interrupt leaves
+//! nothing to restore.
 
 use super::Sample;
 use oslimits::report::Value;
 use std::collections::VecDeque;
 
-const WIDTH: usize = 30;
+const NARROWEST_BAR: usize = 5;
+const WIDEST_BAR: usize = 30;
+/// What a gauge's label and its longest text need beside the bar.
+const TEXT_COLUMNS: usize = 56;
 const STEPS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 #[derive(Default)]
@@ -32,7 +35,9 @@ impl Screen {
                 sample.throttled_percent.map(|percent| percent / 100.0),
             ),
         ];
-        if self.history.len() == WIDTH {
+        let columns = terminal_columns().unwrap_or(usize::MAX);
+        let width = columns.saturating_sub(TEXT_COLUMNS).clamp(NARROWEST_BAR, WIDEST_BAR);
+        while self.history.len() >= width {
             self.history.pop_front();
         }
         self.history.push_back(
@@ -42,13 +47,13 @@ impl Screen {
         let mut lines = Vec::new();
         for (index, (label, text, _)) in gauges.iter().enumerate() {
             let shares = self.history.iter().map(|shares| shares[index]);
-            let filled = (shares.clone().next_back().flatten().unwrap_or(0.0) * WIDTH as f64)
+            let filled = (shares.clone().next_back().flatten().unwrap_or(0.0) * width as f64)
                 .round() as usize;
             let past: String = shares
                 .map(|share| share.map_or(' ', |share| STEPS[(share * 7.0).round() as usize]))
                 .collect();
-            lines.push(format!("{label:10}{:░<WIDTH$}  {text}", "█".repeat(filled)));
-            lines.push(format!("{:10}{past:>WIDTH$}  last {WIDTH} samples", ""));
+            lines.push(format!("{label:10}{:░<width$}  {text}", "█".repeat(filled)));
+            lines.push(format!("{:10}{past:>width$}  last {width} samples", ""));
             lines.push(String::new());
         }
         let kills = match snapshot.figures.oom_kills {
@@ -61,7 +66,22 @@ impl Screen {
         ));
 
         let up = "\x1b[A".repeat(std::mem::replace(&mut self.lines_drawn, lines.len()));
-        // Wrapping is off meanwhile, so that on a narrow terminal each line still takes one row.
-        format!("\r{up}\x1b[?7l\x1b[J{}\n\x1b[?7h", lines.join("\n"))
+        let rows: String = lines.into_iter().map(|line| cut(line, columns) + "\n").collect();
+        format!("\r{up}\x1b[J{rows}")
     }
+}
+
+/// A line that wrapped would throw off the next redraw.
+fn cut(line: String, columns: usize) -> String {
+    if line.chars().count() <= columns {
+        return line;
+    }
+    line.chars().take(columns - 1).chain(['…']).collect()
+}
+
+fn terminal_columns() -> Option<usize> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: this request writes one `winsize` through the pointer, or nothing if it fails.
+    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &raw mut size) };
+    (size.ws_col > 0).then_some(size.ws_col.into())
 }
