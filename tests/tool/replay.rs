@@ -30,6 +30,7 @@ fn a_stored_capture_opens_however_it_was_saved() {
     for text in [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
         clean.trim_end().to_owned(),
         format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
         format!("\n{clean}\n\n"),

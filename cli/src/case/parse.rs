@@ -35,7 +35,9 @@ impl Case {
         );
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let mut parser = Parser::default();
-        for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        // Some terminals paste each line end as a bare carriage return.
+        let line_end = if text.trim_ascii_end().contains(&b'\n') { b'\n' } else { b'\r' };
+        for (line, number) in text.split_inclusive(|&byte| byte == line_end).zip(1..) {
             // A carriage return that belongs to a file is stored escaped.
             let end =
                 line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
