@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The most for each call, on any layout and on this machine, with the log off and on.
 fn most_used(program: &Path) -> BTreeMap<String, u64> {
@@ -35,13 +35,25 @@ fn a_release_build_uses_at_most_16_kib() {
     assert_within(&most_used(&probe("safety_stack.c", Some(Link::Static), &["-Wl,-z,now"])), 16);
 }
 
-#[test]
-fn a_debug_build_uses_at_most_32_kib() {
+/// Builds the debug libraries, and returns their directory.
+fn debug_build() -> PathBuf {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let mut cargo = command(env!("CARGO"));
     cargo.args(["build", "--locked", "--package=oslimits-capi", "--package=oslimits-preload"]);
     cargo.current_dir(project()).stdout_text();
-    let archive = target.join("debug/liboslimits.a");
+    target.join("debug")
+}
+
+#[test]
+fn a_debug_build_uses_at_most_32_kib() {
+    let archive = debug_build().join("liboslimits.a");
     let flags = [archive.to_str().unwrap(), "-Wl,-z,now"];
     assert_within(&most_used(&probe("safety_stack.c", None, &flags)), 32);
+}
+
+#[test]
+fn a_probe_loads_the_release_library_though_a_debug_one_exists() {
+    debug_build();
+    let loaded = command("ldd").arg(probe("crash.c", Some(Link::Shared), &[])).stdout_text();
+    assert_contains(&loaded, artefact("liboslimits.so").to_str().unwrap());
 }

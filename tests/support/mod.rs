@@ -16,6 +16,8 @@ pub const MIB: u64 = 1 << 20;
 /// A command that the variables of whoever runs the tests do not reach.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
+    // Cargo's leads to the debug libraries, which would beat a program's own run path.
+    command.env_remove("LD_LIBRARY_PATH");
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("OSLIMITS_") || name.contains("JAVA_"))
         {
