@@ -10,10 +10,10 @@
 #include "confine.h"
 
 static void check_calls(void) {
-  cpu_set_t mask;
   struct sysinfo info;
   CHECK_EQUAL(sysconf(_SC_NPROCESSORS_ONLN), 1);
-  CHECK(sched_getaffinity(0, sizeof mask, &mask) == 0 && CPU_COUNT(&mask) == 1);
+  cpu_set_t mask = mask_of(0);
+  CHECK_EQUAL(CPU_COUNT(&mask), 1);
   CHECK_EQUAL(sched_setaffinity(0, sizeof mask, &mask), 0);
   CHECK_EQUAL(in_bytes(sysconf(_SC_PHYS_PAGES)), LIMIT);
   CHECK(in_bytes(get_avphys_pages()) <= LIMIT);
