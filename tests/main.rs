@@ -2,6 +2,7 @@
 
 mod artefacts;
 mod diagnostics;
+mod guest_runner;
 mod manual;
 mod packaging;
 mod preload;
