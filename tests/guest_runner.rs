@@ -1,19 +1,37 @@
-//! When `tests/kernel/run` boots a guest again. A second boot must never hide a fault of ours.
+//! `tests/kernel/run`: neither a second boot nor a second guest may hide a fault of ours.
 
 use crate::support::*;
 use std::fs;
 use std::os::unix::fs::symlink;
 
 /// Whether the runner passes, and how often it boots, when the boots would end as given.
-fn outcome(endings: &[&str]) -> (bool, usize) {
+fn outcome_of(guests: &str, endings: &[&str]) -> (bool, usize) {
     let root = scratch();
     let kernel = root.path().join("tests/kernel");
     fs::create_dir_all(&kernel).unwrap();
-    symlink(project().join("tests/kernel/run"), kernel.join("run")).unwrap();
+    for script in ["run", "run-guest"] {
+        symlink(project().join("tests/kernel").join(script), kernel.join(script)).unwrap();
+    }
     symlink(project().join("tests/probes/scripted-guest"), kernel.join("in-guest")).unwrap();
     fs::write(root.path().join("boots"), endings.join("\n") + "\n").unwrap();
-    let output = command(kernel.join("run")).env("GUESTS", "6.1-v2").output().unwrap();
+    let output =
+        command(kernel.join("run")).env("GUESTS", guests).env("AT_ONCE", "2").output().unwrap();
     (output.status.success(), String::from_utf8_lossy(&output.stdout).matches("boot: ").count())
+}
+
+fn outcome(endings: &[&str]) -> (bool, usize) {
+    outcome_of("6.1-v2", endings)
+}
+
+#[test]
+fn every_guest_runs_and_any_one_fails_the_whole() {
+    let guests = "6.1-v2 6.1-v1 6.12-v2";
+    assert_eq!(outcome_of(guests, &["pass"; 3]), (true, 3));
+    for failing in 0..3 {
+        let mut endings = ["pass"; 3];
+        endings[failing] = "failure";
+        assert_eq!(outcome_of(guests, &endings), (false, 3), "{endings:?}");
+    }
 }
 
 #[test]
