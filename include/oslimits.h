@@ -1412,6 +1412,7 @@ enum oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard
  * The rest of oslimits_heap_guard_charge(): measures, and if there is no room for `bytes`,
  * calls `collect` and measures again. Returns false to refuse. In container mode, a recent
  * measurement with ample room stands in for the first, unless `bytes` is 0 or within the budget.
+ * Where slab holds the room, the kernel is made to reclaim that before `collect` is called.
  *
  * It cannot fail: a guard that is NULL or was never started admits everything.
  */
@@ -1453,7 +1454,8 @@ void oslimits_heap_guard_uncommit(const void *address, size_t bytes);
 /**
  * What a guard in container mode would admit now: the headroom, less the reserve and all that is
  * promised and untouched. It is negative if more is promised than is left, as after a limit was
- * lowered. It is not cached.
+ * lowered. It is not cached. It counts slab that looks reclaimable, which is safe for several
+ * threads to take only after a check has had it reclaimed.
  *
  * Since 0.1.1.
  */

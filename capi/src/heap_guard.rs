@@ -135,6 +135,7 @@ pub unsafe extern "C" fn oslimits_heap_guard_start(
 /// The rest of oslimits_heap_guard_charge(): measures, and if there is no room for `bytes`,
 /// calls `collect` and measures again. Returns false to refuse. In container mode, a recent
 /// measurement with ample room stands in for the first, unless `bytes` is 0 or within the budget.
+/// Where slab holds the room, the kernel is made to reclaim that before `collect` is called.
 ///
 /// It cannot fail: a guard that is NULL or was never started admits everything.
 #[unsafe(no_mangle)]
@@ -193,7 +194,8 @@ pub extern "C" fn oslimits_heap_guard_uncommit(address: *const c_void, bytes: us
 
 /// What a guard in container mode would admit now: the headroom, less the reserve and all that is
 /// promised and untouched. It is negative if more is promised than is left, as after a limit was
-/// lowered. It is not cached.
+/// lowered. It is not cached. It counts slab that looks reclaimable, which is safe for several
+/// threads to take only after a check has had it reclaimed.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use super::memory::{ACTIVE_FILE, INACTIVE_FILE, STAT, USAGE};
 use super::{Level, PerVersion, Version, memory};
 use crate::base::path::Path;
 use crate::base::{Error, Result, optional};
-use crate::limits::headroom::{self as rules, Group, LEAST_SLAB, Slab};
+use crate::limits::headroom::{self as rules, Group, LEAST_SLAB, Slab, Unreclaimable};
 use crate::procfs::{FilePath, Files, values};
 use crate::sys::Scratch;
 
@@ -27,7 +27,7 @@ pub fn unreclaimable(
     limit: u64,
     usage: u64,
     recent_slab: &dyn Fn(u64) -> u64,
-) -> Result<u64> {
+) -> Result<Unreclaimable> {
     let files = level.cgroup.files;
     let (file_cache, slab) = caches(level)?;
     let file_cache = file_cache.saturating_sub(held_by_journal(files, recent_slab(slab))?);
@@ -37,7 +37,7 @@ pub fn unreclaimable(
         reclaimable_slab(files, level.version, slab)?
     });
     if cache == 0 {
-        return Ok(usage);
+        return Ok(Unreclaimable { bytes: usage, with_slab: usage, slab });
     }
     // Cache that has grown since the usage was read is no part of it.
     let usage = usage.max(memory::usage(level)?);
@@ -46,7 +46,9 @@ pub fn unreclaimable(
         Version::V2 => protected_cache(level, limit.saturating_sub(usage), cache)?,
     };
     let cpus = if_readable(files.online_cpus())?.unwrap_or(1);
-    Ok(usage.saturating_sub(rules::despite_lag(cache.saturating_sub(protected), cpus)))
+    let [bytes, with_slab] = [cache, file_cache]
+        .map(|it| usage.saturating_sub(rules::despite_lag(it.saturating_sub(protected), cpus)));
+    Ok(Unreclaimable { bytes, with_slab, slab })
 }
 
 /// The file cache, and the slab that might be reclaimable.

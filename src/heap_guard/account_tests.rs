@@ -26,6 +26,8 @@ struct Kernel {
     heap: u64,
     touched_pages: BTreeSet<u64>,
     neighbour: u64,
+    /// It takes room until it is reclaimed.
+    slab: u64,
     millis: u64,
     thread: u32,
     dead_threads: Vec<u32>,
@@ -39,15 +41,7 @@ impl Kernel {
     }
 }
 
-impl Process for Kernel {
-    fn headroom(&mut self) -> Headroom {
-        self.measurements += 1;
-        match self.is_blind {
-            true => Headroom::AtMost(LIMIT),
-            false => Headroom::Exactly(LIMIT - self.own() - self.neighbour),
-        }
-    }
-
+impl Threads for Kernel {
     fn millis(&self) -> u64 {
         self.millis
     }
@@ -62,6 +56,20 @@ impl Process for Kernel {
 
     fn has_thread(&self, id: u32) -> bool {
         !self.dead_threads.contains(&id)
+    }
+}
+
+impl Process for Kernel {
+    fn headroom(&mut self) -> Headroom {
+        self.measurements += 1;
+        match self.is_blind {
+            true => Headroom::AtMost(LIMIT),
+            false => Headroom::Exactly(LIMIT - self.own() - self.neighbour - self.slab),
+        }
+    }
+
+    fn make_room(&mut self, shortfall: u64) -> bool {
+        self.slab.checked_sub(shortfall).map(|left| self.slab = left).is_some()
     }
 
     fn resident(&self) -> Option<u64> {
@@ -189,6 +197,15 @@ fn a_large_request_waits_its_turn_while_much_of_the_room_is_being_touched() {
     assert_eq!(wait_behind(7, 20 * MIB, 0, 50 * MIB), 256);
     // Only until the other's request is no longer recent.
     assert!((25..50).contains(&wait_behind(7, 20 * MIB, 600, MIB)));
+}
+
+#[test]
+fn slab_is_reclaimed_by_as_much_as_a_claim_and_the_promises_lack() {
+    let mut vm = Model::default();
+    vm.commit(0..20 * MIB);
+    vm.kernel.slab = 60 * MIB;
+    assert!(vm.ask(1, 30 * MIB).is_some());
+    assert_eq!(vm.kernel.slab, 42 * MIB);
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl Container {
             reserve: self.reserve,
             occasion: if is_new { Occasion::MustMeasure } else { occasion },
         };
-        let (budget, room) = ACCOUNT.grant(&claim, &mut ThisProcess(Some(vm)))?;
+        let (budget, room) = ACCOUNT.grant(&claim, &mut ThisProcess::new(Some(vm)))?;
         self.last_grant = bytes + budget;
         if room >= RECOVERED {
             (self.reserve, self.lent) = (RESERVE, 0);
@@ -67,7 +67,7 @@ impl Container {
     }
 
     pub fn commit(&self, addresses: Range<u64>) {
-        ACCOUNT.commit(self.owner, addresses, &ThisProcess(None));
+        ACCOUNT.commit(self.owner, addresses, &ThisProcess::new(None));
     }
 
     pub fn release(&self) {
@@ -106,5 +106,7 @@ pub fn uncommit(addresses: Range<u64>) {
 }
 
 pub fn room() -> i64 {
-    ACCOUNT.room(&mut ThisProcess(None)).saturating_sub_unsigned(RESERVE)
+    let mut process = ThisProcess::new(None);
+    let room = ACCOUNT.room(&mut process);
+    room.saturating_add_unsigned(process.likely_slab).saturating_sub_unsigned(RESERVE)
 }

@@ -37,6 +37,7 @@ mod account;
 mod cap;
 mod container;
 mod process;
+mod slab;
 mod words;
 
 use account::Occasion;
@@ -84,15 +85,10 @@ pub enum Headroom {
 }
 
 impl Headroom {
-    /// As [`memory_headroom`](crate::memory_headroom) gives it, but not cached.
+    /// As [`memory_headroom`](crate::memory_headroom) gives it, but not cached, and without slab:
+    /// a guard counts that only once it has had the kernel reclaim it.
     pub fn current() -> Self {
-        let mut reader = crate::reader::Reader::own();
-        reader.keep_files();
-        match reader.memory().map(|memory| memory.headroom()) {
-            Ok(room) if room.had_failures => Self::AtMost(room.bytes),
-            Ok(room) => Self::Exactly(room.bytes),
-            Err(_) => Self::AtMost(u64::MAX),
-        }
+        process::measure().0
     }
 }
 
@@ -269,6 +265,8 @@ pub fn uncommit(addresses: Range<usize>) {
 
 /// What a guard in container mode would admit now: the headroom, less the reserve and all that is
 /// promised and untouched. It is negative if more is promised than is left. It is not cached.
+/// It counts slab that looks reclaimable, which is safe for several threads to take only after a
+/// [check](HeapGuard::check) has had it reclaimed.
 pub fn room() -> i64 {
     container::room()
 }
@@ -283,5 +281,7 @@ fn as_budget(bytes: u64) -> usize {
 
 #[cfg(test)]
 mod account_tests;
+#[cfg(test)]
+mod slab_tests;
 #[cfg(test)]
 mod tests;

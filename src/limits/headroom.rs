@@ -24,6 +24,49 @@ const LAG_PER_CPU: u64 = 256 << 10;
 /// The lag of up to this many CPUs is left to the caller's reserve.
 const FEW_CPUS: u64 = 16;
 
+/// The usage that will remain under a limit once it has been reached.
+#[derive(Clone, Copy, Debug)]
+pub struct Unreclaimable {
+    pub bytes: u64,
+    /// The same if no slab is reclaimed.
+    pub with_slab: u64,
+    /// All the slab that might be.
+    pub slab: u64,
+}
+
+/// The headroom under one limit, or under several.
+#[derive(Clone, Copy, Debug)]
+pub struct Left {
+    pub bytes: u64,
+    /// The same if no slab is reclaimed.
+    pub without_slab: u64,
+    /// All the slab that might be, under the limit that leaves least without it.
+    pub slab: u64,
+}
+
+impl Unreclaimable {
+    pub fn under(self, limit: u64) -> Left {
+        let [bytes, without_slab] = [self.bytes, self.with_slab].map(|it| limit.saturating_sub(it));
+        Left { bytes, without_slab, slab: self.slab }
+    }
+
+    /// Past a throttle limit the process is stalled until reclaim catches up, which swap lets it do.
+    pub fn before_throttling(self, throttle_limit: u64, swap_left: u64) -> Left {
+        self.under(throttle_limit.saturating_add(swap_left))
+    }
+}
+
+impl Left {
+    pub fn exactly(bytes: u64) -> Self {
+        Self { bytes, without_slab: bytes, slab: 0 }
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        let tighter = if other.without_slab < self.without_slab { other } else { self };
+        Self { bytes: self.bytes.min(other.bytes), ..tighter }
+    }
+}
+
 /// Kernel memory that is charged to a limit.
 #[derive(Clone, Copy, Debug)]
 pub enum Slab {
@@ -149,11 +192,6 @@ impl Group {
 /// What is sure to be left of cache that the statistics show, as it may be gone already.
 pub fn despite_lag(cache: u64, online_cpus: u64) -> u64 {
     cache.saturating_sub(online_cpus.saturating_sub(FEW_CPUS).saturating_mul(LAG_PER_CPU))
-}
-
-/// Past a throttle limit the process is stalled until reclaim catches up, which swap lets it do.
-pub fn before_throttling(throttle_limit: u64, unreclaimable: u64, swap_left: u64) -> u64 {
-    throttle_limit.saturating_add(swap_left).saturating_sub(unreclaimable)
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! The bytes that the process can still touch before the kernel kills or stalls it.
 
+use super::history::RoomKind;
 use super::{FreeCache, Memory};
 use crate::base::Result;
 use crate::cgroup::memory::{charged_swap, swap_limit, usage};
 use crate::cgroup::{Level, Version, headroom as controller};
-use crate::limits::headroom::before_throttling;
+use crate::limits::headroom::{Left, Unreclaimable};
 use crate::limits::memory::{self as rules, Room};
 use crate::limits::swap::SwapLimit;
 use crate::limits::{Limit, Value};
@@ -13,20 +14,24 @@ use crate::limits::{Limit, Value};
 impl Memory<'_> {
     /// What is left under every hard and throttle limit, with what the kernel will reclaim counted
     /// as free. After a failed read it is no more than it last was.
-    pub fn headroom(&self) -> Room {
+    pub fn headroom(&self) -> (Room, Left) {
         let mut room = self.room_if_unused();
+        let mut least = Left::exactly(room.bytes);
         for limit in self.reading.limits().iter() {
-            match self.before_kill(limit, room.bytes) {
-                Ok(bytes) if bytes < room.bytes => {
-                    (room.bytes, room.binding) = (bytes, Some(limit))
-                }
-                Ok(_) => {}
-                Err(_) => room.had_failures = true,
+            let Ok(left) = self.before_kill(limit, least.bytes) else {
+                room.had_failures = true;
+                continue;
+            };
+            if left.bytes < least.bytes {
+                room.binding = Some(limit);
             }
+            least = least.min(left);
         }
-        self.heed_throttle_limits(&mut room);
-        room.bytes = self.reader.settle_room(FreeCache::All, room.bytes, room.had_failures);
-        room
+        room.had_failures |= self.heed_throttle_limits(&mut least);
+        let settle = |kind, bytes| self.reader.settle_room(kind, bytes, room.had_failures);
+        least.bytes = settle(RoomKind::WithSlab, least.bytes);
+        least.without_slab = settle(RoomKind::With(FreeCache::All), least.without_slab);
+        (Room { bytes: least.bytes, ..room }, least)
     }
 
     /// What the host and the limits leave before any usage is counted.
@@ -40,42 +45,46 @@ impl Memory<'_> {
 
     /// The room under a hard limit, or any figure from `least` up if it is no less.
     #[inline(never)]
-    fn before_kill(&self, limit: Limit, least: u64) -> Result<u64> {
-        let mut used = self.usage(limit, FreeCache::None)?;
+    fn before_kill(&self, limit: Limit, least: u64) -> Result<Left> {
+        let used = self.usage(limit, FreeCache::None)?;
         let Some(level) = self.charged_level(limit)? else {
-            return Ok(limit.value.saturating_sub(used));
+            return Ok(Left::exactly(limit.value.saturating_sub(used)));
         };
         let limit = limit.value.min(left_by_swap(&level));
-        if limit.saturating_sub(used) < least {
-            used = self.unreclaimable(&level, limit, used)?;
+        if limit.saturating_sub(used) >= least {
+            return Ok(Left::exactly(least));
         }
-        Ok(limit.saturating_sub(used))
+        Ok(self.unreclaimable(&level, limit, used)?.under(limit))
     }
 
+    /// Tells whether a read failed.
     #[inline(never)]
-    fn heed_throttle_limits(&self, room: &mut Room) {
-        let Some(cgroup) = self.heeded_cgroup() else { return };
+    fn heed_throttle_limits(&self, least: &mut Left) -> bool {
+        let Some(cgroup) = self.heeded_cgroup() else { return false };
+        let mut had_failures = false;
         for level in cgroup.limitable_levels() {
-            match self.before_stall(&level, room.bytes) {
-                Ok(bytes) => room.bytes = room.bytes.min(bytes),
-                Err(_) => room.had_failures = true,
+            match self.before_stall(&level, least.bytes) {
+                Ok(left) => *least = least.min(left),
+                Err(_) => had_failures = true,
             }
         }
+        had_failures
     }
 
     /// The room under the level's throttle limit, or any figure from `least` up if it is no less.
     #[inline(never)]
-    fn before_stall(&self, level: &Level, least: u64) -> Result<u64> {
-        let Some(limit) = controller::throttle_limit(level)? else { return Ok(least) };
+    fn before_stall(&self, level: &Level, least: u64) -> Result<Left> {
+        let Some(limit) = controller::throttle_limit(level)? else {
+            return Ok(Left::exactly(least));
+        };
         let used = usage(level)?;
         if limit.saturating_sub(used) >= least {
-            return Ok(least);
+            return Ok(Left::exactly(least));
         }
-        let unreclaimable = self.unreclaimable(level, limit, used)?;
-        Ok(before_throttling(limit, unreclaimable, self.usable_swap()))
+        Ok(self.unreclaimable(level, limit, used)?.before_throttling(limit, self.usable_swap()))
     }
 
-    fn unreclaimable(&self, level: &Level, limit: u64, used: u64) -> Result<u64> {
+    fn unreclaimable(&self, level: &Level, limit: u64, used: u64) -> Result<Unreclaimable> {
         controller::unreclaimable(level, limit, used, &|slab| self.reader.recent_slab(slab))
     }
 

@@ -19,10 +19,29 @@ pub struct History {
     /// Without the cgroup's limits and with them, so that turning those off does not lose them.
     memory: [LastLimits; 2],
     processors: [LastLimits; 2],
-    /// For each way of counting cache. Inverted, so that the initial 0 stands for "no bound".
-    room: [AtomicU64; FreeCache::COUNT],
+    /// For each [`RoomKind`]. Inverted, so that the initial 0 stands for "no bound".
+    room: [AtomicU64; RoomKind::COUNT],
     /// A [`RecentSlab`].
     slab: AtomicU64,
+}
+
+/// What a figure for room counts as free.
+#[derive(Clone, Copy)]
+pub(super) enum RoomKind {
+    With(FreeCache),
+    /// All file cache, and the slab that looks reclaimable.
+    WithSlab,
+}
+
+impl RoomKind {
+    const COUNT: usize = Self::WithSlab.index() + 1;
+
+    const fn index(self) -> usize {
+        match self {
+            Self::With(free_cache) => free_cache as usize,
+            Self::WithSlab => FreeCache::All as usize + 1,
+        }
+    }
 }
 
 struct LastLimits {
@@ -40,7 +59,7 @@ impl History {
             locations: Locations::new(),
             memory: pair(),
             processors: pair(),
-            room: [const { AtomicU64::new(0) }; FreeCache::COUNT],
+            room: [const { AtomicU64::new(0) }; RoomKind::COUNT],
             slab: AtomicU64::new(0),
         }
     }
@@ -193,9 +212,8 @@ impl Reader {
     }
 
     /// Remembers room that was measured, and bounds by the last such room one that was not.
-    pub(super) fn settle_room(&self, free_cache: FreeCache, bytes: u64, had_failures: bool) -> u64 {
-        let Some(last) = self.history().and_then(|history| history.room.get(free_cache as usize))
-        else {
+    pub(super) fn settle_room(&self, kind: RoomKind, bytes: u64, had_failures: bool) -> u64 {
+        let Some(last) = self.history().and_then(|history| history.room.get(kind.index())) else {
             return bytes;
         };
         if had_failures {

@@ -1,6 +1,6 @@
 //! The process's memory.
 
-use super::history::Request;
+use super::history::{Request, RoomKind};
 use super::{Reader, Reading, Source};
 use crate::base::Result;
 use crate::cgroup::{Cgroup, Controller, Figure, Level, memory as controller};
@@ -19,10 +19,6 @@ pub enum FreeCache {
     Inactive,
     /// All that the kernel would reclaim before it kills.
     All,
-}
-
-impl FreeCache {
-    pub(super) const COUNT: usize = Self::All as usize + 1;
 }
 
 /// The memory limits at one moment, and what follows from them.
@@ -95,7 +91,8 @@ impl Memory<'_> {
         let mut room =
             rules::room(self.reading.limits(), host.ok().or_else(sys::host_memory), &usage);
         room.had_failures |= host.is_err();
-        room.bytes = self.reader.settle_room(free_cache, room.bytes, room.had_failures);
+        room.bytes =
+            self.reader.settle_room(RoomKind::With(free_cache), room.bytes, room.had_failures);
         room
     }
 

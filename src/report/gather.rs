@@ -72,7 +72,7 @@ fn add_memory_answers(memory: &Memory, snapshot: &mut Snapshot) -> Option<Limit>
     snapshot.available_memory_source = memory.source(room.binding);
     // Usage may have grown since the first reading.
     snapshot.available_memory_with_cache = memory.room(FreeCache::Inactive).bytes.max(room.bytes);
-    snapshot.memory_headroom = memory.headroom().bytes;
+    snapshot.memory_headroom = memory.headroom().0.bytes;
     memory.tightest()
 }
 

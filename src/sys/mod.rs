@@ -1,7 +1,8 @@
 //! System calls, the clock and the environment: the only `unsafe` code in the crate.
 //!
 //! The lists below are the whole of what a port must supply, in a folder of its own. Every function
-//! must leave `errno` alone, and neither allocate nor lock. Only `let_others_touch` may block.
+//! must leave `errno` alone, and neither allocate nor lock. Only `let_others_touch` and
+//! `touch_disposable_pages` may block.
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 compile_error!("oslimits supports Linux, macOS and Windows");

@@ -180,6 +180,9 @@ pub mod own_memory {
     /// No process is killed here for room that another was promised too.
     pub fn let_others_touch(_millis: u64) {}
 
+    /// No slab is charged to a limit here.
+    pub fn touch_disposable_pages(_bytes: u64, _step: u64, _look_used: bool) {}
+
     /// Windows charges pages when they are committed, so the headroom already leaves them out.
     pub fn for_each_untouched(_addresses: Range<u64>, _take: &mut dyn FnMut(Range<u64>)) {}
 }

@@ -28,10 +28,17 @@ expect_slab() {
   expect_between 'the slab in MiB' "$mebibytes" "$1" 1000
 }
 
+# with_dentries LIMIT_MIB SLAB_MIB
+with_dentries() {
+  limited "$1"
+  cg_run pod/vm "$LITTER" names "$DISK" $(($2 * MIB / 450))
+  expect_slab "$2"
+}
+
 # expect_refusal ROOM_MIB LEAST_PERCENT [OPTION...]: guard_fill must use that much, and be refused.
 expect_refusal() {
   local kibibytes share
-  kibibytes=$(cg_run pod/vm timeout -s KILL 600 "$GUARD_FILL" "${@:3}") || fail "guard_fill ${*:3} ended with $?"
+  kibibytes=$(cg_run pod/vm timeout -s KILL 600 ${EMULATOR:+"$EMULATOR"} "$GUARD_FILL" "${@:3}") || fail "guard_fill ${*:3} ended with $?"
   share=$((kibibytes * 100 / ($1 * 1024)))
   expect_between "the percentage that guard_fill ${*:3} used" "$share" "$2" 100
   note "$share% of $1 MiB${3:+ with ${*:3}}"

@@ -9,6 +9,7 @@
  *   -f N    the threads run in each of N processes, forked while the first one's are at work
  *   -c N    first commit N MiB, and touch them when the memory is full
  *   -n      open no file from the first charge on
+ *   -l      lock all memory that is mapped from then on
  *   -w      keep the memory until a signal comes */
 
 #include <errno.h>
@@ -96,7 +97,7 @@ static void start_threads(pthread_t *threads, int count, oslimits_heap_guard *gu
 int main(int argc, char **argv) {
   int busy = 1, idle = 0, exiting = 0, processes = 1, has_files = 1, waits = 0;
   size_t committed = 0;
-  for (int option; (option = getopt(argc, argv, "t:sb:i:x:f:c:nw")) != -1;) {
+  for (int option; (option = getopt(argc, argv, "t:sb:i:x:f:c:nlw")) != -1;) {
     REQUIRE(option != '?');
     if (option == 't') busy = atoi(optarg);
     if (option == 's') is_shared = true;
@@ -106,6 +107,7 @@ int main(int argc, char **argv) {
     if (option == 'f') processes = atoi(optarg);
     if (option == 'c') committed = (size_t)atoi(optarg) << 20;
     if (option == 'n') has_files = 0;
+    if (option == 'l') REQUIRE(!mlockall(MCL_FUTURE));
     if (option == 'w') waits = 1;
   }
   REQUIRE(busy <= MOST_THREADS);

@@ -37,14 +37,20 @@ const LEAST_STEP: u64 = 256 << 10;
 /// How often to measure when other threads keep taking the room first.
 const ATTEMPTS: usize = 16;
 
-/// What the account asks about the process.
-pub trait Process {
-    fn headroom(&mut self) -> Headroom;
+/// What waiting for other threads takes.
+pub trait Threads {
     fn millis(&self) -> u64;
     fn sleep(&mut self, millis: u64);
     /// The calling thread's id.
     fn thread(&self) -> u32;
     fn has_thread(&self, id: u32) -> bool;
+}
+
+/// What the account asks about the process.
+pub trait Process: Threads {
+    fn headroom(&mut self) -> Headroom;
+    /// Tries to raise the last headroom by `shortfall`. Tells whether to measure again.
+    fn make_room(&mut self, shortfall: u64) -> bool;
     /// The anonymous memory that is resident now.
     fn resident(&self) -> Option<u64>;
     /// The most that has ever been resident. It can be had without a descriptor.
@@ -115,10 +121,14 @@ fn signed(bytes: u64) -> i64 {
     bytes.min(1 << 61).cast_signed()
 }
 
-/// What is left of `room` after a claim and its page tables, which take a 512th.
-fn spare(room: i64, claim: &Claim) -> Option<u64> {
+/// The room that a claim needs, with its page tables, which take a 512th.
+fn needed(claim: &Claim) -> u64 {
     let page_tables = (claim.bytes / (512 << 20)) << 20;
-    at_least_0(room).checked_sub(claim.bytes)?.checked_sub(page_tables + claim.reserve)
+    claim.bytes.saturating_add(page_tables + claim.reserve)
+}
+
+fn spare(room: i64, claim: &Claim) -> Option<u64> {
+    at_least_0(room).checked_sub(needed(claim))
 }
 
 pub struct Account {
@@ -227,11 +237,19 @@ impl Account {
     /// A new ceiling, if it leaves room for the claim.
     fn ceiling_with_room(&self, claim: &Claim, process: &mut dyn Process) -> Option<u64> {
         let is_any_in_doubt = self.requests.total(process) + self.commits.total() > 0;
-        let mut measure = |effort| {
+        let mut effort = Effort::Quick;
+        for _ in 0..ATTEMPTS {
             let (granted, room) = self.measure(effort, claim.occasion, process);
-            spare(room, claim).map(|_| granted.wrapping_add_signed(room))
-        };
-        measure(Effort::Quick).or_else(|| is_any_in_doubt.then(|| measure(Effort::Thorough))?)
+            if spare(room, claim).is_some() {
+                return Some(granted.wrapping_add_signed(room));
+            }
+            let is_certain = effort == Effort::Thorough || !is_any_in_doubt;
+            if is_certain && !process.make_room(at_least_0(signed(needed(claim)) - room)) {
+                break;
+            }
+            effort = Effort::Thorough;
+        }
+        None
     }
 
     fn last_spare(&self, claim: &Claim) -> Option<u64> {

@@ -2,9 +2,11 @@
 
 use super::{Root, errno_location, process_id};
 use crate::sys::{Input, KeepErrno};
-use core::ffi::c_long;
+use core::ffi::{c_long, c_void};
 use core::ops::Range;
+use core::ptr;
 use rustix::event::{Timespec, poll};
+use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
 #[allow(clippy::useless_conversion, reason = "the width differs between targets")]
 fn page_size() -> u64 {
@@ -73,5 +75,53 @@ pub fn for_each_untouched(addresses: Range<u64>, take: &mut dyn FnMut(Range<u64>
             }
             start += page;
         }
+    }
+}
+
+/// Touches `bytes` of new pages and unmaps them. The kernel is told after each `step` bytes that it
+/// may discard them, so they make it reclaim and do not make it kill. If they `look_used`, it tries
+/// all else first. Where it could not discard them, nothing is touched.
+pub fn touch_disposable_pages(bytes: u64, step: u64, look_used: bool) {
+    let (_errno, page) = (KeepErrno::save(), page_size() as usize);
+    let (Ok(length), Ok(step)) = (usize::try_from(bytes), usize::try_from(step)) else { return };
+    let (step, flags) =
+        (step.max(1).next_multiple_of(page), MapFlags::PRIVATE | MapFlags::NORESERVE);
+    // No access yet, or after `mlockall` the kernel would fill it at once.
+    // SAFETY: the kernel chooses the address, so nothing is replaced.
+    let mapping = unsafe { mm::mmap_anonymous(ptr::null_mut(), length, ProtFlags::empty(), flags) };
+    let Ok(start) = mapping else { return };
+    // SAFETY: nothing else points to the mapping, and each address lies in it and is used only
+    // once `prepare` has made it writable.
+    unsafe {
+        prepare(start, length).and_then(|()| {
+            (0..length).step_by(step).try_for_each(|offset| {
+                let (first, size) = (start.byte_add(offset), step.min(length - offset));
+                let pages = (0..size).step_by(page).map(|it| first.byte_add(it).cast::<u8>());
+                pages.clone().for_each(|page| page.write_volatile(1));
+                mm::madvise(first, size, Advice::LinuxFree).ok()?;
+                pages.filter(|_| look_used).for_each(|page| _ = page.read_volatile());
+                Some(())
+            })
+        });
+        let _ = mm::munmap(start, length);
+    }
+}
+
+/// Makes a mapping writable, if the kernel will be able to discard its pages.
+///
+/// # Safety
+///
+/// The mapping is the caller's, and holds nothing.
+unsafe fn prepare(start: *mut c_void, length: usize) -> Option<()> {
+    const NO_SUCH_ADVICE: c_long = -1;
+    // SAFETY: by this function's contract.
+    unsafe {
+        // An emulator that accepts any advice, as QEMU's does, would keep every page.
+        (libc::syscall(libc::SYS_madvise, start, length, NO_SUCH_ADVICE) != 0).then_some(())?;
+        mm::madvise(start, length, Advice::LinuxFree).ok()?;
+        mm::madvise(start, length, Advice::LinuxDontFork).ok()?;
+        // This fails only where there are no huge pages.
+        let _ = mm::madvise(start, length, Advice::LinuxNoHugepage);
+        mm::mprotect(start, length, MprotectFlags::READ | MprotectFlags::WRITE).ok()
     }
 }

@@ -20,6 +20,30 @@ test_many_threads_are_all_refused() {
   expect_refusal 128 60 -t 64 -b 262144
 }
 
+test_dentries_fill_the_whole_limit() {
+  limited 96
+  cg_run pod/vm "$LITTER" names "$DISK" 200000
+  expect_slab 84
+  expect_refusal 96 85 -t 8
+}
+
+test_dentries_make_way_for_a_commit() {
+  with_dentries 96 60
+  expect_refusal 96 75 -t 8 -c 64
+}
+
+test_very_many_dentries() {
+  with_dentries 400 330
+  expect_refusal 400 90 -t 8
+}
+
+test_dentries_are_no_room_where_no_page_can_be_discarded() {
+  with_dentries 96 44
+  expect_refusal 52 60 -l
+  EMULATOR=qemu-x86_64 expect_refusal 52 30
+  expect_slab 40
+}
+
 test_open_sockets_are_no_room() {
   local room
   limited 96
@@ -35,7 +59,7 @@ test_60000_new_files_on_a_disk() {
   limited 112
   cg_run pod/vm "$LITTER" files "$DISK" 60000
   expect_slab 40
-  expect_refusal 112 55
+  expect_refusal 112 70
 }
 
 test_60000_files_in_memory() {
@@ -59,6 +83,12 @@ if [[ $CGROUP == v2 ]]; then
     echo max >"$(cg_dir memory pod/vm)/memory.min"
     cg_run pod/vm "$LITTER" cache "$DISK" 32
     expect_refusal 96 75
+  }
+
+  test_dentries_are_room_under_memory_high() {
+    with_dentries 256 30
+    echo 64M >"$(cg_dir memory pod)/memory.high"
+    expect_refusal 64 75 -t 8
   }
 
   test_memory_high_is_no_bound_with_swap() {

@@ -15,7 +15,6 @@ test_threads_that_share_a_guard_touch_their_buffers_later() {
   expect_refusal 64 60 -t 64 -s -b 2097152
 }
 
-# With many more threads, a busy emulator touches memory more slowly than the guard assumes.
 test_forked_children_fill_it_together_with_large_blocks() {
   limited 96
   expect_refusal 96 60 -t 8 -f 3 -b 1048576
@@ -32,10 +31,14 @@ test_without_descriptors() {
 }
 
 test_dentries_are_room() {
-  limited 96
-  cg_run pod/vm "$LITTER" names "$DISK" 100000
-  expect_slab 40
-  expect_refusal 96 75
+  with_dentries 96 44
+  expect_refusal 96 85
+}
+
+# Left to reclaim so few by itself, Linux 6.12 kills first.
+test_threads_meet_a_limit_that_a_few_dentries_share() {
+  with_dentries 48 20
+  expect_refusal 48 75 -t 8 -b 4096
 }
 
 if [[ $CGROUP == v2 ]]; then

@@ -4,7 +4,7 @@
 mod account;
 
 use crate::atomic::{self, AtomicU64, Ordering::SeqCst};
-use account::{Account, Claim, Occasion, PAGE, Process};
+use account::{Account, Claim, Occasion, PAGE, Process, Threads};
 use loom::thread::spawn;
 use std::ops::Range;
 
@@ -20,11 +20,7 @@ pub enum Headroom {
 /// A process that may touch `ROOM`. It holds what it has touched.
 struct Cgroup(&'static AtomicU64);
 
-impl Process for Cgroup {
-    fn headroom(&mut self) -> Headroom {
-        Headroom::Exactly(ROOM - self.0.load(SeqCst))
-    }
-
+impl Threads for Cgroup {
     fn millis(&self) -> u64 {
         0
     }
@@ -37,6 +33,16 @@ impl Process for Cgroup {
 
     fn has_thread(&self, _: u32) -> bool {
         true
+    }
+}
+
+impl Process for Cgroup {
+    fn headroom(&mut self) -> Headroom {
+        Headroom::Exactly(ROOM - self.0.load(SeqCst))
+    }
+
+    fn make_room(&mut self, _: u64) -> bool {
+        false
     }
 
     fn resident(&self) -> Option<u64> {
