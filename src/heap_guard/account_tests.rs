@@ -29,6 +29,8 @@ struct Kernel {
     /// It takes room until it is reclaimed.
     slab: u64,
     millis: u64,
+    /// What other threads touch once this one sleeps.
+    being_touched: u64,
     thread: u32,
     dead_threads: Vec<u32>,
     is_blind: bool,
@@ -48,6 +50,7 @@ impl Threads for Kernel {
 
     fn sleep(&mut self, millis: u64) {
         self.millis += millis;
+        self.heap += std::mem::take(&mut self.being_touched);
     }
 
     fn thread(&self) -> u32 {
@@ -197,6 +200,25 @@ fn a_large_request_waits_its_turn_while_much_of_the_room_is_being_touched() {
     assert_eq!(wait_behind(7, 20 * MIB, 0, 50 * MIB), 256);
     // Only until the other's request is no longer recent.
     assert!((25..50).contains(&wait_behind(7, 20 * MIB, 600, MIB)));
+}
+
+#[test]
+fn while_another_process_takes_room_a_request_waits_as_long_as_those_before_it_last() {
+    for (growth, delay, being_touched, expected) in [
+        (2 * MIB, 1000, 0, 4200..4400),
+        (2 * MIB, 1000, 20 * MIB, 64..129),
+        (MIB, 1000, 0, 0..1),
+        (2 * MIB, 5000, 0, 0..1),
+    ] {
+        let mut vm = Model::default();
+        vm.ask(2, 20 * MIB).unwrap();
+        (vm.kernel.neighbour, vm.kernel.being_touched) = (growth, being_touched);
+        vm.room();
+        (vm.kernel.thread, vm.kernel.millis) = (8, delay);
+        vm.ask(1, MIB).unwrap();
+        let waited = vm.kernel.millis - delay;
+        assert!(expected.contains(&waited), "{waited} ms, {delay} ms after {growth} bytes");
+    }
 }
 
 #[test]

@@ -302,6 +302,7 @@ impl Account {
             Headroom::Exactly(bytes) => {
                 if let Some(resident) = resident {
                     self.most_resident.set(resident.saturating_add(bytes));
+                    self.queue.note_share(resident.saturating_add(bytes), millis);
                 }
                 signed(bytes) - promised
             }

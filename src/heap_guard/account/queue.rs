@@ -3,6 +3,9 @@
 //! Another process cannot see our untouched requests, and may take the same room. So a large request
 //! waits while those before it hold much of the room. It is never refused for that: each wait ends by
 //! itself, and one after another, or all would then take the room at once.
+//!
+//! A wait is short, as those before it have mostly been touched. But their threads may be starved of
+//! CPU, or held up in `malloc` by a `fork`. So it is long while another process is taking room.
 
 use super::atomic::{AtomicU64, Ordering::SeqCst};
 use super::requests::{Requests, THREAD_IDS};
@@ -17,6 +20,10 @@ const LARGEST: u64 = 4 << 20;
 const BYTES_PER_MILLI: u64 = 16 << 10;
 const LONGEST_WAIT_MILLIS: u64 = 5000;
 const LONGEST_NAP_MILLIS: u64 = 64;
+/// For this long after another process was seen to grow, a wait may last this much longer.
+const CONTEST_MILLIS: u64 = 5000;
+/// Less is within the error of a measurement.
+const LEAST_GROWTH_OF_OTHERS: u64 = 2 << 20;
 
 /// A word holds a ticket that wraps round, above Linux's thread id, above the count of pages.
 const TICKET: u64 = THREAD * THREAD_IDS as u64;
@@ -25,6 +32,9 @@ const THREAD: u64 = 2 * LARGEST / PAGE;
 pub struct Queue {
     next_ticket: AtomicU64,
     places: Slots<1024>,
+    /// The most that others have left to this process, since they were last seen to grow.
+    share: AtomicU64,
+    contested_until_millis: AtomicU64,
 }
 
 /// It is left on drop.
@@ -35,6 +45,7 @@ pub struct Place<'a> {
     /// In milliseconds. It is set at the first wait.
     patience: Option<u64>,
     waited: u64,
+    is_contested: bool,
 }
 
 fn bytes(word: u64) -> u64 {
@@ -47,7 +58,20 @@ fn thread(word: u64) -> u32 {
 
 impl Queue {
     pub const fn empty() -> Self {
-        Self { next_ticket: AtomicU64::new(0), places: Slots::empty() }
+        Self {
+            next_ticket: AtomicU64::new(0),
+            places: Slots::empty(),
+            share: AtomicU64::new(0),
+            contested_until_millis: AtomicU64::new(0),
+        }
+    }
+
+    /// `bytes` is the resident size plus the headroom, which the process's own heap does not change.
+    pub fn note_share(&self, bytes: u64, millis: u64) {
+        if self.share.fetch_max(bytes, SeqCst).saturating_sub(bytes) >= LEAST_GROWTH_OF_OTHERS {
+            self.share.store(bytes, SeqCst);
+            self.contested_until_millis.store(millis + CONTEST_MILLIS, SeqCst);
+        }
     }
 
     /// `None` for a request that need not wait.
@@ -56,7 +80,14 @@ impl Queue {
         let thread = u64::from(process.thread() % THREAD_IDS);
         let word = self.next_ticket.fetch_add(TICKET, SeqCst) | (thread * THREAD) | pages;
         self.places.insert(claim.owner, word)?;
-        Some(Place { queue: self, owner: claim.owner, word, patience: None, waited: 0 })
+        Some(Place {
+            queue: self,
+            owner: claim.owner,
+            word,
+            patience: None,
+            waited: 0,
+            is_contested: false,
+        })
     }
 
     /// As after `fork`.
@@ -70,7 +101,8 @@ impl Queue {
 }
 
 impl Place<'_> {
-    /// Sleeps while what is before it takes over a quarter of the `spare` room. Tells whether it did.
+    /// Sleeps while what is before it takes over a quarter of the `spare` room. Tells whether it did,
+    /// in which case the caller must measure and call this again.
     pub fn wait(
         &mut self,
         requests: &Requests,
@@ -80,12 +112,21 @@ impl Place<'_> {
         let waited_before = self.waited;
         loop {
             let ahead = self.ahead();
-            let crowd = ahead + requests.being_touched(self.owner, thread(self.word), process);
+            self.is_contested |= process.millis() < self.queue.contested_until_millis.load(SeqCst);
+            let thread = thread(self.word);
+            let crowd =
+                ahead + requests.being_touched(self.owner, thread, self.is_contested, process);
             let batch = HARMLESS.max(spare() / 4);
-            if crowd <= batch || self.patience == Some(self.waited) {
+            let patience =
+                self.patience.map(|it| it + u64::from(self.is_contested) * CONTEST_MILLIS);
+            // Only a measurement shows that the request of a thread which now idles was touched.
+            let should_measure = self.is_contested
+                && ahead <= batch
+                && self.waited - waited_before >= LONGEST_NAP_MILLIS;
+            if crowd <= batch || patience == Some(self.waited) || should_measure {
                 return self.waited > waited_before;
             }
-            let Some(patience) = self.patience else {
+            let Some(patience) = patience else {
                 self.queue.forget_dead_threads(process);
                 requests.end_those_of_dead_threads(process);
                 let millis = (self.ahead() + bytes(self.word)) / BYTES_PER_MILLI;

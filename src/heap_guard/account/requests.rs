@@ -11,7 +11,7 @@ const TICKS_PER_SECOND: u64 = 8;
 const LEAST_LIFETIME_TICKS: u64 = 5 * TICKS_PER_SECOND;
 /// Far slower than any machine touches memory.
 const BYTES_PER_TICK: u64 = (128 << 20) / TICKS_PER_SECOND;
-/// After this long, a request is not worth waiting for.
+/// After this long, a request has most likely been touched.
 const RECENT_TICKS: u64 = TICKS_PER_SECOND / 2;
 pub const THREAD_IDS: u32 = 1 << 22;
 
@@ -114,14 +114,21 @@ impl Requests {
         total
     }
 
-    /// The sum of those that other threads were granted a moment ago. Those of `owner` are left out:
-    /// they cannot end while the lock on that guard is held.
-    pub fn being_touched(&self, owner: u64, thread: u32, process: &dyn Process) -> u64 {
+    /// The sum of those that other threads were granted a moment ago, or with `any_age` at all. Those
+    /// of `owner` are left out: they cannot end while the lock on that guard is held.
+    pub fn being_touched(
+        &self,
+        owner: u64,
+        thread: u32,
+        any_age: bool,
+        process: &dyn Process,
+    ) -> u64 {
         let (others, tick) =
             (self.0.iter().filter(|(it, _)| !it.is_owned_by(owner)), tick(process));
         let requests = others.map(|(_, word)| Request::from_word(word));
-        let recent = requests.filter(|it| it.thread != thread && it.age(tick) <= RECENT_TICKS);
-        recent.map(|request| request.bytes).sum()
+        let counts =
+            |it: &Request| it.age(tick) <= RECENT_TICKS || any_age && !it.has_expired(tick);
+        requests.filter(|it| it.thread != thread && counts(it)).map(|request| request.bytes).sum()
     }
 
     /// Cuts each request down to `most()`, a bound on all that is granted and untouched. That is

@@ -20,6 +20,11 @@ test_many_threads_are_all_refused() {
   expect_refusal 128 60 -t 64 -b 262144
 }
 
+test_many_threads_in_each_of_three_processes() {
+  limited 96
+  expect_refusal 96 60 -t 32 -f 3 -b 1048576
+}
+
 test_dentries_fill_the_whole_limit() {
   limited 96
   cg_run pod/vm "$LITTER" names "$DISK" 200000
