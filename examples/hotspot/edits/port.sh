@@ -49,7 +49,7 @@ in_file src/hotspot/share/gc/serial/tenuredGeneration.cpp
 include oslimitsHeapGuard.hpp
 last_in 'TenuredGeneration::compute_new_size(' '  shrink(HeapGuard::excess(free()));'
 replace_body 'TenuredGeneration::contiguous_available(' \
-  '  return free() + HeapGuard::growth(_virtual_space.uncommitted_size());'
+  '  return free() + HeapGuard::possible_growth(_virtual_space.uncommitted_size());'
 in_file src/hotspot/share/gc/serial/defNewGeneration.cpp
 include oslimitsHeapGuard.hpp
 before 'bool changed' '  desired_new_size = HeapGuard::young_size(new_size_before, desired_new_size);' \

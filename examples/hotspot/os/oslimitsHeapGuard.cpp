@@ -41,6 +41,17 @@ static int64_t spare(int64_t room) { return (room - margin(capacity())) / 17 * 1
 // Some of the margin is there to be used, so the heap shrinks only when most of it has gone.
 static bool is_overcommitted(int64_t room) { return room < margin(capacity()) / 4; }
 
+// Some of the room may be slab. Only a check has the kernel give that up, before threads rely on it.
+static bool passes_check(size_t bytes) {
+  oslimits_heap_guard guard = {};
+  guard.size = sizeof guard;
+  guard.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
+  oslimits_heap_guard_start(&guard);
+  bool passes = oslimits_heap_guard_check(&guard, bytes);
+  oslimits_heap_guard_release(&guard);
+  return passes;
+}
+
 void HeapGuard::watch(MemRegion heap) {
   // Explicit huge pages are not charged to the memory controller.
   bool is_charged = !UseLargePages || UseTransparentHugePages;
@@ -71,10 +82,11 @@ void HeapGuard::allocating(size_t words) {
   Atomic::store(&interval, MIN2<size_t>(headroom / 16, MOST_INTERVAL));
   // The room costs more to measure than the headroom, and only unused heap can be untouched.
   if (!is_guarding() || headroom / 2 > Universe::heap()->unused() + margin(capacity())) return;
+  passes_check(0);
   if (is_overcommitted(oslimits_heap_guard_room())) Universe::heap()->collect(GCCause::_allocation_failure);
 }
 
-size_t HeapGuard::growth(size_t wanted) {
+size_t HeapGuard::possible_growth(size_t wanted) {
   if (wanted == 0 || watched.is_empty()) return wanted;
   uint collection = Universe::heap()->total_collections();
   if (SafepointSynchronize::is_at_safepoint() && Atomic::load(&refused_in) == collection) return 0;
@@ -91,6 +103,12 @@ size_t HeapGuard::growth(size_t wanted) {
   }
   if (granted == 0) Atomic::store(&refused_in, collection);
   return granted;
+}
+
+size_t HeapGuard::growth(size_t wanted) {
+  size_t bytes = possible_growth(wanted);
+  while (bytes > 0 && is_guarding() && !passes_check(bytes)) bytes = align_down(bytes / 2, GRAIN);
+  return bytes;
 }
 
 uint HeapGuard::regions(uint wanted) { return growth(wanted * HeapRegion::GrainBytes) / HeapRegion::GrainBytes; }

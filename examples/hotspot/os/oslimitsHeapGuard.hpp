@@ -24,7 +24,10 @@ class HeapGuard : AllStatic {
 
   // The collectors call the rest, with Heap_lock or at a safepoint.
 
-  // How much of the `wanted` bytes, or G1 regions, the heap may grow by.
+  // How much of the `wanted` bytes the heap could grow by.
+  static size_t possible_growth(size_t wanted);
+
+  // How much of the `wanted` bytes, or G1 regions, it may grow by now.
   static size_t growth(size_t wanted);
   static uint regions(uint wanted);
 

@@ -214,6 +214,18 @@ crowded() {
 test_no_kill_with_32_threads_and_a_sibling_serial() { crowded Serial; }
 test_no_kill_with_32_threads_and_a_sibling_g1() { crowded G1; }
 
+# among_dentries COLLECTOR [OPTION]: the heap gets its share only if their 64 MiB are reclaimed.
+among_dentries() {
+  cg_create pod/app && cg_memory pod 160
+  cg_run pod/app target/probes/guard_litter names "/run/disk/$SUBTREE" 150000
+  start_probe pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" "${@:2}"
+  fill_twice "$*" 160 32
+}
+
+test_no_kill_among_dentries_serial() { among_dentries Serial; }
+test_no_kill_among_dentries_g1() { among_dentries G1; }
+test_no_kill_among_dentries_with_the_heap_committed() { among_dentries G1 -Xms100m; }
+
 if [[ $CGROUP == v2 ]]; then
   test_no_stall_under_memory_high() {
     cg_create pod/app && echo 256M >"$(cg_dir memory pod)/memory.high"
