@@ -19,6 +19,8 @@ const LARGEST_STEP: u64 = 256 << 10;
 const MOST_ROUNDS: usize = 16;
 const MOST_VAIN_ROUNDS: usize = 2;
 const GRACE_PERIOD_MILLIS: u64 = 25;
+/// On a busy machine a grace period can take this many times as long.
+const SLOWEST_GRACE: u64 = 40;
 /// For this long, slab that the kernel did not give up is taken to be held.
 const HELD_MILLIS: u64 = 60_000;
 const NAP_MILLIS: u64 = 8;
@@ -80,7 +82,8 @@ impl Reclaim {
         }
         let Some(left) = left.filter(|&left| turn == seen && self.helps(left, needed, kernel))
         else {
-            return turn != seen;
+            // Reclaimed slab may have been freed since the caller measured, or while `left` was read.
+            return turn != seen || kernel.left().is_some_and(|now| now.without_slab >= needed);
         };
         let ours = turn.next(kernel.thread());
         if self.turn.compare_exchange(turn.0, ours.0, SeqCst, SeqCst).is_ok() {
@@ -92,7 +95,8 @@ impl Reclaim {
 
     fn helps(&self, left: Left, needed: u64, threads: &dyn Threads) -> bool {
         let age = threads.millis().abs_diff(self.held_at_millis.load(SeqCst));
-        let held = if age < HELD_MILLIS { self.held.fetch_min(left.slab, SeqCst) } else { 0 };
+        let last_held = self.held.fetch_min(left.slab, SeqCst);
+        let held = if age < HELD_MILLIS { last_held } else { 0 };
         let shortfall = needed.saturating_sub(left.without_slab);
         let least = shortfall.max(LEAST_GAIN).max(needed / 64);
         shortfall > 0 && left.slab.saturating_sub(held) >= least
@@ -104,18 +108,32 @@ impl Reclaim {
             let extra = LEAST_EXTRA.max(needed / 4).min(left.slab);
             let step = (left.without_slab / 16).min(LARGEST_STEP);
             kernel.press(needed + extra, step, left.slab < MUCH_SLAB || vain_rounds > 0);
-            let now = kernel.left().filter(|now| now.without_slab >= needed).or_else(|| {
+            let has_shrunk = |now: &Left| now.slab + LEAST_GAIN / 2 <= left.slab;
+            let mut now = kernel.left();
+            for nap in 0..self.naps_for_slab(left, vain_rounds) {
+                if now.is_some_and(|now| now.without_slab >= needed || nap > 0 && has_shrunk(&now))
+                {
+                    break;
+                }
                 kernel.sleep(GRACE_PERIOD_MILLIS);
-                kernel.left()
-            });
+                now = kernel.left();
+            }
             let Some(now) = now.filter(|&now| self.helps(now, needed, kernel)) else { return };
-            vain_rounds = if now.slab + LEAST_GAIN / 2 > left.slab { vain_rounds + 1 } else { 0 };
+            vain_rounds = if has_shrunk(&now) { 0 } else { vain_rounds + 1 };
             if vain_rounds == MOST_VAIN_ROUNDS {
                 self.held.store(now.slab, SeqCst);
                 return self.held_at_millis.store(kernel.millis(), SeqCst);
             }
             left = now;
         }
+    }
+
+    /// How many grace periods to wait after a round. Slab that is freed late looks like slab that is
+    /// held, so the last round waits the longer, the more slab is not yet known to be held.
+    fn naps_for_slab(&self, left: Left, vain_rounds: usize) -> u64 {
+        let in_doubt = left.slab.saturating_sub(self.held.load(SeqCst));
+        let is_last = vain_rounds + 1 == MOST_VAIN_ROUNDS;
+        if is_last { (in_doubt / LEAST_GAIN).clamp(1, SLOWEST_GRACE) } else { 1 }
     }
 
     /// Tells whether the turn has ended.

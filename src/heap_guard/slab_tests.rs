@@ -1,6 +1,7 @@
 use super::account::Threads;
 use super::slab::{Kernel, Reclaim};
 use crate::limits::headroom::Left;
+use std::mem::take;
 
 const MIB: u64 = 1 << 20;
 
@@ -11,6 +12,10 @@ struct Cgroup<'a> {
     unused_slab: u64,
     held_slab: u64,
     dying_slab: u64,
+    /// Until then no slab is freed.
+    grace_ends_at_millis: u64,
+    /// The dying slab is freed in the middle of the next reading, which then has it in no figure.
+    tears_a_reading: bool,
     millis: u64,
     thread: u32,
     has_forked: bool,
@@ -26,7 +31,9 @@ impl Threads for Cgroup<'_> {
 
     fn sleep(&mut self, millis: u64) {
         self.millis += millis;
-        self.free += std::mem::take(&mut self.dying_slab);
+        if self.millis >= self.grace_ends_at_millis {
+            self.free += take(&mut self.dying_slab);
+        }
     }
 
     fn thread(&self) -> u32 {
@@ -40,8 +47,12 @@ impl Threads for Cgroup<'_> {
 
 impl Kernel for Cgroup<'_> {
     fn left(&mut self) -> Option<Left> {
+        let free = self.free;
+        if take(&mut self.tears_a_reading) {
+            self.free += take(&mut self.dying_slab);
+        }
         let slab = self.unused_slab + self.held_slab + self.dying_slab;
-        Some(Left { slab, ..Left::exactly(self.free) })
+        Some(Left { slab, ..Left::exactly(free) })
     }
 
     fn press(&mut self, bytes: u64, step: u64, is_hard: bool) {
@@ -63,7 +74,7 @@ impl Cgroup<'_> {
     fn needs(&mut self, mebibytes: u64, reclaim: &Reclaim) -> Vec<bool> {
         let may_have_grown = reclaim.until(mebibytes * MIB, reclaim.turn(), self);
         assert_eq!(may_have_grown, !self.presses.is_empty());
-        std::mem::take(&mut self.presses)
+        take(&mut self.presses)
     }
 }
 
@@ -77,9 +88,40 @@ fn it_presses_until_there_is_room_and_gently_where_slab_is_plentiful() {
 }
 
 #[test]
-fn it_does_not_press_where_slab_is_not_needed_not_enough_or_not_worth_it() {
-    for (free, slab, needed) in [(30, 60, 30), (8, 60, 69), (6400, 90, 6401)] {
+fn it_does_not_press_where_slab_is_not_enough_or_not_worth_it() {
+    for (free, slab, needed) in [(8, 60, 69), (6400, 90, 6401)] {
         assert_eq!(Cgroup::new(free, slab).needs(needed, &Reclaim::new()), []);
+    }
+}
+
+#[test]
+fn slab_that_is_freed_just_after_a_measurement_is_room_without_pressing() {
+    let torn = Cgroup { dying_slab: 22 * MIB, tears_a_reading: true, ..Cgroup::new(8, 0) };
+    for mut cgroup in [Cgroup::new(30, 60), torn] {
+        let reclaim = Reclaim::new();
+        assert!(reclaim.until(30 * MIB, reclaim.turn(), &mut cgroup));
+        assert_eq!(cgroup.presses, []);
+    }
+}
+
+#[test]
+fn slab_that_is_freed_late_is_not_taken_to_be_held() {
+    let mut cgroup = Cgroup { grace_ends_at_millis: 900, ..Cgroup::new(8, 40) };
+    cgroup.needs(40, &Reclaim::new());
+    assert_eq!((cgroup.free, cgroup.millis / 100), (48 * MIB, 9));
+}
+
+#[test]
+fn the_wait_for_held_slab_grows_with_it_up_to_a_second_and_is_not_repeated() {
+    for (slab, first_wait) in [(1, 75), (200, 1025)] {
+        let reclaim = Reclaim::new();
+        let mut cgroup = Cgroup { held_slab: slab * MIB, ..Cgroup::new(8, 0) };
+        for wait in [first_wait, 50] {
+            let started = cgroup.millis;
+            cgroup.needs(9, &reclaim);
+            assert_eq!(cgroup.millis - started, wait);
+            cgroup.millis += 60_000;
+        }
     }
 }
 

@@ -32,6 +32,20 @@ test_dentries_fill_the_whole_limit() {
   expect_refusal 96 85 -t 8
 }
 
+# An RCU grace period then takes 0.6 s. Whether a check falls in one is chance, so there are several runs.
+test_dentries_are_room_when_they_are_freed_late() {
+  local delay=/sys/module/rcutree/parameters/jiffies_till_first_fqs usual
+  usual=$(<"$delay")
+  (
+    trap 'echo "$usual" >"$delay"' EXIT
+    echo 150 >"$delay"
+    for _ in 1 2 3 4; do
+      with_dentries 96 44
+      expect_refusal 96 75
+    done
+  )
+}
+
 test_dentries_make_way_for_a_commit() {
   with_dentries 96 60
   expect_refusal 96 75 -t 8 -c 64
