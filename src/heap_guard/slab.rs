@@ -108,18 +108,9 @@ impl Reclaim {
             let extra = LEAST_EXTRA.max(needed / 4).min(left.slab);
             let step = (left.without_slab / 16).min(LARGEST_STEP);
             kernel.press(needed + extra, step, left.slab < MUCH_SLAB || vain_rounds > 0);
-            let has_shrunk = |now: &Left| now.slab + LEAST_GAIN / 2 <= left.slab;
-            let mut now = kernel.left();
-            for nap in 0..self.naps_for_slab(left, vain_rounds) {
-                if now.is_some_and(|now| now.without_slab >= needed || nap > 0 && has_shrunk(&now))
-                {
-                    break;
-                }
-                kernel.sleep(GRACE_PERIOD_MILLIS);
-                now = kernel.left();
-            }
+            let now = left_once_freed(left, needed, self.naps_for_slab(left, vain_rounds), kernel);
             let Some(now) = now.filter(|&now| self.helps(now, needed, kernel)) else { return };
-            vain_rounds = if has_shrunk(&now) { 0 } else { vain_rounds + 1 };
+            vain_rounds = if has_shrunk(left, now) { 0 } else { vain_rounds + 1 };
             if vain_rounds == MOST_VAIN_ROUNDS {
                 self.held.store(now.slab, SeqCst);
                 return self.held_at_millis.store(kernel.millis(), SeqCst);
@@ -146,4 +137,25 @@ impl Reclaim {
                 self.turn() != turn
             })
     }
+}
+
+/// What is left after a press, once there is room, slab has shrunk or `naps` grace periods are over.
+fn left_once_freed(before: Left, needed: u64, naps: u64, kernel: &mut impl Kernel) -> Option<Left> {
+    let has_room = |now: Left| now.without_slab >= needed;
+    let mut now = kernel.left();
+    if now.is_some_and(has_room) {
+        return now;
+    }
+    for _ in 0..naps {
+        kernel.sleep(GRACE_PERIOD_MILLIS);
+        now = kernel.left();
+        if now.is_some_and(|now| has_room(now) || has_shrunk(before, now)) {
+            break;
+        }
+    }
+    now
+}
+
+fn has_shrunk(before: Left, now: Left) -> bool {
+    now.slab + LEAST_GAIN / 2 <= before.slab
 }
