@@ -4,7 +4,7 @@ CARGO ?= cargo
 CMAKE_DIR := target/cmake
 
 # The Debian packages of each target and its prerequisites. Every recipe asks for the goal's as well,
-# so that a user without root is given one command.
+# so that a user without root is given one command. The files in make/ use `+=`, as several may add to one list.
 NEED = scripts/need-packages $(sort $(foreach target,$@ $(MAKECMDGOALS) $(FOR),$(packages.$(target))))
 packages.build = gcc libc6-dev
 packages.harnesses = $(packages.build) g++ cmake
@@ -76,7 +76,7 @@ fuzz: ## Fuzz each parser for RUNS (a million) inputs; needs cargo-fuzz
 lint: ## Run rustfmt, clippy and shellcheck
 	@$(NEED)
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	for manifest in fuzz/Cargo.toml tests/loom/Cargo.toml; do \
 	  $(CARGO) fmt --check --manifest-path $$manifest && \
 	  $(CARGO) clippy $(APART) $$manifest --all-targets --no-default-features -- -D warnings || exit; done
@@ -84,9 +84,9 @@ lint: ## Run rustfmt, clippy and shellcheck
 	git grep -lzE '^(#!/bin/(ba)?sh|# shellcheck shell=)' -- ':!*.md' ':!*.rs' | xargs -0 shellcheck -x
 
 header: ## Update include/oslimits.h and docs/c-reference.md from the C API's source
-	cp "$$($(CARGO) check --workspace --all-targets --message-format json-render-diagnostics | \
+	cp "$$($(CARGO) check --package oslimits-capi --features header --message-format json-render-diagnostics | \
 	  sed -n 's/.*oslimits-capi.*"out_dir":"\([^"]*\)".*/\1/p')/oslimits.h" include/
-	$(CARGO) run --quiet --package oslimits-xtask
+	$(CARGO) run --quiet --package oslimits-xtask reference
 
 help: ## List these targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'

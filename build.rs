@@ -1,4 +1,4 @@
-//! Generates `oslimits.h` into `OUT_DIR`, and names the shared library.
+//! Names the shared library, and with the feature `header` generates `oslimits.h` into `OUT_DIR`.
 //!
 //! It is the build script of `capi`, and its paths start there.
 
@@ -9,17 +9,10 @@ use std::path::PathBuf;
 const SONAME: &str = "liboslimits.so.0";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=src");
-    println!("cargo::rerun-if-changed=cbindgen.toml");
-    println!("cargo::rerun-if-changed=inline.h");
-    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
-    config.export.include = public_enums()?;
-    // The trailer would land after cbindgen's own include guard, so the guard is ours to close.
-    let inline_functions = std::fs::read_to_string("inline.h")?;
-    config.trailer = Some(format!("{inline_functions}\n#endif  /* OSLIMITS_H */"));
-    let header = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?;
+    println!("cargo::rerun-if-changed=../build.rs");
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
-    header.write_to_file(out_dir.join("oslimits.h"));
+    #[cfg(feature = "header")]
+    generate_header()?.write_to_file(out_dir.join("oslimits.h"));
 
     if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
@@ -38,8 +31,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+#[cfg(feature = "header")]
+fn generate_header() -> Result<cbindgen::Bindings, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed=cbindgen.toml");
+    println!("cargo::rerun-if-changed=inline.h");
+    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
+    config.export.include = public_enums()?;
+    // The trailer would land after cbindgen's own include guard, so the guard is ours to close.
+    let inline_functions = std::fs::read_to_string("inline.h")?;
+    config.trailer = Some(format!("{inline_functions}\n#endif  /* OSLIMITS_H */"));
+    Ok(cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?)
+}
+
 /// C may pass any integer for an enum, so inputs are plain integers and no signature names their
 /// enums. cbindgen would leave those out.
+#[cfg(feature = "header")]
 fn public_enums() -> std::io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in std::fs::read_dir("src")? {

@@ -1,9 +1,11 @@
 // hotspot --start BASELINE_JDK PORT_JDK  times the start of both.
 // hotspot --calls BASELINE_JDK PORT_JDK  times OSContainer's and the MXBean's calls in both.
+// hotspot --guard PORT_JDK CLASSES       times healthy programs without the heap guard and with it.
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,14 +108,18 @@ class Child {
   int requests_[2], replies_[2];
 };
 
-static void run_java(const std::string& jdk) {
+// Returns its CPU time in nanoseconds.
+template <typename... Words>
+static double run_java(const std::string& jdk, Words... arguments) {
   if (fork() == 0) {
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    execl((jdk + "/bin/java").c_str(), "java", "-version", nullptr);
+    for (int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(open("/dev/null", O_WRONLY), stream);
+    execl((jdk + "/bin/java").c_str(), "java", arguments..., nullptr);
     _exit(1);
   }
   int status;
-  require(wait(&status) > 0 && status == 0, "run java");
+  rusage usage;
+  require(wait3(&status, 0, &usage) > 0 && status == 0, "run java");
+  return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
 }
 
 // Prints the medians of the baseline (0) and the port (1), which take turns, and of their ratio.
@@ -130,8 +136,23 @@ static void print_pair(int rounds, const std::function<double(int)>& nanos) {
 static void compare_starts(char** jdks, int rounds) {
   std::printf("\n| µs | baseline | port | ratio |\n| --- | ---: | ---: | ---: |\n| `java -version` |");
   std::fflush(stdout);
-  print_pair(rounds * 7, [&](int side) { return timed([&] { run_java(jdks[side]); })(1); });
+  print_pair(rounds * 7, [&](int side) { return timed([&] { run_java(jdks[side], "-version"); })(1); });
   std::printf("\n");
+}
+
+static void compare_guard(char** paths, int rounds) {
+  std::printf("\n| µs of CPU | -XX:-UseHeapGuard | guarded | ratio |\n| --- | ---: | ---: | ---: |\n");
+  for (const char* collector : {"-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseG1GC"}) {
+    for (const char* workload : {"garbage:2000", "cache:100"}) {
+      std::printf("| `%s`, %s |", collector, workload);
+      std::fflush(stdout);
+      print_pair(rounds, [&](int side) {
+        const char* guard = side == 0 ? "-XX:-UseHeapGuard" : "-XX:+UseHeapGuard";
+        return run_java(paths[0], guard, collector, "-cp", paths[1], "Workloads", workload);
+      });
+      std::printf("\n");
+    }
+  }
 }
 
 static void compare_calls(char** jdks, int rounds) {
@@ -151,7 +172,8 @@ static void compare_calls(char** jdks, int rounds) {
 }
 
 int main(int argc, char** argv) {
-  require(argc == 4, "run without --start or --calls, and two JDKs");
+  require(argc == 4, "run without --start, --calls or --guard, and two paths");
   const int rounds = std::getenv("ROUNDS") ? std::max(1, std::atoi(std::getenv("ROUNDS"))) : 21;
-  (std::strcmp(argv[1], "--start") == 0 ? compare_starts : compare_calls)(argv + 2, rounds);
+  const std::string mode = argv[1];
+  (mode == "--start" ? compare_starts : mode == "--guard" ? compare_guard : compare_calls)(argv + 2, rounds);
 }

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
@@ -40,6 +41,13 @@ static Batch read_with(decltype(read)* call) {
   });
 }
 
+static Batch fgets_with(decltype(fgets)* call) {
+  return timed([call, stream = fopen("/dev/zero", "r")] {
+    char line[81];
+    call(line, sizeof line, stream);
+  });
+}
+
 static Batch sysinfo_with(int (*call)(struct sysinfo*)) {
   return timed([call] {
     struct sysinfo info;
@@ -50,6 +58,7 @@ static Batch sysinfo_with(int (*call)(struct sysinfo*)) {
 int main(int argc, char** argv) {
   // Before the preload's first look at the variables, so that it has a limit to show.
   setenv("OSLIMITS_MEMORY_LIMIT", "512m", 1);
+  setenv("OSLIMITS_ACTIVE_PROCESSOR_COUNT", "1", 1);
   Open* real = of_libc<Open>("open");
   require(argc == 3 && real && real != &open, "run outside the preload");
   print_heading("the preload");
@@ -59,6 +68,10 @@ int main(int argc, char** argv) {
            {"through ours", open_with(&open)}});
   compare({{"libc's `read` of one byte of `/dev/zero`", read_with(of_libc<decltype(read)>("read"))},
            {"through ours", read_with(&read)}});
+  compare({{"libc's `fgets` of 80 bytes", fgets_with(of_libc<decltype(fgets)>("fgets"))},
+           {"through ours", fgets_with(&fgets)}});
+  compare({{"libc's `sched_getcpu`", timed([call = of_libc<int()>("sched_getcpu")] { call(); })},
+           {"ours, under a count", timed([] { sched_getcpu(); })}});
   require(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) <= 512 << 20, "set a memory limit");
   compare({{"libc's `sysinfo`", sysinfo_with(of_libc<int(struct sysinfo*)>("sysinfo"))},
            {"ours, under a limit", sysinfo_with(&sysinfo)},

@@ -73,6 +73,10 @@ static void misuse_is_refused(void) {
   options.active_processor_count = 9;
   options.use_container_support = 3;
   CHECK_EQUAL(oslimits_options_apply(&options), OSLIMITS_ERROR_BAD_VALUE);
+  options.use_container_support = OSLIMITS_SWITCH_UNSET;
+  options.reserved = 1;
+  CHECK_EQUAL(oslimits_options_apply(&options), OSLIMITS_ERROR_BAD_VALUE);
+  CHECK_EQUAL(oslimits_options_parse(&options, "", NULL, 0), OSLIMITS_ERROR_BAD_VALUE);
   options.size = 0;
   CHECK_EQUAL(oslimits_options_apply(&options), OSLIMITS_ERROR_STRUCT_SIZE);
   CHECK_CONTAINS(oslimits_status_message(OSLIMITS_ERROR_STRUCT_SIZE), "size");

@@ -113,6 +113,16 @@ static void each_vm_has_its_own_cap(void) {
   CHECK_EQUAL(oslimits_heap_guard_charge(&second.guard, MIB(300)), true);
 }
 
+static void swap_is_room_until_an_override_rules_it_out(void) {
+  vm guarded;
+  oslimits_options options = {.size = sizeof options, .memory_limit = MIB(512)};
+  CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
+  CHECK_EQUAL(oslimits_heap_guard_check(&guarded.guard, MIB(800)), true);
+  CHECK_OK(oslimits_options_apply(&options));
+  CHECK_EQUAL(oslimits_heap_guard_check(&guarded.guard, MIB(800)), false);
+  oslimits_heap_guard_release(&guarded.guard);
+}
+
 static void container_mode_keeps_a_reserve(void) {
   vm guarded;
   CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
@@ -121,17 +131,40 @@ static void container_mode_keeps_a_reserve(void) {
   CHECK_EQUAL(boot(&guarded, 99, 0), OSLIMITS_ERROR_BAD_VALUE);
 }
 
-static void guards_share_the_room_until_one_is_released(void) {
+static void a_charge_without_an_address_refuses_nothing_else(void) {
   vm first, second;
   CHECK_OK(boot(&first, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
   CHECK_OK(boot(&second, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
   CHECK_EQUAL(oslimits_heap_guard_charge(&first.guard, MIB(300)), true);
-  CHECK_EQUAL(oslimits_heap_guard_charge(&second.guard, MIB(300)), false);
+  CHECK_EQUAL(oslimits_heap_guard_charge(&second.guard, MIB(300)), true);
   CHECK_EQUAL(oslimits_heap_guard_release(&first.guard) > 0, true);
   CHECK_EQUAL(oslimits_heap_guard_try_charge(&first.guard, 1), false);
-  CHECK_EQUAL(oslimits_heap_guard_charge(&second.guard, MIB(300)), true);
   oslimits_heap_guard_release(&second.guard);
   CHECK_EQUAL(oslimits_heap_guard_release(NULL), 0);
+}
+
+static void a_large_block_is_taken_until_it_is_written_or_removed(void) {
+  vm guarded;
+  char *heap = mmap(NULL, MIB(600), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int64_t room = oslimits_heap_guard_room();
+  madvise(heap, MIB(600), MADV_NOHUGEPAGE);
+  CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
+  CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(600)), false);
+  CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(20)), true);
+  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(20));
+  oslimits_heap_guard_remove_block(heap, MIB(20));
+  CHECK_EQUAL(oslimits_heap_guard_room(), room);
+
+  /* Near the limit the guard writes a block, and keeps what it holds. */
+  CHECK_EQUAL(oslimits_heap_guard_commit(NULL, heap + MIB(300), MIB(300)), true);
+  heap[MIB(1)] = 7;
+  CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(20)), true);
+  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(300));
+  CHECK_EQUAL(heap[MIB(1)], 7);
+  CHECK_EQUAL(oslimits_heap_guard_add_block(NULL, heap, MIB(600)), true);
+  CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, NULL, MIB(600)), true);
+  oslimits_heap_guard_uncommit(heap, MIB(600));
+  munmap(heap, MIB(600));
 }
 
 /* The container's files do not change, so a page that has been touched seems free again. */
@@ -146,6 +179,9 @@ static void committed_pages_are_taken_until_touched_or_uncommitted(void) {
   CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(300));
   memset(heap + MIB(10), 1, MIB(2));
   CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(298));
+  /* A page that was only read is still to be written. */
+  for (size_t at = MIB(20); at < MIB(90); at += 4096) CHECK_EQUAL(((volatile char *)heap)[at], 0);
+  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(298));
   oslimits_heap_guard_uncommit(heap + MIB(100), MIB(50));
   CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(248));
   munmap(heap, MIB(600));
@@ -158,8 +194,10 @@ int main(void) {
   a_request_can_name_a_jdk_and_give_a_java_command();
   a_bad_request_writes_no_plan();
   each_vm_has_its_own_cap();
+  swap_is_room_until_an_override_rules_it_out();
   container_mode_keeps_a_reserve();
-  guards_share_the_room_until_one_is_released();
+  a_charge_without_an_address_refuses_nothing_else();
+  a_large_block_is_taken_until_it_is_written_or_removed();
   committed_pages_are_taken_until_touched_or_uncommitted();
   return any_check_failed;
 }

@@ -35,6 +35,8 @@ int main() {
   oslimits::HeapGuard guard;
   guard.values.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
   CHECK_OK(guard.start());
-  CHECK_EQUAL(guard.charge(MIB(1)) && !guard.charge(MIB(512)), true);
+  CHECK_EQUAL(guard.charge(MIB(1)), true);
+  // The container has 512 MiB of swap as well.
+  CHECK_EQUAL(guard.charge(MIB(1024)), false);
   return any_check_failed;
 }

@@ -1,7 +1,7 @@
 /**
- * The usual path of oslimits_heap_guard_charge(), for an allocator that keeps the rest out of line.
- * After false, oslimits_heap_guard_check() must decide.
- * `guard` must not be NULL.
+ * The fast path of oslimits_heap_guard_charge(), for an allocator that keeps its slow path out of
+ * line. Returns true if the guard's budget covers `bytes`. If it returns false, call
+ * oslimits_heap_guard_check() to decide. `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
   /* In this form the subtraction's borrow is the comparison. */
@@ -14,7 +14,7 @@ static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, si
 
 /**
  * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
- * it even after collecting, and the VM should throw its own error. `guard` must not be NULL.
+ * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
   return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);

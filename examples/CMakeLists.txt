@@ -1,4 +1,4 @@
-# Two VMs that size and guard their heaps with oslimits. Copy this folder to start your own.
+# Three VMs that guard their heaps with oslimits. Copy this folder to start your own.
 
 cmake_minimum_required(VERSION 3.18)
 project(oslimits_examples LANGUAGES C CXX)
@@ -10,6 +10,7 @@ find_package(oslimits REQUIRED)
 add_compile_options(-Wall -Wextra)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
+add_subdirectory(boehm)
 add_subdirectory(lua)
 if(NODE_PREFIX)
   add_subdirectory(v8)

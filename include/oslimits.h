@@ -1,12 +1,16 @@
 /* oslimits: how much memory and how many CPUs this process really has.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  *
- * No function allocates, locks, throws or changes errno. All may be called from any thread,
- * before main, in a signal handler and after fork. A heap guard's callbacks are the caller's own.
+ * No function allocates, throws or changes errno, and only the heap guard's functions take a lock.
+ * All may be called from any thread, before main, in a signal handler and after fork. These
+ * promises do not cover what a heap guard's callbacks do.
  *
  * A struct's first member is its size: set it to sizeof before the first call, so that later
- * releases can add members. Functions that return oslimits_status check their pointers, and
- * write their outputs only on success.
+ * releases can add members. Functions that return oslimits_status check their pointers, and write
+ * their outputs only on success, apart from error messages and text that is cut to fit.
+ *
+ * A level is the process's own cgroup (level 0) or one of its ancestors (1 for the parent, and so
+ * on). A level is visible if the cgroup mount shows it.
  */
 
 #ifndef OSLIMITS_H
@@ -19,23 +23,31 @@
 #include <stdint.h>
 
 /**
- * A figure that could be a limit, and is not.
+ * The value of a limit that is not set.
  */
 #define OSLIMITS_UNLIMITED -1
 
 /**
- * A figure that this kernel or cgroup does not have, or that could not be read.
+ * The value of a figure that this kernel or cgroup does not have, or that could not be read.
  */
 #define OSLIMITS_UNSUPPORTED -2
 
 /**
- * The level for oslimits_figure_read() that gives what a snapshot would: a limit is the tightest of
- * all levels, and usage is that of the level which sets it. The soft limit, swappiness, shares and
- * I/O are the process's own.
+ * Pass this as the `level` of oslimits_figure_read() to choose the level as a snapshot does. A
+ * limit is then the tightest of all levels, and usage comes from the level that sets that limit.
+ * The soft limit, swappiness, shares and I/O are those of the process's own cgroup.
  *
  * Since 0.1.1.
  */
 #define OSLIMITS_LEVEL_LIMITING 4294967295
+
+/**
+ * From this size up, oslimits_heap_guard_add_block() keeps track of a block's pages. For a smaller
+ * block it is the same as oslimits_heap_guard_charge(), which is inline.
+ *
+ * Since 0.2.0.
+ */
+#define OSLIMITS_LARGE_BLOCK 65536
 
 /**
  * The first part of this header's version.
@@ -45,12 +57,12 @@
 /**
  * The second part of this header's version.
  */
-#define OSLIMITS_VERSION_MINOR 1
+#define OSLIMITS_VERSION_MINOR 2
 
 /**
  * The third part of this header's version.
  */
-#define OSLIMITS_VERSION_PATCH 1
+#define OSLIMITS_VERSION_PATCH 0
 
 /**
  * This header's version as one number, which grows with each release: 1.2.3 is 1002003.
@@ -100,11 +112,11 @@ typedef enum oslimits_status {
  */
 typedef enum oslimits_change {
   /**
-   * Physical memory, or a hard memory limit or a CPU quota on any level.
+   * Physical memory, or a hard memory limit or a CPU quota on any level, has changed.
    */
   OSLIMITS_CHANGE_LIMITS = 1,
   /**
-   * The processor count.
+   * The processor count has changed.
    */
   OSLIMITS_CHANGE_PROCESSOR_COUNT = 2,
   /**
@@ -112,8 +124,8 @@ typedef enum oslimits_change {
    */
   OSLIMITS_CHANGE_CGROUP = 4,
   /**
-   * Usage ran into a limit, or tasks were stalled on memory: for a tenth of the time, or as
-   * MEMORY_PRESSURE_WATCH says where it is set.
+   * Usage ran into a limit, or tasks were stalled on memory for a tenth of the time. Where
+   * MEMORY_PRESSURE_WATCH is set, the source that it names decides what a stall is.
    */
   OSLIMITS_CHANGE_MEMORY_PRESSURE = 8,
   /**
@@ -121,7 +133,8 @@ typedef enum oslimits_change {
    */
   OSLIMITS_CHANGE_OOM_KILL = 16,
   /**
-   * Usage passed memory.high on some level. That is pressure too. Since 0.1.1.
+   * Usage passed memory.high on some level. OSLIMITS_CHANGE_MEMORY_PRESSURE is set too.
+   * Since 0.1.1.
    */
   OSLIMITS_CHANGE_MEMORY_THROTTLED = 32,
 } oslimits_change;
@@ -135,21 +148,21 @@ typedef enum oslimits_collector {
    */
   OSLIMITS_COLLECTOR_SERIAL = 0,
   /**
-   * Several threads collect, partly beside the program.
+   * Several threads collect, partly while the program runs.
    */
   OSLIMITS_COLLECTOR_G1 = 1,
   /**
-   * Many threads, which stop the program. JDK 8 has it in G1's place.
+   * Several threads collect, in a pause. JDK 8 chooses it where later releases choose G1.
    * Since 0.1.1.
    */
   OSLIMITS_COLLECTOR_PARALLEL = 2,
   /**
-   * Concurrent.
+   * Collects while the program runs.
    * Since 0.1.1.
    */
   OSLIMITS_COLLECTOR_ZGC = 3,
   /**
-   * Concurrent.
+   * Collects while the program runs.
    * Since 0.1.1.
    */
   OSLIMITS_COLLECTOR_SHENANDOAH = 4,
@@ -184,13 +197,13 @@ typedef enum oslimits_controller {
    */
   OSLIMITS_CONTROLLER_PRESSURE = 5,
   /**
-   * Reads and writes of block devices. v2 calls it io. Since 0.1.1.
+   * Counts reads and writes of block devices. v2 calls it io. Since 0.1.1.
    */
   OSLIMITS_CONTROLLER_BLKIO = 6,
 } oslimits_controller;
 
 /**
- * A list in the process's cpuset.
+ * A list of CPUs or memory nodes in the process's cpuset.
  */
 typedef enum oslimits_cpuset {
   /**
@@ -218,15 +231,15 @@ typedef enum oslimits_cpuset {
  */
 typedef enum oslimits_figure {
   /**
-   * The hard limit.
+   * The hard memory limit.
    */
   OSLIMITS_FIGURE_MEMORY_LIMIT = 0,
   /**
-   * What is in use, with page cache.
+   * Memory in use, including page cache.
    */
   OSLIMITS_FIGURE_MEMORY_USAGE = 1,
   /**
-   * The most that was ever in use.
+   * The most memory that was ever in use.
    */
   OSLIMITS_FIGURE_MEMORY_PEAK = 2,
   /**
@@ -238,11 +251,11 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_MEMORY_THROTTLE_LIMIT = 4,
   /**
-   * How often usage ran into that. v2 only.
+   * How often usage ran into memory.high. v2 only.
    */
   OSLIMITS_FIGURE_MEMORY_THROTTLE_HITS = 5,
   /**
-   * How often usage ran into the hard or the throttle limit.
+   * How often usage ran into the hard limit or memory.high.
    */
   OSLIMITS_FIGURE_MEMORY_LIMIT_HITS = 6,
   /**
@@ -250,7 +263,7 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_MEMORY_ANONYMOUS = 7,
   /**
-   * Page cache, with tmpfs.
+   * Page cache, including tmpfs.
    */
   OSLIMITS_FIGURE_MEMORY_CACHE = 8,
   /**
@@ -278,7 +291,8 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_MEMORY_AND_SWAP_USAGE = 14,
   /**
-   * The cgroup's on v1, and the machine's on v2. At 0 a memory limit kills instead of swapping.
+   * The cgroup's swappiness on v1, and the machine's on v2. If it is 0, the kernel kills a
+   * process at the memory limit instead of swapping.
    */
   OSLIMITS_FIGURE_SWAPPINESS = 15,
   /**
@@ -322,11 +336,11 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_CPU_TIME = 25,
   /**
-   * The part of it in user mode.
+   * CPU time used in user mode.
    */
   OSLIMITS_FIGURE_CPU_USER_TIME = 26,
   /**
-   * The part of it in the kernel.
+   * CPU time used in the kernel.
    */
   OSLIMITS_FIGURE_CPU_SYSTEM_TIME = 27,
   /**
@@ -334,7 +348,7 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_CPU_PERIODS = 28,
   /**
-   * Periods in which it ran out of quota.
+   * Periods in which the cgroup ran out of quota.
    */
   OSLIMITS_FIGURE_CPU_THROTTLED_PERIODS = 29,
   /**
@@ -346,25 +360,25 @@ typedef enum oslimits_figure {
    */
   OSLIMITS_FIGURE_TASK_LIMIT = 31,
   /**
-   * How many there are.
+   * How many processes and threads exist.
    */
   OSLIMITS_FIGURE_TASKS = 32,
   /**
-   * How often one could not be started because of that limit.
+   * How often the task limit kept a process or thread from starting.
    */
   OSLIMITS_FIGURE_TASK_LIMIT_HITS = 33,
   /**
-   * Reads and writes of block devices.
+   * The number of reads and writes of block devices.
    */
   OSLIMITS_FIGURE_IO_OPERATIONS = 34,
   /**
-   * Bytes that those moved.
+   * Bytes read from and written to block devices.
    */
   OSLIMITS_FIGURE_IO_BYTES = 35,
 } oslimits_figure;
 
 /**
- * What a heap guard keeps to.
+ * Which limit a heap guard enforces.
  */
 typedef enum oslimits_heap_guard_mode {
   /**
@@ -382,7 +396,7 @@ typedef enum oslimits_heap_guard_mode {
  */
 typedef enum oslimits_heap_reason {
   /**
-   * -Xmx gave it.
+   * -Xmx set the maximum heap.
    */
   OSLIMITS_HEAP_REASON_GIVEN = 0,
   /**
@@ -390,11 +404,13 @@ typedef enum oslimits_heap_reason {
    */
   OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
   /**
-   * It is MinRAMPercentage of memory, as that is under HotSpot's floor.
+   * It is MinRAMPercentage of memory, because memory is so small that this share is below
+   * HotSpot's floor of about 125 MiB.
    */
   OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
   /**
-   * It was raised to the policy's floor: about 125 MiB for HotSpot's rules, or else 256 MiB.
+   * It was raised to the policy's floor: about 125 MiB for the hotspot and container policies,
+   * and 256 MiB for the others.
    */
   OSLIMITS_HEAP_REASON_FLOOR = 3,
   /**
@@ -402,7 +418,8 @@ typedef enum oslimits_heap_reason {
    */
   OSLIMITS_HEAP_REASON_CAP = 4,
   /**
-   * It is 256 MiB, as the policy does not size it from memory here.
+   * It is a fixed 256 MiB, because heap sizing is off, memory is unknown, or the embedded policy
+   * found no memory limit.
    */
   OSLIMITS_HEAP_REASON_FIXED = 5,
   /**
@@ -428,7 +445,7 @@ typedef enum oslimits_heap_reason {
  */
 typedef enum oslimits_log_level {
   /**
-   * Left to the environment, or else off.
+   * Not set: the environment variables decide, or else the log is off.
    */
   OSLIMITS_LOG_UNSET = 0,
   /**
@@ -440,7 +457,7 @@ typedef enum oslimits_log_level {
    */
   OSLIMITS_LOG_INFO = 2,
   /**
-   * Each answer, and why.
+   * Each answer, and the reason for it.
    */
   OSLIMITS_LOG_DEBUG = 3,
   /**
@@ -462,7 +479,7 @@ typedef enum oslimits_plan_warning {
    */
   OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
   /**
-   * No -Xmx was given, and the heap leaves three quarters of the memory limit or more.
+   * No -Xmx was given, and the heap leaves at least three quarters of the memory limit unused.
    */
   OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
   /**
@@ -489,11 +506,11 @@ typedef enum oslimits_plan_warning {
  */
 typedef enum oslimits_policy {
   /**
-   * Exactly as the request's OpenJDK does.
+   * Exactly as the OpenJDK release that the request names would choose it.
    */
   OSLIMITS_POLICY_HOTSPOT = 0,
   /**
-   * The same, but under a memory limit MaxRAMPercentage defaults to 75.
+   * Like OSLIMITS_POLICY_HOTSPOT, but under a memory limit MaxRAMPercentage defaults to 75.
    */
   OSLIMITS_POLICY_CONTAINER = 1,
   /**
@@ -501,7 +518,8 @@ typedef enum oslimits_policy {
    */
   OSLIMITS_POLICY_CAPPED = 2,
   /**
-   * For a VM inside another program: capped under a memory limit, and otherwise 256 MiB.
+   * For a VM inside another program: like OSLIMITS_POLICY_CAPPED under a memory limit, and
+   * otherwise 256 MiB.
    */
   OSLIMITS_POLICY_EMBEDDED = 3,
 } oslimits_policy;
@@ -541,13 +559,19 @@ typedef enum oslimits_source_kind {
    */
   OSLIMITS_SOURCE_CGROUP = 3,
   /**
-   * A v1 limit above the mount, which memory.stat of the process's cgroup reveals.
+   * The limit of a v1 ancestor that the mount does not show. It is read from memory.stat of the
+   * process's cgroup.
    */
   OSLIMITS_SOURCE_HIDDEN_ANCESTOR = 4,
   /**
    * A limit of the Windows job object that the process is in. Since 0.1.1.
    */
   OSLIMITS_SOURCE_JOB = 5,
+  /**
+   * The memory of the NUMA nodes that a cpuset or a memory policy confines the process to.
+   * Since 0.1.1.
+   */
+  OSLIMITS_SOURCE_NODES = 6,
 } oslimits_source_kind;
 
 /**
@@ -555,7 +579,7 @@ typedef enum oslimits_source_kind {
  */
 typedef enum oslimits_switch {
   /**
-   * Left to the environment, or else the default.
+   * Not set: the environment variables decide, or else the default applies.
    */
   OSLIMITS_SWITCH_UNSET = 0,
   /**
@@ -569,9 +593,10 @@ typedef enum oslimits_switch {
 } oslimits_switch;
 
 /**
- * Overrides. They belong to the caller, and do nothing until oslimits_options_apply().
+ * Settings that override what the library detects. The caller owns the struct, and it has no
+ * effect until it is passed to oslimits_options_apply().
  *
- * Zero the struct and set `size`. A member that is 0 is left to the environment.
+ * Zero the struct and set `size`. For a member that is 0, the environment variables decide.
  */
 typedef struct oslimits_options {
   /**
@@ -579,23 +604,24 @@ typedef struct oslimits_options {
    */
   size_t size;
   /**
-   * One more hard memory limit in bytes, as OSLIMITS_MEMORY_LIMIT sets.
-   * UINT64_MAX cancels the variable's.
+   * An additional hard memory limit in bytes, like the one that OSLIMITS_MEMORY_LIMIT sets.
+   * UINT64_MAX cancels the limit from that variable.
    */
   uint64_t memory_limit;
   /**
-   * -XX:ActiveProcessorCount. Above 0 it is the count, even with container support off.
-   * Below 0 the count is detected, even if a variable names one; `=0` is parsed to -1.
+   * -XX:ActiveProcessorCount. A value above 0 is the count, even with container support off. A
+   * value below 0 has the count detected, even if a variable sets one. The parser stores -1 for
+   * `-XX:ActiveProcessorCount=0`.
    */
   int32_t active_processor_count;
   /**
-   * -XX:+UseContainerSupport, an oslimits_switch. On by default.
-   * Off, the answers are the host's memory and the affinity mask.
+   * -XX:+UseContainerSupport, an oslimits_switch. On by default. When it is off, the answers
+   * come from the host's memory and the affinity mask.
    */
   int32_t use_container_support;
   /**
-   * -XX:+UseContainerCpuShares, an oslimits_switch. Off by default.
-   * On, CPU shares cap the count where there is no quota.
+   * -XX:+UseContainerCpuShares, an oslimits_switch. Off by default. When it is on, CPU shares
+   * cap the processor count if there is no quota.
    */
   int32_t use_container_cpu_shares;
   /**
@@ -603,12 +629,14 @@ typedef struct oslimits_options {
    */
   int32_t log_level;
   /**
-   * -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. Off, CPU shares that
-   * count do so beside a quota too, and the lesser is the count. Since 0.1.1.
+   * -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. When it is off and
+   * `use_container_cpu_shares` is on, CPU shares cap the count even if there is a quota.
+   * Since 0.1.1.
    */
   int32_t prefer_container_quota;
   /**
-   * Must be 0. It takes the place of padding, which a later member could not be told from.
+   * Must be 0, or a call that takes the struct returns OSLIMITS_ERROR_BAD_VALUE. It fills what
+   * would be padding, so that adding a member always changes `size`.
    * Since 0.1.1.
    */
   int32_t reserved;
@@ -628,7 +656,7 @@ typedef struct oslimits_source {
    */
   uint32_t level;
   /**
-   * The file's name, or empty if the source is no file.
+   * The file's name, or empty if the source is not a file.
    */
   char file[32];
 } oslimits_source;
@@ -674,7 +702,8 @@ typedef struct oslimits_pressure {
  *
  * Sizes are in bytes and times in microseconds, on v1 and v2 alike. An int64_t member may be
  * OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. A limit is the tightest of all visible levels, and
- * usage is that of the level which sets it; without a limit, the process's own.
+ * usage comes from the level that sets that limit. Without a limit, usage is that of the process's
+ * own cgroup.
  */
 typedef struct oslimits_snapshot {
   /**
@@ -698,7 +727,8 @@ typedef struct oslimits_snapshot {
    */
   int32_t processor_count;
   /**
-   * 1 or 2: that of the memory controller, or else the cpu controller. 0 if neither is mounted.
+   * The cgroup version, 1 or 2, of the memory controller, or else of the cpu controller. It is 0
+   * if neither is mounted.
    */
   int32_t cgroup_version;
   /**
@@ -714,8 +744,8 @@ typedef struct oslimits_snapshot {
    */
   struct oslimits_source processor_count_source;
   /**
-   * 1 if container support is on, and the mounts are read-only or a memory limit or quota binds,
-   * or a soft or a throttle limit is set.
+   * 1 if container support is on and any of these holds: the cgroup mounts are read-only, a
+   * memory limit or CPU quota restricts the process, or a soft limit or memory.high is set.
    */
   int32_t is_containerized;
   /**
@@ -727,7 +757,7 @@ typedef struct oslimits_snapshot {
    */
   uint64_t host_physical_memory;
   /**
-   * What the machine has left, whatever the limits.
+   * The machine's available memory, whatever the limits.
    */
   uint64_t host_available_memory;
   /**
@@ -751,11 +781,12 @@ typedef struct oslimits_snapshot {
    */
   int64_t cpu_burst;
   /**
-   * Those of the process's own cgroup, 1024 by default. On v2 they are estimated from the weight.
+   * The CPU shares of the process's own cgroup, 1024 by default. On v2 they are estimated from
+   * the weight.
    */
   int64_t cpu_shares;
   /**
-   * 100 by default. v2 only.
+   * The CPU weight of the process's own cgroup, 100 by default. v2 only.
    */
   int64_t cpu_weight;
   /**
@@ -767,7 +798,7 @@ typedef struct oslimits_snapshot {
    */
   int64_t cpu_periods;
   /**
-   * Periods in which it ran out of quota.
+   * Periods in which the cgroup ran out of quota.
    */
   int64_t cpu_throttled_periods;
   /**
@@ -775,11 +806,12 @@ typedef struct oslimits_snapshot {
    */
   int64_t cpu_throttled_time;
   /**
-   * The hard limit that sets physical memory.
+   * The tightest hard memory limit, from a cgroup or an override. `physical_memory` is lower if
+   * the process is confined to NUMA nodes that have less.
    */
   int64_t memory_limit;
   /**
-   * With page cache.
+   * Memory in use, including page cache.
    */
   int64_t memory_usage;
   /**
@@ -799,7 +831,7 @@ typedef struct oslimits_snapshot {
    */
   int64_t memory_anonymous;
   /**
-   * Page cache, with tmpfs.
+   * Page cache, including tmpfs.
    */
   int64_t memory_cache;
   /**
@@ -807,11 +839,11 @@ typedef struct oslimits_snapshot {
    */
   int64_t memory_inactive_cache;
   /**
-   * How often usage ran into the hard or the throttle limit.
+   * How often usage ran into the hard limit or memory.high.
    */
   int64_t memory_limit_hits;
   /**
-   * Processes that the kernel has killed for want of memory.
+   * Processes that the kernel has killed for lack of memory.
    */
   int64_t oom_kills;
   /**
@@ -827,7 +859,7 @@ typedef struct oslimits_snapshot {
    */
   int64_t memory_and_swap_limit;
   /**
-   * The limit on the kernel's own memory for the cgroup. v1 only.
+   * The limit on kernel memory, at the level that `memory_usage` comes from. v1 only.
    */
   int64_t kernel_memory_limit;
   /**
@@ -847,11 +879,11 @@ typedef struct oslimits_snapshot {
    */
   int64_t tasks;
   /**
-   * Stalls for want of a CPU.
+   * Stalls while waiting for a CPU.
    */
   struct oslimits_pressure cpu_pressure;
   /**
-   * Stalls for want of memory, such as in reclaim.
+   * Stalls while waiting for memory, such as in reclaim.
    */
   struct oslimits_pressure memory_pressure;
   /**
@@ -910,11 +942,11 @@ typedef struct oslimits_plan {
    */
   const char *heap_reason_text;
   /**
-   * In bytes.
+   * The maximum heap, in bytes.
    */
   uint64_t max_heap;
   /**
-   * In bytes.
+   * The initial heap, in bytes.
    */
   uint64_t initial_heap;
   /**
@@ -938,7 +970,8 @@ typedef struct oslimits_plan {
    */
   uint32_t parallel_gc_threads;
   /**
-   * Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
+   * Threads for collecting while the program runs. Under Serial it is 0, unless an option gives
+   * it.
    */
   uint32_t conc_gc_threads;
   /**
@@ -950,12 +983,15 @@ typedef struct oslimits_plan {
    */
   uint64_t warnings;
   /**
-   * An estimate of the bytes that a JVM needs beside a full heap, with a trivial program.
+   * An estimate of the bytes that a JVM needs in addition to a full heap, with a trivial
+   * program.
    * Since 0.1.1.
    */
   uint64_t outside_heap;
   /**
-   * The largest heap that fits in physical memory with some to spare, in bytes, or 0 if none does.
+   * The largest heap, in bytes, that fits in physical memory together with the memory outside
+   * the heap and a margin. It is 0 if none does. In a plan for this process, all that must also
+   * fit under `memory.high`.
    * Since 0.1.1.
    */
   uint64_t advised_max_heap;
@@ -978,7 +1014,7 @@ typedef struct oslimits_machine {
    */
   uint64_t address_space_limit;
   /**
-   * The CPU quota in CPUs, or 0 for none. It only serves to warn.
+   * The CPU quota in CPUs, or 0 for none. It affects only the plan's warnings.
    */
   double cpu_quota;
   /**
@@ -992,11 +1028,12 @@ typedef struct oslimits_machine {
 } oslimits_machine;
 
 /**
- * What to plan. Zero the struct and set `size`: that asks for HotSpot's plan for this process.
+ * What to plan. Zero the struct and set `size`. With no other member set, it asks for the plan
+ * that HotSpot would make for this process.
  *
- * Options are in HotSpot's syntax, and those that do not bear on sizing are skipped. Weakest
- * first: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS. What follows
- * `-jar FILE` is the program's.
+ * Options are in HotSpot's syntax, and those that do not affect sizing are skipped. Each of these
+ * sources overrides those before it: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`,
+ * _JAVA_OPTIONS. Arguments after `-jar FILE` belong to the program, and are ignored.
  */
 typedef struct oslimits_plan_request {
   /**
@@ -1004,12 +1041,14 @@ typedef struct oslimits_plan_request {
    */
   size_t size;
   /**
-   * NULL for this process, with overrides among the options counted but not applied.
-   * Otherwise neither the system nor any OSLIMITS_ variable is read.
+   * The limits to plan for, or NULL for those of this process. With NULL, overrides among the
+   * options affect the plan, but are not applied to the process. With a machine, the call reads
+   * neither the system nor any OSLIMITS_ variable.
    */
   const struct oslimits_machine *machine;
   /**
-   * Options as one text, or NULL. White space separates, and single or double quotes group.
+   * Options in one string, or NULL. White space separates options, except inside single or
+   * double quotes.
    */
   const char *options;
   /**
@@ -1021,7 +1060,7 @@ typedef struct oslimits_plan_request {
    */
   int argc;
   /**
-   * Not 0 to read JAVA_TOOL_OPTIONS and its kin.
+   * Not 0 to read JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS.
    */
   int32_t read_java_variables;
   /**
@@ -1029,21 +1068,23 @@ typedef struct oslimits_plan_request {
    */
   int32_t policy;
   /**
-   * An oslimits_switch. Off, the capped and embedded policies choose 256 MiB.
-   * Unset, it is left to OSLIMITS_HEAP_SIZING, or else on.
+   * An oslimits_switch. When it is off, the capped and embedded policies choose 256 MiB. When it
+   * is unset, OSLIMITS_HEAP_SIZING decides, and the default is on.
    */
   int32_t heap_sizing;
   /**
-   * The most that those policies choose, in bytes. 0 leaves it to OSLIMITS_HEAP_CAP, or else 4 GiB.
+   * The largest heap that the capped and embedded policies choose, in bytes. If it is 0,
+   * OSLIMITS_HEAP_CAP decides, and the default is 4 GiB.
    */
   uint64_t heap_cap;
   /**
-   * The OpenJDK whose rules to follow: 8, 11, 17, 21 or 25. 0 is 25.
+   * The OpenJDK whose rules to follow: 8, 11, 17, 21, 25, 26 or 27. 0 means 25.
    * Since 0.1.1.
    */
   uint32_t jdk;
   /**
-   * Not 0 if `argv` is what follows `java`, so that the main class ends the options.
+   * Not 0 if `argv` holds the arguments of a `java` command. The options then end at the main
+   * class.
    * Since 0.1.1.
    */
   int32_t is_java_command;
@@ -1054,14 +1095,16 @@ typedef struct oslimits_plan_request {
  *
  * Zero it, set `size` and the members that the mode needs, and call oslimits_heap_guard_start()
  * after boot. Until then it admits everything. Charge each allocation with
- * oslimits_heap_guard_charge().
+ * oslimits_heap_guard_charge() or, if its address is known, with oslimits_heap_guard_add_block().
  *
- * It is not atomic. Threads either have one each, or charge whole allocation buffers to one
- * guard under the lock that hands those out. In container mode all guards draw on one account,
- * which knows each by its address: move or copy a guard only before its first charge, or after
+ * A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
+ * one guard, under the lock that hands out those buffers. In container mode, all guards of a
+ * process share one account of the memory that is left. A guard then refuses a request only if it
+ * would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
  * oslimits_heap_guard_release().
  *
- * The callbacks must return: no longjmp and no exception. What they allocate is admitted.
+ * The callbacks must return: no longjmp and no exception. The guard admits anything that they
+ * allocate.
  */
 typedef struct oslimits_heap_guard {
   /**
@@ -1069,7 +1112,7 @@ typedef struct oslimits_heap_guard {
    */
   size_t size;
   /**
-   * Private: what may still be charged without measuring.
+   * Private: the bytes that may still be charged without measuring.
    */
   size_t budget;
   /**
@@ -1077,7 +1120,7 @@ typedef struct oslimits_heap_guard {
    */
   uint64_t state[8];
   /**
-   * In cap mode, how many bytes the heap may grow by. 0 is no cap, and nothing is checked.
+   * In cap mode, how many bytes the heap may grow by. 0 means no cap, and nothing is checked.
    */
   uint64_t cap;
   /**
@@ -1094,14 +1137,15 @@ typedef struct oslimits_heap_guard {
    */
   void *vm;
   /**
-   * The bytes that the heap holds now, uncollected garbage included. A cap needs it. If the VM
-   * cannot tell just now it returns UINT64_MAX, and the guard asks again at each charge. It
-   * refuses once those charges alone exceed the cap.
+   * Returns the bytes that the heap holds now, including uncollected garbage. It is required if
+   * there is a cap. If the VM cannot tell at the moment, it returns UINT64_MAX. The guard then
+   * asks again at each charge, and refuses once the charges made since the last real answer
+   * exceed the cap.
    */
   uint64_t (*live_heap)(void *vm);
   /**
-   * Collects garbage and, in container mode, returns freed memory to the kernel. If it is NULL,
-   * cap mode measures only once the charges have passed the cap.
+   * Collects garbage and, in container mode, returns freed memory to the kernel. It may be NULL.
+   * Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
    */
   void (*collect)(void *vm);
 } oslimits_heap_guard;
@@ -1115,13 +1159,14 @@ extern "C" {
  * limits of its cgroup and of every ancestor.
  *
  * Without a limit it is the host's memory, never a marker such as -1. It is 0 only if a limit is 0
- * or the kernel refuses every way of asking. At most 20 ms and a clock tick old.
+ * or every way of reading the host's memory fails. The answer is at most 20 ms and a clock tick
+ * old.
  */
 uint64_t os_physical_memory(void);
 
 /**
- * How much more memory this process can use, in bytes: limit minus usage at the cgroup level with
- * least left. Page cache counts as used.
+ * How much more memory this process can use, in bytes: the limit minus the usage, at the cgroup
+ * level where that difference is smallest. Page cache counts as used.
  *
  * It is 0 when usage has reached a limit. It never exceeds os_physical_memory() or the host's
  * available memory, which is also the answer without a limit. Usage is at most 1 ms old.
@@ -1133,27 +1178,28 @@ uint64_t os_available_memory(void);
  * affinity mask, and the tightest CPU quota rounded up.
  *
  * It is at least 1. An override may put it above the number of CPUs, so do not index by CPU id
- * into an array of this size. At most 20 ms and a clock tick old.
+ * into an array of this size. The answer is at most 20 ms and a clock tick old.
  */
 int os_active_processor_count(void);
 
 /**
- * os_available_memory() with inactive file cache counted as free, as Kubernetes counts it.
- * The special values are the same.
+ * Like os_available_memory(), but counts inactive file cache as free, as Kubernetes does. It has
+ * the same bounds, and the same answer when there is no limit.
  */
 uint64_t oslimits_available_memory_with_cache(void);
 
 /**
- * How many more bytes this process can touch before the kernel kills or stalls it. Cache that the
- * kernel would reclaim counts as free, so this is the figure to size a heap by. It is cached like
- * os_available_memory().
+ * The headroom: how many more bytes this process can touch before the kernel kills or stalls it.
+ * Cache that the kernel would reclaim counts as free, so this is the figure to size a heap by. It
+ * is cached like os_available_memory().
  *
  * Since 0.1.1.
  */
 uint64_t oslimits_memory_headroom(void);
 
 /**
- * os_physical_memory() if a limit sets it, and UINT64_MAX if it is simply the host's.
+ * The memory limit in bytes, which equals os_physical_memory(). It is UINT64_MAX if no limit
+ * applies, so that the process may use all of the host's memory.
  *
  * Since 0.1.1.
  */
@@ -1172,9 +1218,10 @@ int oslimits_detected_processor_count(void);
 void oslimits_refresh(void);
 
 /**
- * Keeps the files that the queries and oslimits_figure_read() read open from now on, at most 64
- * of them. An uncached query then costs a third less, and stays live when no descriptor is left,
- * or after a chroot. They are closed on exec. The program may safely close them, or fork.
+ * From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
+ * of them. An uncached query then costs a third less, and still gives current answers when no
+ * descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
+ * safely close them, or fork.
  *
  * If they cannot be opened the result is OSLIMITS_ERROR_SYSTEM, and nothing changes.
  *
@@ -1183,8 +1230,9 @@ void oslimits_refresh(void);
 enum oslimits_status oslimits_descriptors_keep(void);
 
 /**
- * Closes what oslimits_descriptors_keep() opened, and keeps none from now on. A query that is under
- * way on another thread closes its own as it returns. Call it before dlclose.
+ * Closes what oslimits_descriptors_keep() opened, and keeps none from now on. If a query on
+ * another thread is using a descriptor, that query closes it before it returns. Call this function
+ * before dlclose.
  *
  * Since 0.1.1.
  */
@@ -1196,8 +1244,9 @@ void oslimits_descriptors_release(void);
 const char *oslimits_status_message(int status);
 
 /**
- * Adds to `options` those of ours in `text`, a HotSpot command line, and skips all others.
- * The last occurrence wins. White space separates, and single or double quotes group.
+ * Reads a HotSpot command line into `options`. It skips the options that the struct has no member
+ * for, and stops after `-jar FILE`, as the rest belongs to the program. If an option occurs twice,
+ * the last one wins. White space separates options, except inside single or double quotes.
  *
  * On OSLIMITS_ERROR_BAD_OPTION `options` is unchanged, and `message`, unless it is NULL, gets a
  * sentence that names the option, cut to fit `message_size`.
@@ -1208,8 +1257,8 @@ enum oslimits_status oslimits_options_parse(struct oslimits_options *options,
                                             size_t message_size);
 
 /**
- * Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets
- * them. Quotes mean nothing here.
+ * Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets them.
+ * Quotes are ordinary characters here.
  */
 enum oslimits_status oslimits_options_parse_arguments(struct oslimits_options *options,
                                                       int argc,
@@ -1218,9 +1267,9 @@ enum oslimits_status oslimits_options_parse_arguments(struct oslimits_options *o
                                                       size_t message_size);
 
 /**
- * Like oslimits_options_parse_arguments(), with the variables that `java` reads around them.
- * Weakest first: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
- * A set-uid program reads none of them.
+ * Like oslimits_options_parse_arguments(), but also reads the environment variables that `java`
+ * reads. Each of these sources overrides those before it: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS,
+ * `argv`, _JAVA_OPTIONS. A set-uid program reads none of the variables.
  */
 enum oslimits_status oslimits_options_parse_with_java_variables(struct oslimits_options *options,
                                                                 int argc,
@@ -1229,32 +1278,33 @@ enum oslimits_status oslimits_options_parse_with_java_variables(struct oslimits_
                                                                 size_t message_size);
 
 /**
- * Makes `options` the process's overrides, in place of any applied before. They beat the
- * environment's, and hold from the next query on.
+ * Makes `options` the process's overrides, in place of any applied before. They take precedence
+ * over the environment variables, and apply from the next query on.
  *
- * A member outside its enum is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
+ * If a member is outside its enum, the result is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
  */
 enum oslimits_status oslimits_options_apply(const struct oslimits_options *options);
 
 /**
- * Takes back what oslimits_options_apply() set, which leaves the environment's overrides.
+ * Removes the overrides that oslimits_options_apply() set. Those from the environment remain.
  */
 void oslimits_options_reset(void);
 
 /**
- * Makes every OSLIMITS_* variable count for nothing, for good: for a VM that wants only its own
- * flags to steer it. Called before the first query, it also keeps them from being read, so that a
- * bad one draws no warning.
+ * Makes the library ignore every OSLIMITS_* variable from now on; this cannot be undone. It is for
+ * a VM that should obey only its own flags. If it is called before the first query, the variables
+ * are never read, so a bad one causes no warning.
  *
  * Since 0.1.1.
  */
 void oslimits_variables_ignore(void);
 
 /**
- * Reads proc/ and sys/ under `directory` from now on, as OSLIMITS_ROOT does; NULL takes that back.
- * The path is copied. Queries may run meanwhile, but not another call of this function.
+ * Reads proc/ and sys/ under `directory` from now on, as OSLIMITS_ROOT does. NULL undoes an
+ * earlier call. The path is copied. Queries may run meanwhile, but not another call of this
+ * function.
  *
- * A path that is no directory, or has over 4000 bytes, is OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the path is not a directory, or has over 4000 bytes.
  */
 enum oslimits_status oslimits_root_set(const char *directory);
 
@@ -1262,7 +1312,7 @@ enum oslimits_status oslimits_root_set(const char *directory);
  * Parses a size as operators type it: 536870912, 512m, 512MB, 512Mi, 512MiB or 1.5g, all in
  * powers of 1024, with any white space around it.
  *
- * Anything else, 0 and overflow are OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_BAD_VALUE for any other text, for 0, and for a size that overflows.
  */
 enum oslimits_status oslimits_size_parse(const char *text, uint64_t *bytes);
 
@@ -1273,11 +1323,11 @@ enum oslimits_status oslimits_snapshot_take(struct oslimits_snapshot *snapshot);
 
 /**
  * Reads one oslimits_figure of one level: 0 for the process's own cgroup, 1 for its parent, and so
- * on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh; the cgroup, and which
- * level limits it, are as old as for a query.
+ * on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh. Which cgroup the
+ * process is in, and which level limits it, come from the queries' cache.
  *
  * `value` may get OSLIMITS_UNLIMITED, or OSLIMITS_UNSUPPORTED if there is no such level or the
- * kernel has no such figure. A `figure` outside its enum is OSLIMITS_ERROR_BAD_VALUE.
+ * kernel has no such figure. Returns OSLIMITS_ERROR_BAD_VALUE if `figure` is outside its enum.
  *
  * Since 0.1.1.
  */
@@ -1286,7 +1336,7 @@ enum oslimits_status oslimits_figure_read(int figure, uint32_t level, int64_t *v
 /**
  * Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
  *
- * A failed write is OSLIMITS_ERROR_SYSTEM.
+ * Returns OSLIMITS_ERROR_SYSTEM if a write fails.
  */
 enum oslimits_status oslimits_report_write(int report, int descriptor);
 
@@ -1294,22 +1344,24 @@ enum oslimits_status oslimits_report_write(int report, int descriptor);
  * Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
  *
  * `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
- * `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as after
- * snprintf. `buffer` may be NULL if `size` is 0. Figures change, so allow some more the next time.
+ * `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as
+ * after snprintf. `buffer` may be NULL if `size` is 0. The figures can change between calls, so
+ * retry with somewhat more than `needed` bytes.
  */
 enum oslimits_status oslimits_report_format(int report, char *buffer, size_t size, size_t *needed);
 
 /**
- * The version, 1 or 2, of the hierarchy that this process is in for an oslimits_controller.
- * It is 0 if there is none.
+ * The cgroup version, 1 or 2, that an oslimits_controller uses for this process. It is 0 if the
+ * process has no cgroup for that controller.
  */
 int oslimits_cgroup_version(int controller);
 
 /**
- * This process's cgroup for an oslimits_controller, as /proc/self/cgroup names it. The name is
- * the kernel's bytes, and may hold any but NUL and newline.
+ * Writes the path of this process's cgroup for an oslimits_controller, as /proc/self/cgroup gives
+ * it. The path is not escaped, and may hold any byte except NUL and newline.
  *
- * Without one the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for oslimits_report_format().
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no such cgroup. The buffer works as in
+ * oslimits_report_format().
  */
 enum oslimits_status oslimits_cgroup_path(int controller,
                                           char *buffer,
@@ -1317,10 +1369,10 @@ enum oslimits_status oslimits_cgroup_path(int controller,
                                           size_t *needed);
 
 /**
- * The directory of a cgroup for an oslimits_controller: at `level` 0 the process's own, at 1
- * its parent, and so on.
+ * Writes the directory of a cgroup for an oslimits_controller. `level` 0 is the process's own
+ * cgroup, 1 its parent, and so on.
  *
- * A level that no mount shows is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if no mount shows that level. The buffer works as in
  * oslimits_report_format().
  */
 enum oslimits_status oslimits_cgroup_directory(int controller,
@@ -1330,30 +1382,31 @@ enum oslimits_status oslimits_cgroup_directory(int controller,
                                                size_t *needed);
 
 /**
- * An oslimits_cpuset list, as in "0-3,8".
+ * Writes an oslimits_cpuset list as text, such as "0-3,8".
  *
- * Without a cpuset the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
  * oslimits_report_format().
  */
 enum oslimits_status oslimits_cpuset_format(int list, char *buffer, size_t size, size_t *needed);
 
 /**
- * Sends the log to `callback`, or for NULL to stderr. The log is off until oslimits_log_level_set(),
- * `log_level` in oslimits_options or -Xlog:os+container turns it on. Warnings of bad variables go
- * the same way even while it is off, as OSLIMITS_LOG_INFO.
+ * Sends the log to `callback`, or for NULL to stderr. The log is off until
+ * oslimits_log_level_set(), `log_level` in oslimits_options or -Xlog:os+container turns it on.
+ * Warnings about bad variables go to the same place even while the log is off, with the level
+ * OSLIMITS_LOG_INFO.
  *
  * The callback may call the queries; those calls are not logged. It must not throw, and must be
- * as safe as the places that the queries are called from. A query that is under way on another
- * thread may still call the previous one.
+ * safe to run wherever the program makes a query, such as in a signal handler. A query that is
+ * under way on another thread may still call the previous callback.
  */
-void oslimits_log_callback_set(oslimits_log_callback callback,
-                               void *context);
+void oslimits_log_callback_set(oslimits_log_callback callback, void *context);
 
 /**
- * Sets an oslimits_log_level and nothing else; OSLIMITS_LOG_UNSET leaves it to the options again.
- * It holds until options that name a level are applied.
+ * Sets the log's level to an oslimits_log_level, and leaves the other overrides as they are. The
+ * level holds until options that name a level are applied. OSLIMITS_LOG_UNSET restores the level
+ * that the options or the environment give.
  *
- * A `level` outside its enum is OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_BAD_VALUE if `level` is outside its enum.
  *
  * Since 0.1.1.
  */
@@ -1361,13 +1414,14 @@ enum oslimits_status oslimits_log_level_set(int level);
 
 /**
  * Starts watching for changes, without a thread, and sets `events->descriptor`. The handle holds
- * up to five descriptors, all closed on exec. A forked child must open its own.
+ * up to five descriptors, all closed on exec. A forked child must open its own handle.
  *
- * A write to a limit of any visible level makes the descriptor readable at once. So does a timer
- * every `interval_millis`, or for 0 every second, to find what the kernel has no event for.
+ * A write to a limit of any visible level makes the descriptor readable at once. A timer also
+ * makes it readable every `interval_millis`, or every second if that is 0, to find the changes for
+ * which the kernel has no event.
  *
- * A handle that is open already is OSLIMITS_ERROR_BAD_VALUE. With no descriptor left the result is
- * OSLIMITS_ERROR_SYSTEM, and on other systems than Linux OSLIMITS_ERROR_UNSUPPORTED.
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is already open, OSLIMITS_ERROR_SYSTEM if no
+ * descriptor is left, and OSLIMITS_ERROR_UNSUPPORTED on systems other than Linux.
  */
 enum oslimits_status oslimits_events_open(struct oslimits_events *events, uint32_t interval_millis);
 
@@ -1376,23 +1430,24 @@ enum oslimits_status oslimits_events_open(struct oslimits_events *events, uint32
  * nothing has. It does not block, and makes the descriptor unreadable again. After a change, the
  * queries give the new answers at once.
  *
- * A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
  */
 enum oslimits_status oslimits_events_read(struct oslimits_events *events, uint32_t *changes);
 
 /**
- * Closes the handle's descriptors, and sets `events->descriptor` to -1. It may be opened again.
+ * Closes the handle's descriptors, and sets `events->descriptor` to -1. The handle may be opened
+ * again.
  *
- * A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
  */
 enum oslimits_status oslimits_events_close(struct oslimits_events *events);
 
 /**
  * Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
  *
- * What HotSpot would refuse, and a collector that is no oslimits_collector, is
- * OSLIMITS_ERROR_BAD_OPTION. `message`, unless it is NULL, then gets a sentence that names the
- * option, cut to fit `message_size`.
+ * Returns OSLIMITS_ERROR_BAD_OPTION if HotSpot would refuse the options, or if they select a
+ * collector that is not an oslimits_collector. `message`, unless it is NULL, then gets a sentence
+ * that names the option, cut to fit `message_size`.
  */
 enum oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
                                         const struct oslimits_plan_request *request,
@@ -1403,24 +1458,27 @@ enum oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
  * Starts the guard, or starts it afresh after `mode` or `cap` has changed. In cap mode, what
  * `live_heap` returns now is the baseline, which does not count against the cap.
  *
- * A cap without `live_heap` is OSLIMITS_ERROR_NULL_POINTER, and a mode outside its enum is
- * OSLIMITS_ERROR_BAD_VALUE.
+ * Returns OSLIMITS_ERROR_NULL_POINTER if there is a cap but no `live_heap`, and
+ * OSLIMITS_ERROR_BAD_VALUE if `mode` is outside its enum.
  */
 enum oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard);
 
 /**
- * The rest of oslimits_heap_guard_charge(): measures, and if there is no room for `bytes`,
- * calls `collect` and measures again. Returns false to refuse. In container mode, a recent
- * measurement with ample room stands in for the first, unless `bytes` is 0 or within the budget.
- * Where slab holds the room, the kernel is made to reclaim that before `collect` is called.
+ * The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
+ * no room for `bytes`, it calls `collect` and measures again. Returns false to refuse.
+ *
+ * In container mode, it skips the first measurement if a recent one showed ample room. It always
+ * measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
+ * pages, and that the thread writes them before its next check.
  *
  * It cannot fail: a guard that is NULL or was never started admits everything.
  */
 bool oslimits_heap_guard_check(struct oslimits_heap_guard *guard, size_t bytes);
 
 /**
- * Gives the guard's unspent budget back to the process, and returns it. Call it when a thread ends
- * or starts to idle, once what it charged has been touched or freed. The guard stays usable.
+ * Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
+ * Call it when a thread ends or starts to idle, once the memory that the thread charged has been
+ * written or freed. The guard stays usable.
  *
  * It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
  *
@@ -1429,13 +1487,39 @@ bool oslimits_heap_guard_check(struct oslimits_heap_guard *guard, size_t bytes);
 size_t oslimits_heap_guard_release(struct oslimits_heap_guard *guard);
 
 /**
- * Like oslimits_heap_guard_check(), for pages that are committed now and touched later. In
- * container mode, those that are not resident then count as taken, for every guard, until they are
- * touched or passed to oslimits_heap_guard_uncommit(). They must be mapped, if only as a
- * reservation, and are never read.
+ * For an allocator: charges a block that it has obtained and not yet handed out. Returns false to
+ * refuse, and the allocator should then free the block. The block must be writable, and `collect`
+ * must not free or move it.
  *
- * With a `guard` of NULL they are recorded whether there is room or not. That makes no system
- * call, and any thread may do it.
+ * In container mode, a block of OSLIMITS_LARGE_BLOCK bytes or more needs room only for its
+ * unwritten pages. Every guard counts those pages as used until they are written or the block is
+ * passed to oslimits_heap_guard_remove_block(). Near the limit, this call writes to them without
+ * changing their content, so that other processes see them as used too.
+ *
+ * It cannot fail: a guard that is NULL or was never started admits everything, and a NULL `address`
+ * is admitted too.
+ *
+ * Since 0.2.0.
+ */
+bool oslimits_heap_guard_add_block(struct oslimits_heap_guard *guard, void *address, size_t bytes);
+
+/**
+ * Stops counting a block that was passed to oslimits_heap_guard_add_block(). Call it before the
+ * allocator can reuse, move or unmap the block. Any thread may call it. It does nothing for a
+ * block smaller than OSLIMITS_LARGE_BLOCK.
+ *
+ * Since 0.2.0.
+ */
+void oslimits_heap_guard_remove_block(const void *address, size_t bytes);
+
+/**
+ * Like oslimits_heap_guard_check(), for pages that are committed now and written later, if ever.
+ * In container mode, every guard counts them as used until they are written or passed to
+ * oslimits_heap_guard_uncommit(). They must be mapped, but a reservation is enough. The guard
+ * neither reads nor writes them.
+ *
+ * If `guard` is NULL, the call records the pages without checking for room, and returns true. Any
+ * thread may call it that way.
  *
  * Since 0.1.1.
  */
@@ -1444,18 +1528,21 @@ bool oslimits_heap_guard_commit(struct oslimits_heap_guard *guard,
                                 size_t bytes);
 
 /**
- * Ends the promise of oslimits_heap_guard_commit() for these pages. They may be part of one commit
- * or of several, or of none. Any thread may call it.
+ * Stops counting pages that were passed to oslimits_heap_guard_commit(). The range may cover part
+ * of one commit, several commits, or none. Any thread may call it.
  *
  * Since 0.1.1.
  */
 void oslimits_heap_guard_uncommit(const void *address, size_t bytes);
 
 /**
- * What a guard in container mode would admit now: the headroom, less the reserve and all that is
- * promised and untouched. It is negative if more is promised than is left, as after a limit was
- * lowered. It is not cached. It counts slab that looks reclaimable, which is safe for several
- * threads to take only after a check has had it reclaimed.
+ * How many bytes a guard in container mode would admit now. That is the headroom (see
+ * oslimits_memory_headroom()), less the reserve and the unwritten pages of commits and large
+ * blocks. It is negative if those exceed the headroom, as after a limit was lowered. It is not
+ * cached.
+ *
+ * The result counts slab that looks reclaimable as free. The kernel frees slab late, so several
+ * threads can safely use that part only after a guard's check has made the kernel free it.
  *
  * Since 0.1.1.
  */
@@ -1467,8 +1554,8 @@ int64_t oslimits_heap_guard_room(void);
 const char *oslimits_version(void);
 
 /**
- * OSLIMITS_VERSION_NUMBER of the library that is running. If it is no less than the header's, the
- * library has all that the header declares.
+ * The OSLIMITS_VERSION_NUMBER of the library that is running. If it is at least the header's
+ * number, the library has everything that the header declares.
  */
 uint32_t oslimits_version_number(void);
 
@@ -1477,9 +1564,9 @@ uint32_t oslimits_version_number(void);
 #endif  // __cplusplus
 
 /**
- * The usual path of oslimits_heap_guard_charge(), for an allocator that keeps the rest out of line.
- * After false, oslimits_heap_guard_check() must decide.
- * `guard` must not be NULL.
+ * The fast path of oslimits_heap_guard_charge(), for an allocator that keeps its slow path out of
+ * line. Returns true if the guard's budget covers `bytes`. If it returns false, call
+ * oslimits_heap_guard_check() to decide. `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
   /* In this form the subtraction's borrow is the comparison. */
@@ -1492,7 +1579,7 @@ static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, si
 
 /**
  * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
- * it even after collecting, and the VM should throw its own error. `guard` must not be NULL.
+ * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  */
 static inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
   return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);

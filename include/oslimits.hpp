@@ -20,14 +20,14 @@ inline void refresh() noexcept { oslimits_refresh(); }
 inline bool keep_descriptors() noexcept { return oslimits_descriptors_keep() == OSLIMITS_OK; }
 inline void release_descriptors() noexcept { oslimits_descriptors_release(); }
 
-// OSLIMITS_UNSUPPORTED also for a figure that this release does not know.
+// Reads one figure. Also returns OSLIMITS_UNSUPPORTED if this release does not know the figure.
 inline int64_t figure(oslimits_figure which, uint32_t level = OSLIMITS_LEVEL_LIMITING) noexcept {
   int64_t value = OSLIMITS_UNSUPPORTED;
   oslimits_figure_read(which, level, &value);
   return value;
 }
 
-// A struct of the C API, zeroed and with its size set.
+// Returns a struct of the C API, zeroed and with its size set.
 template <typename Struct>
 Struct sized() noexcept {
   Struct value = Struct();
@@ -57,7 +57,7 @@ class Fallible {
 
 }  // namespace detail
 
-// Overrides. After false, error() says why.
+// Parses and applies overrides. When a call returns false, error() says why.
 class Options : public detail::Fallible {
  public:
   oslimits_options values = sized<oslimits_options>();
@@ -79,7 +79,7 @@ class Options : public detail::Fallible {
   static void reset() noexcept { oslimits_options_reset(); }
 };
 
-// Fill `request`, call make() and read `plan`. After false, error() says why.
+// Fill `request`, call make() and read `plan`. When make() returns false, error() says why.
 class Planner : public detail::Fallible {
  public:
   oslimits_plan_request request = sized<oslimits_plan_request>();
@@ -97,6 +97,9 @@ class HeapGuard {
 
   oslimits_status start() noexcept { return oslimits_heap_guard_start(&values); }
   bool charge(size_t bytes) noexcept { return oslimits_heap_guard_charge(&values, bytes); }
+  bool add_block(void* address, size_t bytes) noexcept {
+    return oslimits_heap_guard_add_block(&values, address, bytes);
+  }
   bool commit(const void* address, size_t bytes) noexcept {
     return oslimits_heap_guard_commit(&values, address, bytes);
   }
@@ -109,7 +112,8 @@ inline oslimits_snapshot snapshot() noexcept {
   return taken;
 }
 
-// Change events, closed with the object. Poll descriptor(), which is -1 if they could not be opened.
+// Watches for changes until the object is destroyed. Poll descriptor(), which is -1 if the handle
+// could not be opened.
 class Events {
  public:
   explicit Events(uint32_t interval_millis = 0) noexcept {
@@ -121,7 +125,7 @@ class Events {
 
   int descriptor() const noexcept { return handle_.descriptor; }
 
-  // The oslimits_change bits.
+  // Returns the oslimits_change bits for what has changed since the last call.
   uint32_t read() noexcept {
     uint32_t changes = 0;
     oslimits_events_read(&handle_, &changes);

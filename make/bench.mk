@@ -5,9 +5,9 @@ BENCH_CXX = $(CXX) -std=c++17 -O2 -Wall -Wextra -Werror -pthread -Iinclude
 BENCH_LINK := -Ltarget/release -loslimits -Wl,-rpath,'$$ORIGIN/../release'
 JVM_DIR := target/jdk25
 
-packages.bench-programs = $(packages.build) g++ strace binutils valgrind
-packages.bench = $(packages.bench-programs) $(packages.examples)
-packages.bench-guest = $(packages.bench-programs) $(packages.test-kernel)
+packages.bench-programs += $(packages.build) g++ strace binutils valgrind
+packages.bench += $(packages.bench-programs) $(packages.examples)
+packages.bench-guest += $(packages.bench-programs) $(packages.test-kernel)
 
 .PHONY: bench-programs bench bench-guest
 

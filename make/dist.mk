@@ -2,11 +2,11 @@
 
 ARCH := $(shell uname -m)
 
-packages.dist = $(packages.build) dpkg binutils
+packages.dist += $(packages.build) dpkg binutils git xz-utils
 
 .PHONY: dist
 
-# The tool that runs here writes the man pages, whatever the packages are for.
-dist: build ## Build a tarball and a .deb into target/dist; ARCH=aarch64 cross-builds them
+# The xtask that runs here writes the man pages, whatever the packages are for.
+dist: build ## Build the packages and the source release into target/dist; ARCH=aarch64 cross-builds them
 	@$(NEED)
 	CARGO="$(CARGO)" packaging/dist $(ARCH)

@@ -1,10 +1,10 @@
-# The Lua and V8 embeddings, and the tests that need them.
+# The Boehm, Lua and V8 embeddings, and the tests that need them.
 
 EXAMPLES_DIR := target/examples
 
-packages.examples = $(packages.harnesses) liblua5.4-dev
-packages.example-v8 = $(packages.examples)
-packages.test-v8 = $(packages.test)
+packages.examples += $(packages.harnesses) libgc-dev liblua5.4-dev
+packages.example-v8 += $(packages.examples)
+packages.test-v8 += $(packages.test)
 packages.test += $(packages.examples)
 packages.test-kernel += $(packages.examples) lua5.4
 
@@ -17,7 +17,7 @@ endef
 
 .PHONY: examples example-v8 test-v8
 
-examples: build ## Build the Lua embedding into target/examples
+examples: build ## Build the Boehm and Lua embeddings into target/examples
 	@$(NEED)
 	@PREFIX=$(EXAMPLES_DIR)/prefix DESTDIR= packaging/install
 	$(call build_examples,)

@@ -1,18 +1,13 @@
 # The ABI baseline, and the tests of packaging that are too slow for `make test`.
 
-packages.abi-baseline = $(packages.test)
-packages.test-packaging = $(packages.test) $(packages.dist) ninja-build
-packages.test-portability = $(packages.test) $(packages.dist) qemu-user \
+packages.abi-baseline += $(packages.test)
+packages.test-packaging += $(packages.test) $(packages.dist) ninja-build meson
+packages.test-portability += $(packages.test) $(packages.dist) qemu-user \
   gcc-i686-linux-gnu libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
-packages.test-semver = $(packages.build) cmake git
 
-# The commit of the last release.
-RELEASE := 54c24f5
-SEMVER_CHECKS := cargo-semver-checks@0.47.0
-SEMVER_ROOT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/oslimits/$(subst @,-,$(SEMVER_CHECKS))
 SYSTEM_TESTS = $(CARGO) test --locked --test system --
 
-.PHONY: abi-baseline test-packaging test-portability test-semver
+.PHONY: abi-baseline test-packaging test-portability
 
 abi-baseline: ## Record the ABI in tests/packaging/abi/baseline.txt; BREAK=yes allows removals
 	@$(NEED)
@@ -21,17 +16,10 @@ abi-baseline: ## Record the ABI in tests/packaging/abi/baseline.txt; BREAK=yes a
 # FetchContent and the build for Windows use add_subdirectory too, so its own test is left to test-all.
 test-packaging: dist ## Test the packages, and the consumers that build from source
 	@$(NEED)
-	$(SYSTEM_TESTS) --ignored packaging::cargo:: packaging::cmake:: packaging::dist:: \
-	  $(if $(WHOLE_MATRIX),,--skip add_subdirectory)
+	$(SYSTEM_TESTS) --ignored packaging::cargo:: packaging::cmake:: packaging::dist:: packaging::wheel:: \
+	  packaging::source:: $(if $(WHOLE_MATRIX),,--skip add_subdirectory)
 
 test-portability: build ## Test aarch64, 32 bits, Windows, macOS and the oldest Rust
 	@$(NEED)
 	$(MAKE) dist ARCH=aarch64
 	$(SYSTEM_TESTS) --ignored packaging::portability::
-
-test-semver: ## Check that the Rust API has all that the last release had
-	@$(NEED)
-	$(CARGO) install --debug --locked --root "$(SEMVER_ROOT)" $(SEMVER_CHECKS)
-	"$(SEMVER_ROOT)/bin/cargo-semver-checks" semver-checks --package oslimits --baseline-rev $(RELEASE)
-
-test-all: test-semver

@@ -3,8 +3,8 @@
 JDKS ?= 25
 ALL_JDKS := 8 11 17 21 25
 
-packages.test-hotspot = $(packages.test)
-packages.test-jdks = $(packages.test)
+packages.test-hotspot += $(packages.test)
+packages.test-jdks += $(packages.test)
 
 .PHONY: test-hotspot test-jdks
 

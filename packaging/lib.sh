@@ -26,5 +26,5 @@ tool_prefix() {
 
 # point_hooks_at_usr DIRECTORY: for a staged prefix that will be /usr, where engines look for hooks.
 point_hooks_at_usr() {
-  sed -i 's|"/usr/local/bin/|"/usr/bin/|' "$1"/share/{containers/oci/hooks.d,oslimits/podman-hooks.d}/oslimits.json
+  sed -i 's|"/usr/local/bin/|"/usr/bin/|' "$1"/share/oslimits/podman-hooks.d/oslimits.json
 }

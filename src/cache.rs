@@ -11,6 +11,10 @@ pub const USAGE_NANOS: u64 = 1_000_000;
 /// from, and together they stay within the 20 ms promised.
 pub const LIMIT_NANOS: u64 = 20_000_000 - USAGE_NANOS;
 
+/// How long the mounts and the process's NUMA nodes are taken to stay as they are. They seldom
+/// change, and are dear to read.
+pub const SETUP_NANOS: u64 = 1_000_000_000;
+
 /// Even, and raised whenever all cached answers must go.
 static EPOCH: AtomicU32 = AtomicU32::new(0);
 

@@ -48,7 +48,7 @@ pub mod events;
 pub mod heap_guard;
 pub mod report;
 
-pub use base::{OsError, text};
+pub use base::OsError;
 pub use queries::{
     active_processor_count, available_memory, available_memory_with_cache,
     detected_processor_count, host, ignore_variables, keep_descriptors, memory_headroom,
@@ -60,16 +60,16 @@ pub use settings::{OptionError, Overrides, RootError, SizeError, parse_size};
 /// What the C API, the preload and the tool share with this crate. Not covered by its version.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::base::{Error as ReadError, Record, words};
-    pub use crate::cgroup::{
-        Cgroup, Level, PerVersion, cpu::user_and_system_time, memory as memory_files,
-    };
-    pub use crate::limits::processors::{Bound, Count};
-    pub use crate::procfs::{Fetch, Recorded, Recorder, Scanner, cpu_list};
+    pub use crate::base::{Error as ReadError, Record, text, words};
+    pub use crate::cgroup::{Contents, Level};
+    pub use crate::limits::processors::Bound;
+    pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Reader};
     pub use crate::settings::Variables;
-    pub use crate::sys::{Input, KeepErrno, Scratch, abort, environment_is_ready};
+    pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready};
+    #[cfg(target_os = "linux")]
+    pub use crate::sys::{own_memory::page_size, process_id};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -3,12 +3,13 @@
 
 pub use crate::base::log_level::{Level, Sink};
 
-use crate::sys::{self, Clock, Hook, Scratch};
+use crate::base::text::Truncation;
+use crate::sys::{self, AtomicSink, Clock, Scratch};
 use core::fmt::{self, Write};
 use core::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use once_cell::race::OnceNonZeroUsize;
 
-static SINK: Hook = Hook::unset();
+static SINK: AtomicSink = AtomicSink::unset();
 
 /// Sends the log, and warnings of bad variables, to `sink`, or with `None` to standard error.
 ///
@@ -62,14 +63,15 @@ pub(crate) fn write(level: Level, message: fmt::Arguments) {
 
 /// Tells the user of a mistake, even while the log is off.
 #[cold]
-pub(crate) fn warn(message: fmt::Arguments) {
+#[doc(hidden)]
+pub fn warn(message: fmt::Arguments) {
     deliver(Level::Info, format_args!("oslimits: "), message);
 }
 
 /// Only standard error gets the prefix.
 fn deliver(level: Level, prefix: fmt::Arguments, message: fmt::Arguments) {
     let Ok(bytes) = Scratch::claim() else { return };
-    let mut line = Line { bytes, len: 0 };
+    let mut line = Line { bytes, text: Truncation::new(Line::SIZE - Line::CUT.len() - 1) };
     match SINK.get() {
         Some(sink) => unless_nested(|| sink(level, line.finish(message, ""))),
         None => {
@@ -83,7 +85,7 @@ fn deliver(level: Level, prefix: fmt::Arguments, message: fmt::Arguments) {
 /// One line of output, cut short with `...` so that a single `write` delivers it.
 struct Line {
     bytes: Scratch<[u8; Self::SIZE]>,
-    len: usize,
+    text: Truncation,
 }
 
 impl Line {
@@ -91,27 +93,25 @@ impl Line {
     const CUT: &str = "...";
 
     fn finish(&mut self, message: fmt::Arguments, end: &str) -> &str {
-        if self.write_fmt(message).is_err() {
-            self.push(Self::CUT);
-        }
-        self.push(end);
-        self.bytes.get(..self.len).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default()
+        let _ = self.write_fmt(message);
+        let cut = if self.text.has_cut() { Self::CUT } else { "" };
+        let len = self.put(self.text.kept, cut.as_bytes());
+        let len = self.put(len, end.as_bytes());
+        self.bytes.get(..len).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default()
     }
 
-    fn push(&mut self, text: &str) {
-        for (to, from) in self.bytes.iter_mut().skip(self.len).zip(text.bytes()) {
-            *to = from;
-            self.len += 1;
-        }
+    /// Returns where the bytes end.
+    fn put(&mut self, start: usize, bytes: &[u8]) -> usize {
+        self.bytes.iter_mut().skip(start).zip(bytes).for_each(|(to, from)| *to = *from);
+        start + bytes.len()
     }
 }
 
 impl Write for Line {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let room = (Self::SIZE - Self::CUT.len() - 1).saturating_sub(self.len);
-        let fitting = (0..=room.min(text.len())).rev().find_map(|end| text.get(..end));
-        self.push(fitting.unwrap_or_default());
-        if text.len() <= room { Ok(()) } else { Err(fmt::Error) }
+        let (start, part) = self.text.fit(text.as_bytes());
+        self.put(start, part);
+        if self.text.has_cut() { Err(fmt::Error) } else { Ok(()) }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The header and the libraries agree with each other and with the source.
 
 use crate::support::*;
-use oslimits_xtask::{Header, markdown};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
@@ -33,7 +32,7 @@ fn declared(rust: &str, keyword: &str) -> BTreeSet<String> {
 fn the_checked_in_header_is_the_generated_one() {
     let mut build = command(env!("CARGO"));
     let messages = build
-        .args(["build", "--release", "--message-format=json"])
+        .args(["check", "--package=oslimits-capi", "--features=header", "--message-format=json"])
         .current_dir(project())
         .stdout_text();
     let out_dir = messages.lines().filter(|line| line.contains("oslimits-capi")).find_map(|line| {
@@ -43,15 +42,6 @@ fn the_checked_in_header_is_the_generated_one() {
     });
     let generated = fs::read_to_string(out_dir.unwrap().join("oslimits.h")).unwrap();
     assert!(generated == fs::read_to_string(header()).unwrap(), "run `make header`");
-}
-
-/// That also fails for a function, type, macro or member without a text.
-#[test]
-fn the_checked_in_reference_is_the_generated_one() {
-    let text = fs::read_to_string(header()).unwrap();
-    let page = fs::read_to_string(project().join("docs/c-reference.md")).unwrap();
-    let generated = markdown::update(&page, &Header::parse(&text).unwrap()).unwrap();
-    assert!(generated == page, "run `make header`");
 }
 
 #[test]

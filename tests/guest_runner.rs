@@ -61,6 +61,12 @@ fn a_guest_is_ended_only_when_its_pulse_stops() {
 }
 
 #[test]
+fn a_guest_that_dies_before_its_script_starts_is_booted_once_more() {
+    assert_eq!(outcome(&["panic while booting", "pass"]), (true, 2));
+    assert_eq!(outcome(&["panic while booting", "panic while booting", "pass"]), (false, 2));
+}
+
+#[test]
 fn every_other_ending_is_final() {
     assert_eq!(outcome(&["pass", "pass"]), (true, 1));
     for ending in ["failure", "failure, then int3", "failure, then freeze", "panic", "timeout"] {

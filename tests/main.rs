@@ -2,9 +2,11 @@
 
 mod artefacts;
 mod diagnostics;
+mod guard;
 mod guest_runner;
 mod layers;
 mod manual;
+mod nri;
 mod packaging;
 mod preload;
 mod queries;

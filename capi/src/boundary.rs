@@ -3,6 +3,7 @@
 use crate::status::*;
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Display, Write};
+use oslimits::internal::text::Truncation;
 
 /// A struct that later releases may extend at its end.
 ///
@@ -103,9 +104,8 @@ pub unsafe fn write_text(buffer: *mut c_char, size: usize, text: &dyn Display) -
 /// The caller's buffer. It takes what fits, and counts the rest.
 pub struct TextSink {
     buffer: *mut u8,
-    room: usize,
-    written: usize,
-    needed: usize,
+    size: usize,
+    text: Truncation,
 }
 
 impl TextSink {
@@ -113,30 +113,24 @@ impl TextSink {
     ///
     /// `buffer` is null, or `size` bytes at it are writable for as long as the sink lives.
     pub unsafe fn new(buffer: *mut c_char, size: usize) -> Self {
-        let room = if buffer.is_null() { 0 } else { size };
-        Self { buffer: buffer.cast(), room, written: 0, needed: 0 }
+        let size = if buffer.is_null() { 0 } else { size };
+        Self { buffer: buffer.cast(), size, text: Truncation::new(size.saturating_sub(1)) }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        let is_cut = self.written < self.needed;
-        let free = if is_cut { 0 } else { self.room.saturating_sub(self.written + 1) };
-        let splits_character = |&end: &usize| matches!(bytes.get(end), Some(0x80..0xc0));
-        let count = (0..=free.min(bytes.len())).rfind(|end| !splits_character(end)).unwrap_or(0);
-        if count > 0 {
-            // SAFETY: `written + count` is below `room`, all of which is writable.
-            unsafe { bytes.as_ptr().copy_to_nonoverlapping(self.buffer.add(self.written), count) }
+        if let (start, part @ [_, ..]) = self.text.fit(bytes) {
+            // SAFETY: the part ends before the last of `size` bytes, all of which are writable.
+            unsafe { part.as_ptr().copy_to_nonoverlapping(self.buffer.add(start), part.len()) }
         }
-        self.written += count;
-        self.needed += bytes.len();
     }
 
     /// Adds the NUL, and returns the size that the whole text needs.
     pub fn finish(self) -> usize {
-        if self.room > 0 {
-            // SAFETY: `push` keeps `written` below `room`.
-            unsafe { self.buffer.add(self.written).write(0) }
+        if self.size > 0 {
+            // SAFETY: fewer than `size` bytes are kept.
+            unsafe { self.buffer.add(self.text.kept).write(0) }
         }
-        self.needed + 1
+        self.text.offered + 1
     }
 }
 

@@ -11,13 +11,14 @@ use oslimits::ergonomics::{
 /// How the maximum heap is chosen where no -Xmx sets it.
 #[repr(C)]
 pub enum oslimits_policy {
-    /// Exactly as the request's OpenJDK does.
+    /// Exactly as the OpenJDK release that the request names would choose it.
     OSLIMITS_POLICY_HOTSPOT = 0,
-    /// The same, but under a memory limit MaxRAMPercentage defaults to 75.
+    /// Like OSLIMITS_POLICY_HOTSPOT, but under a memory limit MaxRAMPercentage defaults to 75.
     OSLIMITS_POLICY_CONTAINER = 1,
     /// For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most `heap_cap`.
     OSLIMITS_POLICY_CAPPED = 2,
-    /// For a VM inside another program: capped under a memory limit, and otherwise 256 MiB.
+    /// For a VM inside another program: like OSLIMITS_POLICY_CAPPED under a memory limit, and
+    /// otherwise 256 MiB.
     OSLIMITS_POLICY_EMBEDDED = 3,
 }
 
@@ -26,15 +27,15 @@ pub enum oslimits_policy {
 pub enum oslimits_collector {
     /// One thread collects, in a pause.
     OSLIMITS_COLLECTOR_SERIAL = 0,
-    /// Several threads collect, partly beside the program.
+    /// Several threads collect, partly while the program runs.
     OSLIMITS_COLLECTOR_G1 = 1,
-    /// Many threads, which stop the program. JDK 8 has it in G1's place.
+    /// Several threads collect, in a pause. JDK 8 chooses it where later releases choose G1.
     /// Since 0.1.1.
     OSLIMITS_COLLECTOR_PARALLEL = 2,
-    /// Concurrent.
+    /// Collects while the program runs.
     /// Since 0.1.1.
     OSLIMITS_COLLECTOR_ZGC = 3,
-    /// Concurrent.
+    /// Collects while the program runs.
     /// Since 0.1.1.
     OSLIMITS_COLLECTOR_SHENANDOAH = 4,
 }
@@ -42,17 +43,20 @@ pub enum oslimits_collector {
 /// The rule that set the maximum heap.
 #[repr(C)]
 pub enum oslimits_heap_reason {
-    /// -Xmx gave it.
+    /// -Xmx set the maximum heap.
     OSLIMITS_HEAP_REASON_GIVEN = 0,
     /// It is MaxRAMPercentage of memory.
     OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
-    /// It is MinRAMPercentage of memory, as that is under HotSpot's floor.
+    /// It is MinRAMPercentage of memory, because memory is so small that this share is below
+    /// HotSpot's floor of about 125 MiB.
     OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
-    /// It was raised to the policy's floor: about 125 MiB for HotSpot's rules, or else 256 MiB.
+    /// It was raised to the policy's floor: about 125 MiB for the hotspot and container policies,
+    /// and 256 MiB for the others.
     OSLIMITS_HEAP_REASON_FLOOR = 3,
     /// It was lowered to the cap of the capped and embedded policies.
     OSLIMITS_HEAP_REASON_CAP = 4,
-    /// It is 256 MiB, as the policy does not size it from memory here.
+    /// It is a fixed 256 MiB, because heap sizing is off, memory is unknown, or the embedded policy
+    /// found no memory limit.
     OSLIMITS_HEAP_REASON_FIXED = 5,
     /// It was lowered to ErgoHeapSizeLimit.
     OSLIMITS_HEAP_REASON_ERGO_HEAP_SIZE_LIMIT = 6,
@@ -71,7 +75,7 @@ pub enum oslimits_plan_warning {
     OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
     /// The maximum heap is above physical memory, whatever set it.
     OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
-    /// No -Xmx was given, and the heap leaves three quarters of the memory limit or more.
+    /// No -Xmx was given, and the heap leaves at least three quarters of the memory limit unused.
     OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
     /// The collector is Serial only because the machine is small.
     OSLIMITS_PLAN_SERIAL_BY_DEFAULT = 8,
@@ -94,7 +98,7 @@ pub struct oslimits_machine {
     pub physical_memory: u64,
     /// RLIMIT_AS in bytes, or 0 for none.
     pub address_space_limit: u64,
-    /// The CPU quota in CPUs, or 0 for none. It only serves to warn.
+    /// The CPU quota in CPUs, or 0 for none. It affects only the plan's warnings.
     pub cpu_quota: f64,
     /// The CPUs that the VM counts, at least 1.
     pub processor_count: i32,
@@ -102,38 +106,43 @@ pub struct oslimits_machine {
     pub is_memory_limited: i32,
 }
 
-/// What to plan. Zero the struct and set `size`: that asks for HotSpot's plan for this process.
+/// What to plan. Zero the struct and set `size`. With no other member set, it asks for the plan
+/// that HotSpot would make for this process.
 ///
-/// Options are in HotSpot's syntax, and those that do not bear on sizing are skipped. Weakest
-/// first: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS. What follows
-/// `-jar FILE` is the program's.
+/// Options are in HotSpot's syntax, and those that do not affect sizing are skipped. Each of these
+/// sources overrides those before it: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`,
+/// _JAVA_OPTIONS. Arguments after `-jar FILE` belong to the program, and are ignored.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct oslimits_plan_request {
     /// sizeof(oslimits_plan_request).
     pub size: usize,
-    /// NULL for this process, with overrides among the options counted but not applied.
-    /// Otherwise neither the system nor any OSLIMITS_ variable is read.
+    /// The limits to plan for, or NULL for those of this process. With NULL, overrides among the
+    /// options affect the plan, but are not applied to the process. With a machine, the call reads
+    /// neither the system nor any OSLIMITS_ variable.
     pub machine: *const oslimits_machine,
-    /// Options as one text, or NULL. White space separates, and single or double quotes group.
+    /// Options in one string, or NULL. White space separates options, except inside single or
+    /// double quotes.
     pub options: *const c_char,
     /// `argc` options that are already split.
     pub argv: *const *const c_char,
     /// The length of `argv`, or 0 for none.
     pub argc: c_int,
-    /// Not 0 to read JAVA_TOOL_OPTIONS and its kin.
+    /// Not 0 to read JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS.
     pub read_java_variables: i32,
     /// An oslimits_policy.
     pub policy: i32,
-    /// An oslimits_switch. Off, the capped and embedded policies choose 256 MiB.
-    /// Unset, it is left to OSLIMITS_HEAP_SIZING, or else on.
+    /// An oslimits_switch. When it is off, the capped and embedded policies choose 256 MiB. When it
+    /// is unset, OSLIMITS_HEAP_SIZING decides, and the default is on.
     pub heap_sizing: i32,
-    /// The most that those policies choose, in bytes. 0 leaves it to OSLIMITS_HEAP_CAP, or else 4 GiB.
+    /// The largest heap that the capped and embedded policies choose, in bytes. If it is 0,
+    /// OSLIMITS_HEAP_CAP decides, and the default is 4 GiB.
     pub heap_cap: u64,
-    /// The OpenJDK whose rules to follow: 8, 11, 17, 21 or 25. 0 is 25.
+    /// The OpenJDK whose rules to follow: 8, 11, 17, 21, 25, 26 or 27. 0 means 25.
     /// Since 0.1.1.
     pub jdk: u32,
-    /// Not 0 if `argv` is what follows `java`, so that the main class ends the options.
+    /// Not 0 if `argv` holds the arguments of a `java` command. The options then end at the main
+    /// class.
     /// Since 0.1.1.
     pub is_java_command: i32,
 }
@@ -146,9 +155,9 @@ pub struct oslimits_plan {
     pub size: usize,
     /// `heap_reason` as an English phrase. The text is static.
     pub heap_reason_text: *const c_char,
-    /// In bytes.
+    /// The maximum heap, in bytes.
     pub max_heap: u64,
-    /// In bytes.
+    /// The initial heap, in bytes.
     pub initial_heap: u64,
     /// The physical memory that was planned for, in bytes.
     pub physical_memory: u64,
@@ -160,16 +169,20 @@ pub struct oslimits_plan {
     pub heap_reason: i32,
     /// Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
     pub parallel_gc_threads: u32,
-    /// Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
+    /// Threads for collecting while the program runs. Under Serial it is 0, unless an option gives
+    /// it.
     pub conc_gc_threads: u32,
     /// Threads for the JIT compilers. It is 0 only where an option switches them off.
     pub compiler_threads: u32,
     /// Bits of oslimits_plan_warning.
     pub warnings: u64,
-    /// An estimate of the bytes that a JVM needs beside a full heap, with a trivial program.
+    /// An estimate of the bytes that a JVM needs in addition to a full heap, with a trivial
+    /// program.
     /// Since 0.1.1.
     pub outside_heap: u64,
-    /// The largest heap that fits in physical memory with some to spare, in bytes, or 0 if none does.
+    /// The largest heap, in bytes, that fits in physical memory together with the memory outside
+    /// the heap and a margin. It is 0 if none does. In a plan for this process, all that must also
+    /// fit under `memory.high`.
     /// Since 0.1.1.
     pub advised_max_heap: u64,
 }
@@ -247,16 +260,16 @@ impl oslimits_plan {
                 .iter()
                 .rfold(0, |bits, &is_set| bits << 1 | u64::from(is_set)),
             outside_heap: plan.outside_heap,
-            advised_max_heap: plan.advised_max_heap(plan.physical_memory).unwrap_or(0),
+            advised_max_heap: plan.advised_max_heap(plan.usable_memory).unwrap_or(0),
         }
     }
 }
 
 /// Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
 ///
-/// What HotSpot would refuse, and a collector that is no oslimits_collector, is
-/// OSLIMITS_ERROR_BAD_OPTION. `message`, unless it is NULL, then gets a sentence that names the
-/// option, cut to fit `message_size`.
+/// Returns OSLIMITS_ERROR_BAD_OPTION if HotSpot would refuse the options, or if they select a
+/// collector that is not an oslimits_collector. `message`, unless it is NULL, then gets a sentence
+/// that names the option, cut to fit `message_size`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_plan_make(
     plan: *mut oslimits_plan,

@@ -7,18 +7,19 @@ use oslimits::internal::KeepErrno;
 /// The bits that oslimits_events_read() sets.
 #[repr(C)]
 pub enum oslimits_change {
-    /// Physical memory, or a hard memory limit or a CPU quota on any level.
+    /// Physical memory, or a hard memory limit or a CPU quota on any level, has changed.
     OSLIMITS_CHANGE_LIMITS = 1,
-    /// The processor count.
+    /// The processor count has changed.
     OSLIMITS_CHANGE_PROCESSOR_COUNT = 2,
     /// The process is in another cgroup.
     OSLIMITS_CHANGE_CGROUP = 4,
-    /// Usage ran into a limit, or tasks were stalled on memory: for a tenth of the time, or as
-    /// MEMORY_PRESSURE_WATCH says where it is set.
+    /// Usage ran into a limit, or tasks were stalled on memory for a tenth of the time. Where
+    /// MEMORY_PRESSURE_WATCH is set, the source that it names decides what a stall is.
     OSLIMITS_CHANGE_MEMORY_PRESSURE = 8,
     /// The kernel killed a process of the cgroup for lack of memory.
     OSLIMITS_CHANGE_OOM_KILL = 16,
-    /// Usage passed memory.high on some level. That is pressure too. Since 0.1.1.
+    /// Usage passed memory.high on some level. OSLIMITS_CHANGE_MEMORY_PRESSURE is set too.
+    /// Since 0.1.1.
     OSLIMITS_CHANGE_MEMORY_THROTTLED = 32,
 }
 
@@ -74,13 +75,14 @@ unsafe fn handle<'a>(events: *mut oslimits_events, must_be_open: bool) -> Outcom
 }
 
 /// Starts watching for changes, without a thread, and sets `events->descriptor`. The handle holds
-/// up to five descriptors, all closed on exec. A forked child must open its own.
+/// up to five descriptors, all closed on exec. A forked child must open its own handle.
 ///
-/// A write to a limit of any visible level makes the descriptor readable at once. So does a timer
-/// every `interval_millis`, or for 0 every second, to find what the kernel has no event for.
+/// A write to a limit of any visible level makes the descriptor readable at once. A timer also
+/// makes it readable every `interval_millis`, or every second if that is 0, to find the changes for
+/// which the kernel has no event.
 ///
-/// A handle that is open already is OSLIMITS_ERROR_BAD_VALUE. With no descriptor left the result is
-/// OSLIMITS_ERROR_SYSTEM, and on other systems than Linux OSLIMITS_ERROR_UNSUPPORTED.
+/// Returns OSLIMITS_ERROR_BAD_VALUE if the handle is already open, OSLIMITS_ERROR_SYSTEM if no
+/// descriptor is left, and OSLIMITS_ERROR_UNSUPPORTED on systems other than Linux.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_events_open(
     events: *mut oslimits_events,
@@ -100,7 +102,7 @@ pub unsafe extern "C" fn oslimits_events_open(
 /// nothing has. It does not block, and makes the descriptor unreadable again. After a change, the
 /// queries give the new answers at once.
 ///
-/// A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_events_read(
     events: *mut oslimits_events,
@@ -125,9 +127,10 @@ pub unsafe extern "C" fn oslimits_events_read(
     })
 }
 
-/// Closes the handle's descriptors, and sets `events->descriptor` to -1. It may be opened again.
+/// Closes the handle's descriptors, and sets `events->descriptor` to -1. The handle may be opened
+/// again.
 ///
-/// A handle that is not open is OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_events_close(events: *mut oslimits_events) -> oslimits_status {
     let _errno = KeepErrno::save();

@@ -9,23 +9,23 @@ use oslimits::report::{Figure, Inspector};
 /// Since 0.1.1.
 #[repr(C)]
 pub enum oslimits_figure {
-    /// The hard limit.
+    /// The hard memory limit.
     OSLIMITS_FIGURE_MEMORY_LIMIT = 0,
-    /// What is in use, with page cache.
+    /// Memory in use, including page cache.
     OSLIMITS_FIGURE_MEMORY_USAGE = 1,
-    /// The most that was ever in use.
+    /// The most memory that was ever in use.
     OSLIMITS_FIGURE_MEMORY_PEAK = 2,
     /// v1's soft limit, or v2's memory.low.
     OSLIMITS_FIGURE_MEMORY_SOFT_LIMIT = 3,
     /// v2's memory.high.
     OSLIMITS_FIGURE_MEMORY_THROTTLE_LIMIT = 4,
-    /// How often usage ran into that. v2 only.
+    /// How often usage ran into memory.high. v2 only.
     OSLIMITS_FIGURE_MEMORY_THROTTLE_HITS = 5,
-    /// How often usage ran into the hard or the throttle limit.
+    /// How often usage ran into the hard limit or memory.high.
     OSLIMITS_FIGURE_MEMORY_LIMIT_HITS = 6,
     /// Memory that no file backs.
     OSLIMITS_FIGURE_MEMORY_ANONYMOUS = 7,
-    /// Page cache, with tmpfs.
+    /// Page cache, including tmpfs.
     OSLIMITS_FIGURE_MEMORY_CACHE = 8,
     /// Kernel objects, such as directory entries, that can be reclaimed. v2 only.
     OSLIMITS_FIGURE_MEMORY_RECLAIMABLE_SLAB = 9,
@@ -39,7 +39,8 @@ pub enum oslimits_figure {
     OSLIMITS_FIGURE_MEMORY_AND_SWAP_LIMIT = 13,
     /// Memory and swap in use together.
     OSLIMITS_FIGURE_MEMORY_AND_SWAP_USAGE = 14,
-    /// The cgroup's on v1, and the machine's on v2. At 0 a memory limit kills instead of swapping.
+    /// The cgroup's swappiness on v1, and the machine's on v2. If it is 0, the kernel kills a
+    /// process at the memory limit instead of swapping.
     OSLIMITS_FIGURE_SWAPPINESS = 15,
     /// The limit on kernel memory. v1 only.
     OSLIMITS_FIGURE_KERNEL_MEMORY_LIMIT = 16,
@@ -61,25 +62,25 @@ pub enum oslimits_figure {
     OSLIMITS_FIGURE_CPU_WEIGHT = 24,
     /// CPU time used.
     OSLIMITS_FIGURE_CPU_TIME = 25,
-    /// The part of it in user mode.
+    /// CPU time used in user mode.
     OSLIMITS_FIGURE_CPU_USER_TIME = 26,
-    /// The part of it in the kernel.
+    /// CPU time used in the kernel.
     OSLIMITS_FIGURE_CPU_SYSTEM_TIME = 27,
     /// Periods in which the cgroup ran.
     OSLIMITS_FIGURE_CPU_PERIODS = 28,
-    /// Periods in which it ran out of quota.
+    /// Periods in which the cgroup ran out of quota.
     OSLIMITS_FIGURE_CPU_THROTTLED_PERIODS = 29,
     /// Time spent waiting for quota.
     OSLIMITS_FIGURE_CPU_THROTTLED_TIME = 30,
     /// How many processes and threads are allowed.
     OSLIMITS_FIGURE_TASK_LIMIT = 31,
-    /// How many there are.
+    /// How many processes and threads exist.
     OSLIMITS_FIGURE_TASKS = 32,
-    /// How often one could not be started because of that limit.
+    /// How often the task limit kept a process or thread from starting.
     OSLIMITS_FIGURE_TASK_LIMIT_HITS = 33,
-    /// Reads and writes of block devices.
+    /// The number of reads and writes of block devices.
     OSLIMITS_FIGURE_IO_OPERATIONS = 34,
-    /// Bytes that those moved.
+    /// Bytes read from and written to block devices.
     OSLIMITS_FIGURE_IO_BYTES = 35,
 }
 
@@ -123,19 +124,19 @@ const FIGURES: &[Figure] = &[
     Figure::IoBytes,
 ];
 
-/// The level for oslimits_figure_read() that gives what a snapshot would: a limit is the tightest of
-/// all levels, and usage is that of the level which sets it. The soft limit, swappiness, shares and
-/// I/O are the process's own.
+/// Pass this as the `level` of oslimits_figure_read() to choose the level as a snapshot does. A
+/// limit is then the tightest of all levels, and usage comes from the level that sets that limit.
+/// The soft limit, swappiness, shares and I/O are those of the process's own cgroup.
 ///
 /// Since 0.1.1.
 pub const OSLIMITS_LEVEL_LIMITING: u32 = 0xffff_ffff;
 
 /// Reads one oslimits_figure of one level: 0 for the process's own cgroup, 1 for its parent, and so
-/// on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh; the cgroup, and which
-/// level limits it, are as old as for a query.
+/// on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh. Which cgroup the
+/// process is in, and which level limits it, come from the queries' cache.
 ///
 /// `value` may get OSLIMITS_UNLIMITED, or OSLIMITS_UNSUPPORTED if there is no such level or the
-/// kernel has no such figure. A `figure` outside its enum is OSLIMITS_ERROR_BAD_VALUE.
+/// kernel has no such figure. Returns OSLIMITS_ERROR_BAD_VALUE if `figure` is outside its enum.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]

@@ -1,11 +1,11 @@
 use crate::boundary::{Growable, decode, read_struct, write_struct};
 use crate::status::*;
 use core::ffi::c_void;
-use core::num::NonZeroUsize;
 use core::ops::Range;
+use core::sync::atomic::AtomicU8;
 use oslimits::heap_guard::{self, HeapGuard, Vm};
 
-/// What a heap guard keeps to.
+/// Which limit a heap guard enforces.
 #[repr(C)]
 pub enum oslimits_heap_guard_mode {
     /// The heap may grow by `cap` bytes, as with -Xmx.
@@ -18,24 +18,26 @@ pub enum oslimits_heap_guard_mode {
 ///
 /// Zero it, set `size` and the members that the mode needs, and call oslimits_heap_guard_start()
 /// after boot. Until then it admits everything. Charge each allocation with
-/// oslimits_heap_guard_charge().
+/// oslimits_heap_guard_charge() or, if its address is known, with oslimits_heap_guard_add_block().
 ///
-/// It is not atomic. Threads either have one each, or charge whole allocation buffers to one
-/// guard under the lock that hands those out. In container mode all guards draw on one account,
-/// which knows each by its address: move or copy a guard only before its first charge, or after
+/// A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
+/// one guard, under the lock that hands out those buffers. In container mode, all guards of a
+/// process share one account of the memory that is left. A guard then refuses a request only if it
+/// would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
 /// oslimits_heap_guard_release().
 ///
-/// The callbacks must return: no longjmp and no exception. What they allocate is admitted.
+/// The callbacks must return: no longjmp and no exception. The guard admits anything that they
+/// allocate.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct oslimits_heap_guard {
     /// sizeof(oslimits_heap_guard).
     pub size: usize,
-    /// Private: what may still be charged without measuring.
+    /// Private: the bytes that may still be charged without measuring.
     pub budget: usize,
     /// Private.
     pub state: [u64; 8],
-    /// In cap mode, how many bytes the heap may grow by. 0 is no cap, and nothing is checked.
+    /// In cap mode, how many bytes the heap may grow by. 0 means no cap, and nothing is checked.
     pub cap: u64,
     /// An oslimits_heap_guard_mode.
     pub mode: i32,
@@ -44,12 +46,13 @@ pub struct oslimits_heap_guard {
     pub retries: i32,
     /// Passed to the callbacks.
     pub vm: *mut c_void,
-    /// The bytes that the heap holds now, uncollected garbage included. A cap needs it. If the VM
-    /// cannot tell just now it returns UINT64_MAX, and the guard asks again at each charge. It
-    /// refuses once those charges alone exceed the cap.
+    /// Returns the bytes that the heap holds now, including uncollected garbage. It is required if
+    /// there is a cap. If the VM cannot tell at the moment, it returns UINT64_MAX. The guard then
+    /// asks again at each charge, and refuses once the charges made since the last real answer
+    /// exceed the cap.
     pub live_heap: Option<unsafe extern "C" fn(vm: *mut c_void) -> u64>,
-    /// Collects garbage and, in container mode, returns freed memory to the kernel. If it is NULL,
-    /// cap mode measures only once the charges have passed the cap.
+    /// Collects garbage and, in container mode, returns freed memory to the kernel. It may be NULL.
+    /// Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
     pub collect: Option<unsafe extern "C" fn(vm: *mut c_void)>,
 }
 
@@ -101,8 +104,7 @@ unsafe fn update<T>(
             write_struct(theirs, &oslimits_heap_guard { budget, state, ..read_struct(theirs)? })
         };
         let mut vm = Callbacks(read_struct(theirs)?);
-        let address = NonZeroUsize::new(theirs.addr()).ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
-        let mut guard = HeapGuard::from_words_at(address, vm.0.budget, vm.0.state);
+        let mut guard = HeapGuard::from_words(vm.0.budget, vm.0.state);
         store(HeapGuard::default())?;
         let outcome = change(&mut guard, &mut vm);
         store(guard).map(|()| outcome)
@@ -112,8 +114,8 @@ unsafe fn update<T>(
 /// Starts the guard, or starts it afresh after `mode` or `cap` has changed. In cap mode, what
 /// `live_heap` returns now is the baseline, which does not count against the cap.
 ///
-/// A cap without `live_heap` is OSLIMITS_ERROR_NULL_POINTER, and a mode outside its enum is
-/// OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_NULL_POINTER if there is a cap but no `live_heap`, and
+/// OSLIMITS_ERROR_BAD_VALUE if `mode` is outside its enum.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_heap_guard_start(
     guard: *mut oslimits_heap_guard,
@@ -132,10 +134,12 @@ pub unsafe extern "C" fn oslimits_heap_guard_start(
     })
 }
 
-/// The rest of oslimits_heap_guard_charge(): measures, and if there is no room for `bytes`,
-/// calls `collect` and measures again. Returns false to refuse. In container mode, a recent
-/// measurement with ample room stands in for the first, unless `bytes` is 0 or within the budget.
-/// Where slab holds the room, the kernel is made to reclaim that before `collect` is called.
+/// The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
+/// no room for `bytes`, it calls `collect` and measures again. Returns false to refuse.
+///
+/// In container mode, it skips the first measurement if a recent one showed ample room. It always
+/// measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
+/// pages, and that the thread writes them before its next check.
 ///
 /// It cannot fail: a guard that is NULL or was never started admits everything.
 #[unsafe(no_mangle)]
@@ -147,8 +151,9 @@ pub unsafe extern "C" fn oslimits_heap_guard_check(
     unsafe { update(guard, |guard, vm| guard.check(bytes, vm).is_ok()) }.unwrap_or(true)
 }
 
-/// Gives the guard's unspent budget back to the process, and returns it. Call it when a thread ends
-/// or starts to idle, once what it charged has been touched or freed. The guard stays usable.
+/// Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
+/// Call it when a thread ends or starts to idle, once the memory that the thread charged has been
+/// written or freed. The guard stays usable.
 ///
 /// It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
 ///
@@ -159,13 +164,60 @@ pub unsafe extern "C" fn oslimits_heap_guard_release(guard: *mut oslimits_heap_g
     unsafe { update(guard, |guard, _| guard.release()) }.unwrap_or(0)
 }
 
-/// Like oslimits_heap_guard_check(), for pages that are committed now and touched later. In
-/// container mode, those that are not resident then count as taken, for every guard, until they are
-/// touched or passed to oslimits_heap_guard_uncommit(). They must be mapped, if only as a
-/// reservation, and are never read.
+/// From this size up, oslimits_heap_guard_add_block() keeps track of a block's pages. For a smaller
+/// block it is the same as oslimits_heap_guard_charge(), which is inline.
 ///
-/// With a `guard` of NULL they are recorded whether there is room or not. That makes no system
-/// call, and any thread may do it.
+/// Since 0.2.0.
+pub const OSLIMITS_LARGE_BLOCK: usize = 65536;
+const _: () = assert!(OSLIMITS_LARGE_BLOCK == heap_guard::LARGE_BLOCK);
+
+/// For an allocator: charges a block that it has obtained and not yet handed out. Returns false to
+/// refuse, and the allocator should then free the block. The block must be writable, and `collect`
+/// must not free or move it.
+///
+/// In container mode, a block of OSLIMITS_LARGE_BLOCK bytes or more needs room only for its
+/// unwritten pages. Every guard counts those pages as used until they are written or the block is
+/// passed to oslimits_heap_guard_remove_block(). Near the limit, this call writes to them without
+/// changing their content, so that other processes see them as used too.
+///
+/// It cannot fail: a guard that is NULL or was never started admits everything, and a NULL `address`
+/// is admitted too.
+///
+/// Since 0.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_add_block(
+    guard: *mut oslimits_heap_guard,
+    address: *mut c_void,
+    bytes: usize,
+) -> bool {
+    if address.is_null() {
+        return true;
+    }
+    // SAFETY: the pointers are as the header describes them. The block is memory from outside Rust,
+    // whose bytes all have some value, and it is reached only through atomics.
+    unsafe {
+        let block = core::slice::from_raw_parts(address.cast::<AtomicU8>(), bytes);
+        update(guard, |guard, vm| guard.add_block(block, vm).is_ok()).unwrap_or(true)
+    }
+}
+
+/// Stops counting a block that was passed to oslimits_heap_guard_add_block(). Call it before the
+/// allocator can reuse, move or unmap the block. Any thread may call it. It does nothing for a
+/// block smaller than OSLIMITS_LARGE_BLOCK.
+///
+/// Since 0.2.0.
+#[unsafe(no_mangle)]
+pub extern "C" fn oslimits_heap_guard_remove_block(address: *const c_void, bytes: usize) {
+    heap_guard::remove_block(range(address, bytes));
+}
+
+/// Like oslimits_heap_guard_check(), for pages that are committed now and written later, if ever.
+/// In container mode, every guard counts them as used until they are written or passed to
+/// oslimits_heap_guard_uncommit(). They must be mapped, but a reservation is enough. The guard
+/// neither reads nor writes them.
+///
+/// If `guard` is NULL, the call records the pages without checking for room, and returns true. Any
+/// thread may call it that way.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -183,8 +235,8 @@ pub unsafe extern "C" fn oslimits_heap_guard_commit(
         .unwrap_or(true)
 }
 
-/// Ends the promise of oslimits_heap_guard_commit() for these pages. They may be part of one commit
-/// or of several, or of none. Any thread may call it.
+/// Stops counting pages that were passed to oslimits_heap_guard_commit(). The range may cover part
+/// of one commit, several commits, or none. Any thread may call it.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -192,10 +244,13 @@ pub extern "C" fn oslimits_heap_guard_uncommit(address: *const c_void, bytes: us
     heap_guard::uncommit(range(address, bytes));
 }
 
-/// What a guard in container mode would admit now: the headroom, less the reserve and all that is
-/// promised and untouched. It is negative if more is promised than is left, as after a limit was
-/// lowered. It is not cached. It counts slab that looks reclaimable, which is safe for several
-/// threads to take only after a check has had it reclaimed.
+/// How many bytes a guard in container mode would admit now. That is the headroom (see
+/// oslimits_memory_headroom()), less the reserve and the unwritten pages of commits and large
+/// blocks. It is negative if those exceed the headroom, as after a limit was lowered. It is not
+/// cached.
+///
+/// The result counts slab that looks reclaimable as free. The kernel frees slab late, so several
+/// threads can safely use that part only after a guard's check has made the kernel free it.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]

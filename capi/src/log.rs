@@ -14,13 +14,14 @@ pub type oslimits_log_callback =
 /// The callback and its context, which must never be seen apart.
 static RECEIVER: Record<{ words::<[usize; 2]>() }> = Record::empty();
 
-/// Sends the log to `callback`, or for NULL to stderr. The log is off until oslimits_log_level_set(),
-/// `log_level` in oslimits_options or -Xlog:os+container turns it on. Warnings of bad variables go
-/// the same way even while it is off, as OSLIMITS_LOG_INFO.
+/// Sends the log to `callback`, or for NULL to stderr. The log is off until
+/// oslimits_log_level_set(), `log_level` in oslimits_options or -Xlog:os+container turns it on.
+/// Warnings about bad variables go to the same place even while the log is off, with the level
+/// OSLIMITS_LOG_INFO.
 ///
 /// The callback may call the queries; those calls are not logged. It must not throw, and must be
-/// as safe as the places that the queries are called from. A query that is under way on another
-/// thread may still call the previous one.
+/// safe to run wherever the program makes a query, such as in a signal handler. A query that is
+/// under way on another thread may still call the previous callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_log_callback_set(
     callback: oslimits_log_callback,
@@ -35,10 +36,11 @@ pub unsafe extern "C" fn oslimits_log_callback_set(
     log::set_sink(callback.map(|_| forward as log::Sink));
 }
 
-/// Sets an oslimits_log_level and nothing else; OSLIMITS_LOG_UNSET leaves it to the options again.
-/// It holds until options that name a level are applied.
+/// Sets the log's level to an oslimits_log_level, and leaves the other overrides as they are. The
+/// level holds until options that name a level are applied. OSLIMITS_LOG_UNSET restores the level
+/// that the options or the environment give.
 ///
-/// A `level` outside its enum is OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_BAD_VALUE if `level` is outside its enum.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]

@@ -10,7 +10,7 @@ use oslimits::log::Level;
 /// The values of a switch in oslimits_options.
 #[repr(C)]
 pub enum oslimits_switch {
-    /// Left to the environment, or else the default.
+    /// Not set: the environment variables decide, or else the default applies.
     OSLIMITS_SWITCH_UNSET = 0,
     /// Off, whatever the environment says.
     OSLIMITS_SWITCH_OFF = 1,
@@ -21,44 +21,48 @@ pub enum oslimits_switch {
 /// How much is logged. Each level includes those before it.
 #[repr(C)]
 pub enum oslimits_log_level {
-    /// Left to the environment, or else off.
+    /// Not set: the environment variables decide, or else the log is off.
     OSLIMITS_LOG_UNSET = 0,
     /// Nothing, whatever the environment says.
     OSLIMITS_LOG_OFF = 1,
     /// Where the cgroup was found, and reads that failed.
     OSLIMITS_LOG_INFO = 2,
-    /// Each answer, and why.
+    /// Each answer, and the reason for it.
     OSLIMITS_LOG_DEBUG = 3,
     /// Each file read.
     OSLIMITS_LOG_TRACE = 4,
 }
 
-/// Overrides. They belong to the caller, and do nothing until oslimits_options_apply().
+/// Settings that override what the library detects. The caller owns the struct, and it has no
+/// effect until it is passed to oslimits_options_apply().
 ///
-/// Zero the struct and set `size`. A member that is 0 is left to the environment.
+/// Zero the struct and set `size`. For a member that is 0, the environment variables decide.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct oslimits_options {
     /// sizeof(oslimits_options).
     pub size: usize,
-    /// One more hard memory limit in bytes, as OSLIMITS_MEMORY_LIMIT sets.
-    /// UINT64_MAX cancels the variable's.
+    /// An additional hard memory limit in bytes, like the one that OSLIMITS_MEMORY_LIMIT sets.
+    /// UINT64_MAX cancels the limit from that variable.
     pub memory_limit: u64,
-    /// -XX:ActiveProcessorCount. Above 0 it is the count, even with container support off.
-    /// Below 0 the count is detected, even if a variable names one; `=0` is parsed to -1.
+    /// -XX:ActiveProcessorCount. A value above 0 is the count, even with container support off. A
+    /// value below 0 has the count detected, even if a variable sets one. The parser stores -1 for
+    /// `-XX:ActiveProcessorCount=0`.
     pub active_processor_count: i32,
-    /// -XX:+UseContainerSupport, an oslimits_switch. On by default.
-    /// Off, the answers are the host's memory and the affinity mask.
+    /// -XX:+UseContainerSupport, an oslimits_switch. On by default. When it is off, the answers
+    /// come from the host's memory and the affinity mask.
     pub use_container_support: i32,
-    /// -XX:+UseContainerCpuShares, an oslimits_switch. Off by default.
-    /// On, CPU shares cap the count where there is no quota.
+    /// -XX:+UseContainerCpuShares, an oslimits_switch. Off by default. When it is on, CPU shares
+    /// cap the processor count if there is no quota.
     pub use_container_cpu_shares: i32,
     /// -Xlog:os+container, an oslimits_log_level.
     pub log_level: i32,
-    /// -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. Off, CPU shares that
-    /// count do so beside a quota too, and the lesser is the count. Since 0.1.1.
+    /// -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. When it is off and
+    /// `use_container_cpu_shares` is on, CPU shares cap the count even if there is a quota.
+    /// Since 0.1.1.
     pub prefer_container_quota: i32,
-    /// Must be 0. It takes the place of padding, which a later member could not be told from.
+    /// Must be 0, or a call that takes the struct returns OSLIMITS_ERROR_BAD_VALUE. It fills what
+    /// would be padding, so that adding a member always changes `size`.
     /// Since 0.1.1.
     pub reserved: i32,
 }
@@ -79,6 +83,9 @@ pub(crate) fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
 
 impl oslimits_options {
     fn to_overrides(self) -> Outcome<Overrides> {
+        if self.reserved != 0 {
+            return Err(OSLIMITS_ERROR_BAD_VALUE);
+        }
         let mut overrides = Overrides::default();
         overrides.memory_limit = Some(self.memory_limit).filter(|&limit| limit != 0);
         overrides.active_processor_count =
@@ -138,8 +145,9 @@ unsafe fn update<E: Display>(
     }
 }
 
-/// Adds to `options` those of ours in `text`, a HotSpot command line, and skips all others.
-/// The last occurrence wins. White space separates, and single or double quotes group.
+/// Reads a HotSpot command line into `options`. It skips the options that the struct has no member
+/// for, and stops after `-jar FILE`, as the rest belongs to the program. If an option occurs twice,
+/// the last one wins. White space separates options, except inside single or double quotes.
 ///
 /// On OSLIMITS_ERROR_BAD_OPTION `options` is unchanged, and `message`, unless it is NULL, gets a
 /// sentence that names the option, cut to fit `message_size`.
@@ -157,8 +165,8 @@ pub unsafe extern "C" fn oslimits_options_parse(
     })
 }
 
-/// Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets
-/// them. Quotes mean nothing here.
+/// Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets them.
+/// Quotes are ordinary characters here.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_options_parse_arguments(
     options: *mut oslimits_options,
@@ -174,9 +182,9 @@ pub unsafe extern "C" fn oslimits_options_parse_arguments(
     })
 }
 
-/// Like oslimits_options_parse_arguments(), with the variables that `java` reads around them.
-/// Weakest first: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`, _JAVA_OPTIONS.
-/// A set-uid program reads none of them.
+/// Like oslimits_options_parse_arguments(), but also reads the environment variables that `java`
+/// reads. Each of these sources overrides those before it: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS,
+/// `argv`, _JAVA_OPTIONS. A set-uid program reads none of the variables.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_options_parse_with_java_variables(
     options: *mut oslimits_options,
@@ -192,10 +200,10 @@ pub unsafe extern "C" fn oslimits_options_parse_with_java_variables(
     })
 }
 
-/// Makes `options` the process's overrides, in place of any applied before. They beat the
-/// environment's, and hold from the next query on.
+/// Makes `options` the process's overrides, in place of any applied before. They take precedence
+/// over the environment variables, and apply from the next query on.
 ///
-/// A member outside its enum is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
+/// If a member is outside its enum, the result is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_options_apply(
     options: *const oslimits_options,
@@ -204,15 +212,15 @@ pub unsafe extern "C" fn oslimits_options_apply(
     status_of(|| unsafe { read_struct(options) }?.to_overrides().map(|overrides| overrides.apply()))
 }
 
-/// Takes back what oslimits_options_apply() set, which leaves the environment's overrides.
+/// Removes the overrides that oslimits_options_apply() set. Those from the environment remain.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_options_reset() {
     Overrides::reset();
 }
 
-/// Makes every OSLIMITS_* variable count for nothing, for good: for a VM that wants only its own
-/// flags to steer it. Called before the first query, it also keeps them from being read, so that a
-/// bad one draws no warning.
+/// Makes the library ignore every OSLIMITS_* variable from now on; this cannot be undone. It is for
+/// a VM that should obey only its own flags. If it is called before the first query, the variables
+/// are never read, so a bad one causes no warning.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -220,10 +228,11 @@ pub extern "C" fn oslimits_variables_ignore() {
     oslimits::ignore_variables();
 }
 
-/// Reads proc/ and sys/ under `directory` from now on, as OSLIMITS_ROOT does; NULL takes that back.
-/// The path is copied. Queries may run meanwhile, but not another call of this function.
+/// Reads proc/ and sys/ under `directory` from now on, as OSLIMITS_ROOT does. NULL undoes an
+/// earlier call. The path is copied. Queries may run meanwhile, but not another call of this
+/// function.
 ///
-/// A path that is no directory, or has over 4000 bytes, is OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_BAD_VALUE if the path is not a directory, or has over 4000 bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_root_set(directory: *const c_char) -> oslimits_status {
     // SAFETY: the pointer is null or a C string.
@@ -234,7 +243,7 @@ pub unsafe extern "C" fn oslimits_root_set(directory: *const c_char) -> oslimits
 /// Parses a size as operators type it: 536870912, 512m, 512MB, 512Mi, 512MiB or 1.5g, all in
 /// powers of 1024, with any white space around it.
 ///
-/// Anything else, 0 and overflow are OSLIMITS_ERROR_BAD_VALUE.
+/// Returns OSLIMITS_ERROR_BAD_VALUE for any other text, for 0, and for a size that overflows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_size_parse(
     text: *const c_char,

@@ -5,14 +5,15 @@ use core::ffi::c_int;
 /// limits of its cgroup and of every ancestor.
 ///
 /// Without a limit it is the host's memory, never a marker such as -1. It is 0 only if a limit is 0
-/// or the kernel refuses every way of asking. At most 20 ms and a clock tick old.
+/// or every way of reading the host's memory fails. The answer is at most 20 ms and a clock tick
+/// old.
 #[unsafe(no_mangle)]
 pub extern "C" fn os_physical_memory() -> u64 {
     oslimits::physical_memory()
 }
 
-/// How much more memory this process can use, in bytes: limit minus usage at the cgroup level with
-/// least left. Page cache counts as used.
+/// How much more memory this process can use, in bytes: the limit minus the usage, at the cgroup
+/// level where that difference is smallest. Page cache counts as used.
 ///
 /// It is 0 when usage has reached a limit. It never exceeds os_physical_memory() or the host's
 /// available memory, which is also the answer without a limit. Usage is at most 1 ms old.
@@ -25,22 +26,22 @@ pub extern "C" fn os_available_memory() -> u64 {
 /// affinity mask, and the tightest CPU quota rounded up.
 ///
 /// It is at least 1. An override may put it above the number of CPUs, so do not index by CPU id
-/// into an array of this size. At most 20 ms and a clock tick old.
+/// into an array of this size. The answer is at most 20 ms and a clock tick old.
 #[unsafe(no_mangle)]
 pub extern "C" fn os_active_processor_count() -> c_int {
     oslimits::active_processor_count() as c_int
 }
 
-/// os_available_memory() with inactive file cache counted as free, as Kubernetes counts it.
-/// The special values are the same.
+/// Like os_available_memory(), but counts inactive file cache as free, as Kubernetes does. It has
+/// the same bounds, and the same answer when there is no limit.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_available_memory_with_cache() -> u64 {
     oslimits::available_memory_with_cache()
 }
 
-/// How many more bytes this process can touch before the kernel kills or stalls it. Cache that the
-/// kernel would reclaim counts as free, so this is the figure to size a heap by. It is cached like
-/// os_available_memory().
+/// The headroom: how many more bytes this process can touch before the kernel kills or stalls it.
+/// Cache that the kernel would reclaim counts as free, so this is the figure to size a heap by. It
+/// is cached like os_available_memory().
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -48,7 +49,8 @@ pub extern "C" fn oslimits_memory_headroom() -> u64 {
     oslimits::memory_headroom()
 }
 
-/// os_physical_memory() if a limit sets it, and UINT64_MAX if it is simply the host's.
+/// The memory limit in bytes, which equals os_physical_memory(). It is UINT64_MAX if no limit
+/// applies, so that the process may use all of the host's memory.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -70,9 +72,10 @@ pub extern "C" fn oslimits_refresh() {
     oslimits::refresh();
 }
 
-/// Keeps the files that the queries and oslimits_figure_read() read open from now on, at most 64
-/// of them. An uncached query then costs a third less, and stays live when no descriptor is left,
-/// or after a chroot. They are closed on exec. The program may safely close them, or fork.
+/// From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
+/// of them. An uncached query then costs a third less, and still gives current answers when no
+/// descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
+/// safely close them, or fork.
 ///
 /// If they cannot be opened the result is OSLIMITS_ERROR_SYSTEM, and nothing changes.
 ///
@@ -82,8 +85,9 @@ pub extern "C" fn oslimits_descriptors_keep() -> oslimits_status {
     status_of(|| Ok(oslimits::keep_descriptors()?))
 }
 
-/// Closes what oslimits_descriptors_keep() opened, and keeps none from now on. A query that is under
-/// way on another thread closes its own as it returns. Call it before dlclose.
+/// Closes what oslimits_descriptors_keep() opened, and keeps none from now on. If a query on
+/// another thread is using a descriptor, that query closes it before it returns. Call this function
+/// before dlclose.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]

@@ -19,11 +19,11 @@ pub enum oslimits_controller {
     OSLIMITS_CONTROLLER_PIDS = 4,
     /// The v2 cgroup that pressure is read from.
     OSLIMITS_CONTROLLER_PRESSURE = 5,
-    /// Reads and writes of block devices. v2 calls it io. Since 0.1.1.
+    /// Counts reads and writes of block devices. v2 calls it io. Since 0.1.1.
     OSLIMITS_CONTROLLER_BLKIO = 6,
 }
 
-/// A list in the process's cpuset.
+/// A list of CPUs or memory nodes in the process's cpuset.
 #[repr(C)]
 pub enum oslimits_cpuset {
     /// The CPUs asked for. On v2 it is empty unless someone has set it.
@@ -74,7 +74,7 @@ unsafe fn fill(
 
 /// Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
 ///
-/// A failed write is OSLIMITS_ERROR_SYSTEM.
+/// Returns OSLIMITS_ERROR_SYSTEM if a write fails.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_report_write(report: c_int, descriptor: c_int) -> oslimits_status {
     status_of(|| Ok(Inspector::own().report(decode(&REPORTS, report)?).write_to(descriptor)?))
@@ -83,8 +83,9 @@ pub extern "C" fn oslimits_report_write(report: c_int, descriptor: c_int) -> osl
 /// Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
 ///
 /// `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
-/// `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as after
-/// snprintf. `buffer` may be NULL if `size` is 0. Figures change, so allow some more the next time.
+/// `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as
+/// after snprintf. `buffer` may be NULL if `size` is 0. The figures can change between calls, so
+/// retry with somewhat more than `needed` bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_report_format(
     report: c_int,
@@ -99,8 +100,8 @@ pub unsafe extern "C" fn oslimits_report_format(
     })
 }
 
-/// The version, 1 or 2, of the hierarchy that this process is in for an oslimits_controller.
-/// It is 0 if there is none.
+/// The cgroup version, 1 or 2, that an oslimits_controller uses for this process. It is 0 if the
+/// process has no cgroup for that controller.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_cgroup_version(controller: c_int) -> c_int {
     let version =
@@ -108,10 +109,11 @@ pub extern "C" fn oslimits_cgroup_version(controller: c_int) -> c_int {
     version.map_or(0, |version| version as c_int)
 }
 
-/// This process's cgroup for an oslimits_controller, as /proc/self/cgroup names it. The name is
-/// the kernel's bytes, and may hold any but NUL and newline.
+/// Writes the path of this process's cgroup for an oslimits_controller, as /proc/self/cgroup gives
+/// it. The path is not escaped, and may hold any byte except NUL and newline.
 ///
-/// Without one the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for oslimits_report_format().
+/// Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no such cgroup. The buffer works as in
+/// oslimits_report_format().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_cgroup_path(
     controller: c_int,
@@ -130,10 +132,10 @@ pub unsafe extern "C" fn oslimits_cgroup_path(
     })
 }
 
-/// The directory of a cgroup for an oslimits_controller: at `level` 0 the process's own, at 1
-/// its parent, and so on.
+/// Writes the directory of a cgroup for an oslimits_controller. `level` 0 is the process's own
+/// cgroup, 1 its parent, and so on.
 ///
-/// A level that no mount shows is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+/// Returns OSLIMITS_ERROR_UNSUPPORTED if no mount shows that level. The buffer works as in
 /// oslimits_report_format().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_cgroup_directory(
@@ -160,9 +162,9 @@ pub unsafe extern "C" fn oslimits_cgroup_directory(
     })
 }
 
-/// An oslimits_cpuset list, as in "0-3,8".
+/// Writes an oslimits_cpuset list as text, such as "0-3,8".
 ///
-/// Without a cpuset the result is OSLIMITS_ERROR_UNSUPPORTED. The buffer is as for
+/// Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
 /// oslimits_report_format().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_cpuset_format(

@@ -3,9 +3,9 @@ use crate::status::*;
 use core::ffi::c_char;
 use oslimits::report::{Inspector, Pressure, Snapshot, Source, Stall, Value};
 
-/// A figure that could be a limit, and is not.
+/// The value of a limit that is not set.
 pub const OSLIMITS_UNLIMITED: i64 = -1;
-/// A figure that this kernel or cgroup does not have, or that could not be read.
+/// The value of a figure that this kernel or cgroup does not have, or that could not be read.
 pub const OSLIMITS_UNSUPPORTED: i64 = -2;
 
 /// What an answer can come from.
@@ -19,10 +19,14 @@ pub enum oslimits_source_kind {
     OSLIMITS_SOURCE_OVERRIDE = 2,
     /// A limit in a visible cgroup.
     OSLIMITS_SOURCE_CGROUP = 3,
-    /// A v1 limit above the mount, which memory.stat of the process's cgroup reveals.
+    /// The limit of a v1 ancestor that the mount does not show. It is read from memory.stat of the
+    /// process's cgroup.
     OSLIMITS_SOURCE_HIDDEN_ANCESTOR = 4,
     /// A limit of the Windows job object that the process is in. Since 0.1.1.
     OSLIMITS_SOURCE_JOB = 5,
+    /// The memory of the NUMA nodes that a cpuset or a memory policy confines the process to.
+    /// Since 0.1.1.
+    OSLIMITS_SOURCE_NODES = 6,
 }
 
 /// Where an answer came from.
@@ -34,7 +38,7 @@ pub struct oslimits_source {
     /// The level that has the file: 0 for the process's own cgroup, 1 for its parent, and so on.
     /// oslimits_cgroup_directory() gives its path.
     pub level: u32,
-    /// The file's name, or empty if the source is no file.
+    /// The file's name, or empty if the source is not a file.
     pub file: [c_char; 32],
 }
 
@@ -66,7 +70,8 @@ pub struct oslimits_pressure {
 ///
 /// Sizes are in bytes and times in microseconds, on v1 and v2 alike. An int64_t member may be
 /// OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. A limit is the tightest of all visible levels, and
-/// usage is that of the level which sets it; without a limit, the process's own.
+/// usage comes from the level that sets that limit. Without a limit, usage is that of the process's
+/// own cgroup.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct oslimits_snapshot {
@@ -80,7 +85,8 @@ pub struct oslimits_snapshot {
     pub available_memory_with_cache: u64,
     /// As os_active_processor_count() gives it.
     pub processor_count: i32,
-    /// 1 or 2: that of the memory controller, or else the cpu controller. 0 if neither is mounted.
+    /// The cgroup version, 1 or 2, of the memory controller, or else of the cpu controller. It is 0
+    /// if neither is mounted.
     pub cgroup_version: i32,
     /// What set `physical_memory`.
     pub physical_memory_source: oslimits_source,
@@ -88,14 +94,14 @@ pub struct oslimits_snapshot {
     pub available_memory_source: oslimits_source,
     /// What set `processor_count`.
     pub processor_count_source: oslimits_source,
-    /// 1 if container support is on, and the mounts are read-only or a memory limit or quota binds,
-    /// or a soft or a throttle limit is set.
+    /// 1 if container support is on and any of these holds: the cgroup mounts are read-only, a
+    /// memory limit or CPU quota restricts the process, or a soft limit or memory.high is set.
     pub is_containerized: i32,
     /// 1 if a limit holds physical memory below the host's.
     pub is_memory_limited: i32,
     /// The machine's memory, whatever the limits.
     pub host_physical_memory: u64,
-    /// What the machine has left, whatever the limits.
+    /// The machine's available memory, whatever the limits.
     pub host_available_memory: u64,
     /// The CPUs that are online.
     pub host_processor_count: u64,
@@ -107,21 +113,23 @@ pub struct oslimits_snapshot {
     pub cpu_period: i64,
     /// Unused quota that may be saved up.
     pub cpu_burst: i64,
-    /// Those of the process's own cgroup, 1024 by default. On v2 they are estimated from the weight.
+    /// The CPU shares of the process's own cgroup, 1024 by default. On v2 they are estimated from
+    /// the weight.
     pub cpu_shares: i64,
-    /// 100 by default. v2 only.
+    /// The CPU weight of the process's own cgroup, 100 by default. v2 only.
     pub cpu_weight: i64,
     /// CPU time used.
     pub cpu_time: i64,
     /// Periods in which the cgroup ran.
     pub cpu_periods: i64,
-    /// Periods in which it ran out of quota.
+    /// Periods in which the cgroup ran out of quota.
     pub cpu_throttled_periods: i64,
     /// Time spent waiting for quota.
     pub cpu_throttled_time: i64,
-    /// The hard limit that sets physical memory.
+    /// The tightest hard memory limit, from a cgroup or an override. `physical_memory` is lower if
+    /// the process is confined to NUMA nodes that have less.
     pub memory_limit: i64,
-    /// With page cache.
+    /// Memory in use, including page cache.
     pub memory_usage: i64,
     /// The most that `memory_usage` has been.
     pub memory_peak: i64,
@@ -131,13 +139,13 @@ pub struct oslimits_snapshot {
     pub memory_throttle_limit: i64,
     /// Memory that no file backs, such as heaps and stacks.
     pub memory_anonymous: i64,
-    /// Page cache, with tmpfs.
+    /// Page cache, including tmpfs.
     pub memory_cache: i64,
     /// The page cache that the kernel would reclaim first.
     pub memory_inactive_cache: i64,
-    /// How often usage ran into the hard or the throttle limit.
+    /// How often usage ran into the hard limit or memory.high.
     pub memory_limit_hits: i64,
-    /// Processes that the kernel has killed for want of memory.
+    /// Processes that the kernel has killed for lack of memory.
     pub oom_kills: i64,
     /// Swap allowed on top of the memory limit.
     pub swap_limit: i64,
@@ -145,7 +153,7 @@ pub struct oslimits_snapshot {
     pub swap_usage: i64,
     /// The limit on memory and swap together.
     pub memory_and_swap_limit: i64,
-    /// The limit on the kernel's own memory for the cgroup. v1 only.
+    /// The limit on kernel memory, at the level that `memory_usage` comes from. v1 only.
     pub kernel_memory_limit: i64,
     /// Kernel memory in use. v1 only.
     pub kernel_memory_usage: i64,
@@ -155,9 +163,9 @@ pub struct oslimits_snapshot {
     pub task_limit: i64,
     /// Processes and threads that exist.
     pub tasks: i64,
-    /// Stalls for want of a CPU.
+    /// Stalls while waiting for a CPU.
     pub cpu_pressure: oslimits_pressure,
-    /// Stalls for want of memory, such as in reclaim.
+    /// Stalls while waiting for memory, such as in reclaim.
     pub memory_pressure: oslimits_pressure,
     /// Stalls on block devices.
     pub io_pressure: oslimits_pressure,
@@ -247,6 +255,7 @@ fn source(source: Source) -> oslimits_source {
         Source::Cgroup { level, file } => (OSLIMITS_SOURCE_CGROUP, level, file),
         Source::HiddenAncestor => (OSLIMITS_SOURCE_HIDDEN_ANCESTOR, 0, "memory.stat"),
         Source::Job => (OSLIMITS_SOURCE_JOB, 0, ""),
+        Source::Nodes => (OSLIMITS_SOURCE_NODES, 0, ""),
         Source::Host => (OSLIMITS_SOURCE_HOST, 0, ""),
         // Rust asks for this arm. Clippy fails as soon as a value would reach it.
         _ => (OSLIMITS_SOURCE_HOST, 0, ""),

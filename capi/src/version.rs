@@ -5,9 +5,9 @@ use core::ffi::c_char;
 /// The first part of this header's version.
 pub const OSLIMITS_VERSION_MAJOR: u32 = 0;
 /// The second part of this header's version.
-pub const OSLIMITS_VERSION_MINOR: u32 = 1;
+pub const OSLIMITS_VERSION_MINOR: u32 = 2;
 /// The third part of this header's version.
-pub const OSLIMITS_VERSION_PATCH: u32 = 1;
+pub const OSLIMITS_VERSION_PATCH: u32 = 0;
 /// This header's version as one number, which grows with each release: 1.2.3 is 1002003.
 pub const OSLIMITS_VERSION_NUMBER: u32 =
     OSLIMITS_VERSION_MAJOR * 1000000 + OSLIMITS_VERSION_MINOR * 1000 + OSLIMITS_VERSION_PATCH;
@@ -31,8 +31,8 @@ pub extern "C" fn oslimits_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// OSLIMITS_VERSION_NUMBER of the library that is running. If it is no less than the header's, the
-/// library has all that the header declares.
+/// The OSLIMITS_VERSION_NUMBER of the library that is running. If it is at least the header's
+/// number, the library has everything that the header declares.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_version_number() -> u32 {
     OSLIMITS_VERSION_NUMBER

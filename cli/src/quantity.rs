@@ -1,6 +1,6 @@
 //! Limits as pods spell them, and the sizes that could be mistaken for one.
 
-use oslimits::text::{Escaped, Size};
+use oslimits::internal::text::{Escaped, Size};
 use std::io::{self, Write};
 
 /// No container runs in less.

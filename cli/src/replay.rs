@@ -1,7 +1,8 @@
 //! `--replay`: a capture in place of this machine.
 
-use crate::capture::{ENVIRONMENT_FILE, VARIABLES};
+use crate::capture::ENVIRONMENT_FILE;
 use crate::case::Case;
+use crate::target::overrides::{VARIABLES, variable};
 use anyhow::Context;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
@@ -28,7 +29,7 @@ impl Replay {
             .with_context(|| format!("cannot create {directory:?}; set TMPDIR"))?;
         let replay = Self(directory);
         case.write_tree(&replay.0)?;
-        oslimits::set_root(Some(replay.0.as_os_str().as_bytes()))?;
+        crate::target::replay_from(&replay.0)?;
         restore_variables(&case);
         let directory = replay.0.clone();
         thread::Builder::new()
@@ -48,10 +49,7 @@ impl Drop for Replay {
 fn restore_variables(case: &Case) {
     let Some(Some(environment)) = case.files.get(ENVIRONMENT_FILE) else { return };
     for name in VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_none()) {
-        let mut entries = environment.split(|&byte| byte == 0);
-        if let Some(value) =
-            entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
-        {
+        if let Some(value) = variable(environment, name) {
             // SAFETY: the tool has only one thread so far.
             unsafe { std::env::set_var(name, OsStr::from_bytes(value)) };
         }

@@ -3,7 +3,7 @@
 #![no_main]
 
 use oslimits::Overrides;
-use oslimits::ergonomics::{Machine, Options, Policy, plan};
+use oslimits::ergonomics::{CommandLine, Machine, Options, Policy, plan};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut overrides = Overrides::default();
@@ -11,7 +11,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(overrides == Overrides::default() && !error.to_string().contains(char::is_control));
     }
     let mut options = Options::default();
-    if options.parse(input).is_err() {
+    let parsed = match input.len() % 2 {
+        0 => options.parse(input),
+        _ => CommandLine { is_java: true, ..CommandLine::default() }
+            .parse(&mut options, input.split(|&byte| byte == b' ')),
+    };
+    if parsed.is_err() {
         return assert_eq!(options, Options::default());
     }
     for machine in

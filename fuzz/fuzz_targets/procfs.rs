@@ -1,4 +1,4 @@
-//! Mountinfo, the membership, meminfo, the status and the online CPUs.
+//! Mountinfo, the membership, meminfo, the status, the online CPUs, NUMA nodes and ZFS.
 
 #![no_main]
 

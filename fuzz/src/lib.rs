@@ -14,8 +14,14 @@ thread_local! {
 struct FromMemory;
 
 impl Recorder for FromMemory {
-    fn record(&self, directory: &[u8], name: &str, _: Fetch) -> Result<&'static [u8], ReadError> {
-        FILES.with_borrow(|files| {
+    fn record(
+        &self,
+        directory: &[u8],
+        name: &str,
+        _: Fetch,
+        take: &mut dyn FnMut(&[u8]) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
+        let content = FILES.with_borrow(|files| {
             let has_name = |path: &[u8]| {
                 path.strip_suffix(name.as_bytes()).is_some_and(|rest| rest.ends_with(b"/"))
             };
@@ -23,7 +29,8 @@ impl Recorder for FromMemory {
             let depth = directory.iter().filter(|&&byte| byte == b'/').count();
             let namesakes = files.iter().filter(|(path, _)| has_name(path));
             namesakes.take(depth).last().map(|(_, content)| *content).ok_or(ReadError::Absent)
-        })
+        });
+        take(content?)
     }
 }
 

@@ -1,12 +1,13 @@
 //! A set of CPU numbers, laid out as the kernel's masks are on a little-endian machine.
 
 use core::fmt;
-use oslimits::internal::{ReadError, Recorded, Scanner, Scratch, cpu_list};
+use core::ops::Range;
+use oslimits::internal::{Scratch, parse_cpu_list};
 
 /// The most CPUs that a kernel can be built for. `cpu_set_t` stops at 1024.
 pub const MAX_CPUS: usize = 8192;
 
-pub type Words = [u32; MAX_CPUS / 32];
+type Words = [u32; MAX_CPUS / 32];
 
 /// Its kibibyte is not on the stack, so making one can fail.
 pub struct CpuSet(Scratch<Words>);
@@ -24,17 +25,22 @@ impl CpuSet {
         mask.iter().skip(MAX_CPUS / 8).all(|&byte| byte == 0).then_some(set)
     }
 
+    /// Those of `cpus` that are below [`MAX_CPUS`].
+    #[inline(never)]
+    pub fn of(cpus: &mut dyn Iterator<Item = usize>) -> Option<Self> {
+        let mut set = Self::empty()?;
+        cpus.for_each(|cpu| set.set(cpu, true));
+        Some(set)
+    }
+
     /// From a list such as `0-3,8`.
     pub fn parse(list: &[u8]) -> Option<Self> {
         let mut set = Self::empty()?;
-        set.add_list(&mut Scanner::new(&mut Recorded::new(list), &mut [0; 32])).ok().map(|()| set)
+        parse_cpu_list(list, &mut |run| set.add(run)).ok().map(|_| set)
     }
 
-    pub fn add_list(&mut self, list: &mut Scanner) -> Result<(), ReadError> {
-        while let Some(range) = cpu_list::next_range(list)? {
-            range.take(MAX_CPUS).for_each(|cpu| self.set(cpu as usize, true));
-        }
-        Ok(())
+    pub fn add(&mut self, run: Range<u64>) {
+        run.take(MAX_CPUS).for_each(|cpu| self.set(cpu as usize, true));
     }
 
     pub fn words(&self) -> &Words {
@@ -59,37 +65,22 @@ impl CpuSet {
         self.0.iter().filter(|&&word| word != 0).map(|word| word.count_ones() as usize).sum()
     }
 
-    /// One past the highest word's CPUs that has a member.
-    fn end(&self) -> usize {
-        self.0.iter().rposition(|&word| word != 0).map_or(0, |last| (last + 1) * 32)
+    /// One past the highest member.
+    #[inline(never)]
+    pub fn end(&self) -> usize {
+        let last = self.0.iter().enumerate().rfind(|(_, word)| **word != 0);
+        last.map_or(0, |(index, word)| (index + 1) * 32 - word.leading_zeros() as usize)
     }
 
     pub fn members(&self) -> impl Iterator<Item = usize> {
         (0..self.end()).filter(|&cpu| self.contains(cpu))
     }
 
-    /// Adds from `cpus` until there are `count`.
-    pub fn fill_up(&mut self, count: usize, mut cpus: impl Iterator<Item = usize>) {
-        for _ in self.len()..count {
-            let Some(cpu) = cpus.find(|&cpu| !self.contains(cpu)) else { return };
-            self.set(cpu, true);
-        }
-    }
-
-    /// Keeps `count` members in a row, from the one that `start` picks and round the end.
-    /// Tells whether any was removed.
-    pub fn trim(&mut self, count: usize, start: usize) -> bool {
-        let len = self.len();
-        if len <= count {
-            return false;
-        }
-        let mut places = (0..len).cycle().skip(len - start % len);
-        for cpu in 0..self.end() {
-            if self.contains(cpu) && places.next().is_some_and(|place| place >= count) {
-                self.set(cpu, false);
-            }
-        }
-        true
+    /// Writes the set over a mask, as far as that goes.
+    pub fn copy_to(&self, mask: &mut [u8]) {
+        mask.fill(0);
+        let ours = bytemuck::bytes_of(&*self.0);
+        mask.iter_mut().zip(ours).for_each(|(theirs, ours)| *theirs = *ours);
     }
 }
 

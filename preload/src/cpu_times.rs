@@ -3,11 +3,10 @@
 //! Programs subtract one reading from the next without a check. So each counter is a sum of steps
 //! that are never negative, whatever happens to the cgroup or the count between two readings.
 
-use crate::cpus::{self, Cpus};
 use crate::sys;
 use bytemuck::{Pod, Zeroable};
 use core::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
-use oslimits::internal::Scratch;
+use oslimits::internal::{Reader, Scratch};
 
 /// Microseconds in user mode, in the kernel, and idle.
 pub type Spent = [u64; 3];
@@ -33,19 +32,19 @@ pub struct Times {
 
 impl Times {
     #[inline(never)]
-    pub fn now(cpus: Cpus) -> Option<Scratch<Self>> {
+    pub fn now(count: usize) -> Option<Scratch<Self>> {
         let before = [&USER, &SYSTEM, &UPTIME].map(Source::last);
         // Without accounting the time is idle, and a read that fails is made up for by the next.
-        Self::advanced(&before, &cpus::time_used().unwrap_or([before[0], before[1]]), cpus)
+        Self::advanced(&before, &time_used().unwrap_or([before[0], before[1]]), count)
     }
 
     #[inline(never)]
     fn advanced(
         before: &[u64; 3],
         &[user, system]: &[u64; 2],
-        cpus: Cpus,
+        count: usize,
     ) -> Option<Scratch<Self>> {
-        let (count, mut times) = (cpus.count as u64, Scratch::claim().ok()?);
+        let (count, mut times) = (count as u64, Scratch::claim().ok()?);
         let (user, system) = (USER.step(before[0], user), SYSTEM.step(before[1], system));
         let capacity = UPTIME.step(before[2], sys::uptime()?).saturating_mul(count);
 
@@ -56,6 +55,13 @@ impl Times {
         *times = Self { of_all: add(&OF_ALL, steps), of_each: add(&OF_EACH, each) };
         Some(times)
     }
+}
+
+#[inline(never)]
+fn time_used() -> Option<[u64; 2]> {
+    let mut reader = Reader::own();
+    reader.trust_recent_limits();
+    reader.cpu_time_used()
 }
 
 fn add(counters: &[AtomicU64; 3], mut steps: Spent) -> Spent {

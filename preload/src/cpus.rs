@@ -1,43 +1,41 @@
-//! The CPU count that all CPU views share.
+//! How many CPUs the process is shown.
 
 use crate::cpu_set::CpuSet;
+use crate::sandbox;
 use crate::settings::Switch;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use oslimits::internal::{
-    Bound, CachedLimit, Level, PerVersion, Processors, ReadError, Reader, environment_is_ready,
-    user_and_system_time,
-};
-use oslimits::report::Controller;
+use oslimits::internal::{Bound, CachedLimit, Processors, ReadError, Reader, environment_is_ready};
 
-#[derive(Clone, Copy)]
-pub struct Cpus {
-    pub count: usize,
-    /// Differs between cgroups, so that those who pin themselves do not all pick CPU 0.
-    first_choice: usize,
+/// The first [`CpuLimit`] that can be believed, or 0.
+static FIRST: AtomicU64 = AtomicU64::new(0);
+
+/// The count of online CPUs, in calls and files. It keeps its first value, as old programs size
+/// arrays from their first answer and index them by later ones.
+#[inline(never)]
+pub fn online() -> Option<usize> {
+    Switch::CpuViews.is_on().then(first)?.count.map(|count| count as usize)
 }
 
-impl Cpus {
-    pub fn get() -> Option<Self> {
-        if !Switch::CpuViews.is_on() {
-            return None;
-        }
-        let limit = if Switch::LiveCpuCount.is_on() { CpuLimit::get() } else { latched() };
-        Some(Self { count: limit.count? as usize, first_choice: limit.cgroup_hash.into() })
-    }
+/// [`online`], if that has its final value. It reads nothing.
+pub fn first_count() -> Option<usize> {
+    CpuLimit::unpack(FIRST.load(Relaxed)).count.map(|count| count as usize)
+}
 
-    /// Leaves at most our count in `set`, and tells whether that removed any.
-    pub fn trim(self, set: &mut CpuSet) -> bool {
-        set.trim(self.count, self.first_choice)
-    }
+/// Whether [`online`] has its final value.
+pub fn online_is_final() -> bool {
+    FIRST.load(Relaxed) != 0 || environment_is_ready() && !Switch::CpuViews.is_on()
+}
+
+/// The count that the limits leave now, which masks follow.
+pub fn current() -> Option<usize> {
+    Switch::CpuViews.is_on().then(CpuLimit::get)?.count.map(|count| count as usize)
 }
 
 /// The CPUs of the process's cpuset, if it has one on this machine.
 #[inline(never)]
-pub fn cpuset() -> Option<CpuSet> {
-    const EFFECTIVE: PerVersion = PerVersion("cpuset.effective_cpus", "cpuset.cpus.effective");
-    let (reader, mut set) = (Reader::own(), CpuSet::empty()?);
-    let cgroup = reader.is_live().then(|| reader.cgroup(Controller::Cpuset).ok())??;
-    cgroup.nearest_with(EFFECTIVE)?.read(EFFECTIVE, |list| set.add_list(list)).ok()?;
+pub fn cpuset(reader: &Reader) -> Option<CpuSet> {
+    let mut set = reader.is_live().then(CpuSet::empty)??;
+    reader.cpuset(&mut |run| set.add(run)).ok()??;
     Some(set)
 }
 
@@ -46,26 +44,9 @@ fn cpuset_size(reader: &Reader) -> Result<Option<u64>, ReadError> {
     if reader.is_live() { reader.cpuset_size() } else { Ok(None) }
 }
 
-/// The microseconds that have been used under the tightest quota, or else in the process's own
-/// cgroup: in user mode, and in the kernel.
-#[inline(never)]
-pub fn time_used() -> Option<[u64; 2]> {
-    let mut reader = Reader::own();
-    reader.trust_recent_limits();
-    let quota = reader.processors().as_ref().ok()?.quota();
-    time_used_at(&reader.limiting(Controller::Cpuacct, quota).as_ref().ok()?.level()?)
-}
-
-#[inline(never)]
-fn time_used_at(level: &Level) -> Option<[u64; 2]> {
-    let [user, system] = user_and_system_time(level);
-    Some([user.known()?, system.known()?])
-}
-
-/// Old programs size arrays from their first answer, and index them by later ones.
-fn latched() -> CpuLimit {
-    static LATCH: AtomicU64 = AtomicU64::new(0);
-    if let word @ 1.. = LATCH.load(Relaxed) {
+fn first() -> CpuLimit {
+    let word = FIRST.load(Relaxed);
+    if word != 0 || sandbox::is_closed() {
         return CpuLimit::unpack(word);
     }
     let limit = CpuLimit::get();
@@ -73,7 +54,7 @@ fn latched() -> CpuLimit {
     if !(limit.is_certain || limit.count.is_some() && environment_is_ready()) {
         return limit;
     }
-    LATCH
+    FIRST
         .compare_exchange(0, limit.pack(), Relaxed, Relaxed)
         .map_or_else(CpuLimit::unpack, |_| limit)
 }
@@ -83,8 +64,6 @@ fn latched() -> CpuLimit {
 struct CpuLimit {
     /// `None` if every online CPU of this machine is left.
     count: Option<u32>,
-    /// The same for the processes of one cgroup, and unrelated between cgroups.
-    cgroup_hash: u16,
     /// No read failed, and the variables could be read.
     is_certain: bool,
 }
@@ -122,24 +101,16 @@ impl CpuLimit {
         });
         Ok(Self {
             count: (is_fewer || count.bound == Bound::Override).then_some(count.cpus),
-            // The scope covers the directory's inode, which differs where every container's path is `/`.
-            cgroup_hash: (limits.scope >> 32) as u16,
             is_certain,
         })
     }
 
     /// As one word, which is not 0 if the limit is certain or has a count.
     fn pack(self) -> u64 {
-        u64::from(self.count.unwrap_or(0))
-            | u64::from(self.cgroup_hash) << 32
-            | u64::from(self.is_certain) << 48
+        u64::from(self.count.unwrap_or(0)) | u64::from(self.is_certain) << 32
     }
 
     fn unpack(word: u64) -> Self {
-        Self {
-            count: Some(word as u32).filter(|&count| count > 0),
-            cgroup_hash: (word >> 32) as u16,
-            is_certain: word >> 48 != 0,
-        }
+        Self { count: Some(word as u32).filter(|&count| count > 0), is_certain: word >> 32 != 0 }
     }
 }

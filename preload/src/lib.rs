@@ -1,7 +1,7 @@
 //! Makes unmodified programs see their container's memory and CPUs, through `LD_PRELOAD`.
 //!
-//! [`wrappers`] stand in for libc's functions and hold no logic. They ask [`cpus`], [`affinity`],
-//! [`memory`] and [`files`], where `None` always means "let libc's answer stand".
+//! [`wrappers`] stand in for libc's functions and hold no logic. They ask [`cpus`], [`fold`],
+//! [`figures`] and [`files`], where `None` always means "let libc's answer stand".
 
 // On other processors rustix goes through libc, so our own reads would come back to our wrappers.
 #![cfg(all(
@@ -19,15 +19,20 @@
 #![deny(unsafe_code)]
 #![warn(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, clippy::expect_used)]
 
-mod affinity;
+mod bits;
 mod cpu_set;
 mod cpu_times;
 mod cpus;
+mod figures;
 mod files;
+mod fold;
+mod load;
 mod memory;
+mod sandbox;
 mod settings;
 #[allow(unsafe_code)]
 mod sys;
+mod text;
 #[allow(unsafe_code)]
 mod wrappers;
 

@@ -5,19 +5,18 @@ use core::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use oslimits::internal::{KeepErrno, Variables, environment_is_ready};
 
 #[derive(Clone, Copy)]
+#[allow(clippy::enum_variant_names, reason = "they are named as their variables are")]
 pub enum Switch {
     CpuViews = 1,
     MemoryViews = 2,
     FileViews = 4,
-    LiveCpuCount = 8,
 }
 
-/// Each switch with its variable and its default.
-const SWITCHES: [(Switch, &str, bool); 4] = [
-    (Switch::CpuViews, "OSLIMITS_PRELOAD_CPU_VIEWS", true),
-    (Switch::MemoryViews, "OSLIMITS_PRELOAD_MEMORY_VIEWS", true),
-    (Switch::FileViews, "OSLIMITS_PRELOAD_FILE_VIEWS", true),
-    (Switch::LiveCpuCount, "OSLIMITS_PRELOAD_LIVE_CPU_COUNT", false),
+/// Each switch with its variable. All are on by default.
+const SWITCHES: [(Switch, &str); 3] = [
+    (Switch::CpuViews, "OSLIMITS_PRELOAD_CPU_VIEWS"),
+    (Switch::MemoryViews, "OSLIMITS_PRELOAD_MEMORY_VIEWS"),
+    (Switch::FileViews, "OSLIMITS_PRELOAD_FILE_VIEWS"),
 ];
 
 const WAS_READ: u8 = 128;
@@ -36,12 +35,17 @@ impl Switch {
 fn read() -> u8 {
     static HAS_REPORTER: AtomicBool = AtomicBool::new(false);
     let _errno = KeepErrno::save();
+    // The first copy calls on to this one, and must get the kernel's answers.
+    if sys::is_a_later_copy() {
+        STATE.store(WAS_READ, Relaxed);
+        return WAS_READ;
+    }
     let is_final = environment_is_ready();
     let variables = Variables { reports: is_final && !HAS_REPORTER.swap(true, Relaxed) };
 
     let mut state = WAS_READ;
-    for (switch, name, default) in SWITCHES {
-        state |= if variables.switch(name).unwrap_or(default) { switch as u8 } else { 0 };
+    for (switch, name) in SWITCHES {
+        state |= if variables.switch(name).unwrap_or(true) { switch as u8 } else { 0 };
     }
     variables.take("OSLIMITS_PRELOAD_PROGRAMS", |list, _| {
         if !sys::any_program_path(|path| lists(list, path)) {

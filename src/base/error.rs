@@ -15,6 +15,13 @@ pub enum Error {
     Os(i32),
 }
 
+impl Error {
+    /// Whether descriptors or memory ran out, which says nothing about the file.
+    pub(crate) fn is_shortage(self) -> bool {
+        matches!(self, Self::Os(libc::EMFILE | libc::ENFILE | libc::ENOMEM))
+    }
+}
+
 pub type Result<T> = core::result::Result<T, Error>;
 
 impl fmt::Display for Error {
@@ -33,6 +40,15 @@ pub fn optional<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(Error::Absent) => Ok(None),
         other => other.map(Some),
+    }
+}
+
+/// For a file that we can do without. Being denied it for good must not count as a failure for
+/// good, but a shortage passes.
+pub fn if_readable<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(error) if error.is_shortage() => Err(error),
+        other => Ok(other.ok()),
     }
 }
 

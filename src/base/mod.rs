@@ -9,7 +9,7 @@ pub mod text;
 // Named here, so that `tests/loom` can build the record and the cache on a model of the atomics.
 pub use core::sync::atomic;
 
-pub use error::{Error, OsError, Result, optional};
+pub use error::{Error, OsError, Result, if_readable, optional};
 pub use record::{Record, words};
 
 /// The machine's memory, in bytes.
@@ -22,16 +22,20 @@ pub struct HostMemory {
     pub available: Option<u64>,
 }
 
-/// FNV-1a, to notice that something changed without keeping a second copy of it.
+/// A hash, to notice that something changed without keeping a second copy of it.
+#[inline(never)]
 pub fn fingerprint(bytes: &[u8]) -> u64 {
-    let step = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, step)
+    let (words, rest) = bytes.as_chunks();
+    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let start = combine([bytes.len() as u64, last]);
+    words.iter().fold(start, |hash, &word| mix(hash, u64::from_ne_bytes(word)))
 }
 
 /// One fingerprint for several numbers.
 pub fn combine<const N: usize>(numbers: [u64; N]) -> u64 {
-    let step = |hash: u64, number: u64| {
-        (hash ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-    };
-    numbers.into_iter().fold(0xcbf2_9ce4_8422_2325, step)
+    numbers.into_iter().fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
+fn mix(hash: u64, number: u64) -> u64 {
+    (hash ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }

@@ -51,6 +51,16 @@ impl Path {
         bytes.into_iter().try_for_each(|byte| self.push(byte))
     }
 
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        let end = self.len() + bytes.len();
+        self.bytes
+            .get_mut(self.len as usize..end)
+            .ok_or(Error::PathTooLong)?
+            .copy_from_slice(bytes);
+        self.len = end as u32;
+        Ok(())
+    }
+
     /// Replaces the whole path with what `fill` writes; it returns the length.
     pub fn fill(&mut self, fill: impl FnOnce(&mut [u8]) -> Option<usize>) -> Option<()> {
         self.len = fill(&mut self.bytes)?.min(MAX_PATH) as u32;
@@ -75,6 +85,12 @@ impl Path {
 /// The names in a path.
 pub fn components(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     path.split(|&byte| byte == b'/').filter(|name| !name.is_empty())
+}
+
+/// Whether a path has the name `.` or `..`, by which it could lead anywhere.
+#[inline(never)]
+pub fn has_dots(path: &[u8]) -> bool {
+    components(path).any(|name| matches!(name, b"." | b".."))
 }
 
 /// A path without its last name.

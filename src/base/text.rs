@@ -8,38 +8,49 @@ use core::fmt::{self, Display, Write};
 /// Control characters, invisible formatting and invalid UTF-8 become `\xNN`.
 ///
 /// ```
-/// assert_eq!(oslimits::text::Escaped(b"caf\xc3\xa9\n\xff").to_string(), r"café\x0a\xff");
+/// assert_eq!(oslimits::internal::text::Escaped(b"caf\xc3\xa9\n\xff").to_string(), r"café\x0a\xff");
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Escaped<'a>(pub &'a [u8]);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let hex = |f: &mut fmt::Formatter, bytes: &[u8]| {
-            let digit = |value: u8| char::from_digit(value.into(), 16).unwrap_or('0');
-            let escapes = bytes.iter().map(|byte| ['\\', 'x', digit(byte >> 4), digit(byte & 15)]);
-            escapes.flatten().try_for_each(|character| f.write_char(character))
-        };
         for chunk in self.0.utf8_chunks() {
-            for character in chunk.valid().chars() {
-                let reorders =
-                    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-                if character.is_control() || reorders {
-                    hex(f, character.encode_utf8(&mut [0; 4]).as_bytes())?;
-                } else {
-                    f.write_char(character)?;
-                }
-            }
-            hex(f, chunk.invalid())?;
+            write_valid(f, chunk.valid())?;
+            write_hex(f, chunk.invalid())?;
         }
         Ok(())
     }
 }
 
+// These two are out of line, as they are at the bottom of a query's deepest stack.
+#[inline(never)]
+fn write_valid(f: &mut fmt::Formatter, text: &str) -> fmt::Result {
+    let steers = |it: char| {
+        it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    for character in text.chars() {
+        let mut bytes = [0; 4];
+        let encoded = character.encode_utf8(&mut bytes);
+        if steers(character) { write_hex(f, encoded.as_bytes()) } else { f.write_str(encoded) }?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn write_hex(f: &mut fmt::Formatter, bytes: &[u8]) -> fmt::Result {
+    let digit = |value: u8| if value < 10 { b'0' + value } else { b'a' + value - 10 };
+    for byte in bytes {
+        let escape = [b'\\', b'x', digit(byte >> 4), digit(byte & 15)];
+        f.write_str(str::from_utf8(&escape).unwrap_or_default())?;
+    }
+    Ok(())
+}
+
 /// Shows a number of bytes in binary units, with one decimal where it is needed.
 ///
 /// ```
-/// use oslimits::text::Size;
+/// use oslimits::internal::text::Size;
 /// assert_eq!(Size(536870912).to_string(), "512 MiB");
 /// assert_eq!(Size(1610612736).to_string(), "1.5 GiB");
 /// assert_eq!(Size((1 << 30) - 1).to_string(), "1 GiB");
@@ -60,6 +71,38 @@ impl Display for Size {
             break;
         }
         f.pad(&text)
+    }
+}
+
+/// Decides how much of a text goes into a buffer: what fits, in whole characters, and nothing after
+/// the first piece that did not.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Truncation {
+    room: usize,
+    /// The bytes that have gone into the buffer.
+    pub kept: usize,
+    /// The bytes of the whole text.
+    pub offered: usize,
+}
+
+impl Truncation {
+    pub fn new(room: usize) -> Self {
+        Self { room, kept: 0, offered: 0 }
+    }
+
+    /// Where in the buffer the next piece goes, and the part of it that does. That ends within the room.
+    pub fn fit<'a>(&mut self, piece: &'a [u8]) -> (usize, &'a [u8]) {
+        let (start, free) = (self.kept, if self.has_cut() { 0 } else { self.room - self.kept });
+        let splits_character = |&end: &usize| matches!(piece.get(end), Some(0x80..0xc0));
+        let count = (0..=free.min(piece.len())).rfind(|end| !splits_character(end)).unwrap_or(0);
+        self.kept += count;
+        self.offered += piece.len();
+        (start, piece.get(..count).unwrap_or_default())
+    }
+
+    pub fn has_cut(&self) -> bool {
+        self.kept < self.offered
     }
 }
 

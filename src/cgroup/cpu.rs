@@ -1,9 +1,9 @@
 //! The cpu controller's files.
 
 use super::{Cgroup, Level, PerVersion, Version, shares};
-use crate::base::{Result, optional};
+use crate::base::{Result, combine, optional};
 use crate::limits::processors::{counts_shares, fraction};
-use crate::limits::{Kind, Update, Value};
+use crate::limits::{Kind, Limits, Update, Value};
 use crate::procfs::values;
 use crate::settings::Settings;
 
@@ -14,16 +14,33 @@ pub const PERIOD: PerVersion = PerVersion("cpu.cfs_period_us", "");
 pub const SHARES: PerVersion = PerVersion("cpu.shares", "cpu.weight");
 const STAT: PerVersion = PerVersion("cpu.stat", "cpu.stat");
 
-/// Adds each level's quota, and the shares if those count.
+/// Adds each level's quota that can be the tightest, and the shares if those count.
 pub fn add_limits(cgroup: &Cgroup, settings: &Settings, update: &mut Update) {
     for level in cgroup.limitable_levels() {
         let cpus = quota(&level).map(|quota| quota.map(|(time, period)| fraction(time, period)));
         update.add(Kind::Level, level.index, cpus);
+        if matches!(cpus, Ok(Some(_))) && nearest_quota_is_tightest(cgroup) {
+            break;
+        }
     }
     if let Some(own) = cgroup.level(0).filter(|_| counts_shares(update.limits(), settings)) {
         let cpus = shares_as_cap(&own).map(|shares| shares.map(|n| fraction(n, SHARES_PER_CPU)));
         update.add(Kind::Shares, 0, cpus);
     }
+}
+
+/// On v1 the kernel refuses a quota above an ancestor's. Nothing makes a stand-in keep to that.
+fn nearest_quota_is_tightest(cgroup: &Cgroup) -> bool {
+    cgroup.version() == Some(Version::V1) && cgroup.files.is_live()
+}
+
+/// A fingerprint of the looser quotas that [`add_limits`] has left out of `limits`.
+pub fn unread_quotas(cgroup: &Cgroup, limits: &Limits) -> u64 {
+    let nearest = limits.iter().find(|limit| limit.kind() == Kind::Level);
+    let Some(nearest) = nearest.filter(|_| nearest_quota_is_tightest(cgroup)) else { return 0 };
+    let above = cgroup.limitable_levels().skip(nearest.level as usize + 1);
+    let quotas = above.filter_map(|level| quota(&level).ok()?);
+    quotas.fold(0, |hash, (time, period)| combine([hash, fraction(time, period)]))
 }
 
 /// The level's quota and period in microseconds, if it has a quota.
@@ -57,6 +74,18 @@ pub fn quota_and_period(level: &Level) -> [Value; 2] {
     pair.map_or([Value::Unsupported; 2], |(quota, period)| {
         [quota.filter(|_| period > 0).map_or(Value::Unlimited, Value::Known), Value::Known(period)]
     })
+}
+
+/// A quota as a number of CPUs, such as 1.5.
+pub fn as_cpus([quota, period]: [Value; 2]) -> Option<f64> {
+    Some(quota.known()? as f64 / period.known()? as f64)
+}
+
+impl Level<'_> {
+    /// This level's own quota as a number of CPUs. The level must be of the cpu controller.
+    pub fn quota_cpus(&self) -> Option<f64> {
+        as_cpus(quota_and_period(self))
+    }
 }
 
 /// The level's shares and its weight. On v2 the shares are estimated.

@@ -137,7 +137,7 @@ impl Level<'_> {
             MemoryLimitHits => memory::limit_hits(self).into(),
             MemoryAnonymous => self.key(memory::STAT, memory::ANONYMOUS),
             MemoryCache => self.key(memory::STAT, memory::CACHE),
-            MemoryReclaimableSlab => statistic("", "slab_reclaimable"),
+            MemoryReclaimableSlab => self.key(memory::STAT, memory::RECLAIMABLE_SLAB),
             OomKills => memory::oom_kills(self).into(),
             SwapLimit => swap().alone,
             SwapUsage if is_v1 => statistic("total_swap", ""),

@@ -42,3 +42,11 @@ fn sum(file: &mut Scanner, keys: [&str; 4]) -> u64 {
     }
     sum
 }
+
+impl Level<'_> {
+    /// Whether this level of the I/O controller limits a device, on v2.
+    pub fn limits_io(&self) -> bool {
+        // The file has a line for each such device, and an empty file reads as absent.
+        self.read(PerVersion("", "io.max"), |_| Ok(())).is_ok()
+    }
+}

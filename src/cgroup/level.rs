@@ -39,10 +39,11 @@ impl<'a> Iterator for Levels<'a> {
 
     #[inline(never)]
     fn next(&mut self) -> Option<Level<'a>> {
-        let (cgroup, directory) = (self.cgroup, self.directory);
-        let (version, index) = (cgroup.version()?, self.indices.next()?.into());
-        self.directory = path::parent(directory);
-        Some(Level { cgroup, version, index, directory })
+        let (index, version) = (self.indices.next()?.into(), self.cgroup.version()?);
+        if index > 0 {
+            self.directory = path::parent(self.directory);
+        }
+        Some(Level { cgroup: self.cgroup, version, index, directory: self.directory })
     }
 }
 
@@ -71,13 +72,20 @@ impl<'a> Level<'a> {
         }
     }
 
-    /// What `parser` makes of one of its files.
+    /// What `parser` makes of one of its files. A sandbox that denies mountinfo denies most of
+    /// these too, and for good, so there a denied file counts as absent.
     pub fn read<T>(
         &self,
         file: PerVersion,
         parser: impl FnMut(&mut Scanner) -> Result<T>,
     ) -> Result<T> {
-        self.cgroup.files.read(&self.path(file)?, parser)
+        self.cgroup.files.read(&self.path(file)?, parser).map_err(|error| self.excuse(error))
+    }
+
+    #[inline(never)]
+    fn excuse(&self, error: Error) -> Error {
+        let is_denial = matches!(error, Error::Os(_)) && !error.is_shortage();
+        if is_denial && self.cgroup.location.is_assumed() { Error::Absent } else { error }
     }
 
     /// The values of `keys` in a file of `key value` lines.

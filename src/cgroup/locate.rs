@@ -3,14 +3,15 @@
 //! The location's one path holds everything in turn: the cgroup's path, then that and the best
 //! mount point so far, and last the directory made of both.
 
-use super::location::Membership;
+use super::location::{Listing, Membership};
 use super::search::{self, Outcome};
-use super::{Cgroup, Controller, Level, PerVersion, Version, covering, memory};
+use super::{Cgroup, Controller, Flag, Level, PerVersion, Version, covering, memory};
 use crate::base::path::{self, Path};
 use crate::base::text::Escaped;
 use crate::base::{Error, Result, combine, fingerprint, optional};
 use crate::log::log;
 use crate::procfs::{FilePath, MEMINFO, Scanner, membership, mountinfo};
+use bytemuck::Zeroable;
 
 /// How many mounts are tried, best first. Each costs two passes over mountinfo.
 const MAX_CANDIDATES: usize = 8;
@@ -33,42 +34,86 @@ struct Candidate {
     read_only: bool,
 }
 
+/// Which file could not be read.
+enum Failure {
+    Membership(Error),
+    Mountinfo(Error),
+}
+
 impl Cgroup<'_> {
     /// Reads which cgroup the process is in, and finds its directory.
     pub(crate) fn locate(&mut self) -> Result<()> {
+        let by_mount = self.find_mount();
+        let is_found = match by_mount {
+            Ok(true) => true,
+            Ok(false) => self.find_lone_limit()?,
+            Err(Failure::Mountinfo(error)) if !error.is_shortage() => {
+                let is_found = self.find_in_usual_place()?;
+                if !is_found && error != Error::Absent {
+                    return Err(error);
+                }
+                is_found
+            }
+            Err(Failure::Mountinfo(error) | Failure::Membership(error)) => return Err(error),
+        };
+        if is_found {
+            return self.survey();
+        }
+        log!(Info, "No mount shows the process's {} cgroup", self.controller.name());
+        self.location.directory.clear();
+        self.location.set_identity(0);
+        Ok(())
+    }
+
+    /// Tries the mounts, best first, and tells whether one leads to the cgroup.
+    fn find_mount(&mut self) -> core::result::Result<bool, Failure> {
         let mut below = (usize::MAX, 0);
         let mut searched_in_vain = false;
         for _ in 0..MAX_CANDIDATES {
-            let Some(version) = self.read_membership()?.version() else { break };
+            let membership = self.read_membership().map_err(Failure::Membership)?;
+            let Some(version) = membership.version() else { break };
             let path_len = self.location.directory.len();
-            let Some((mount, is_reachable)) = self.choose_mount(version, below)? else { break };
+            let chosen = self.choose_mount(version, below).map_err(Failure::Mountinfo)?;
+            let Some((mount, is_reachable)) = chosen else { break };
             match is_reachable.then(|| self.enter(mount.route, path_len)) {
-                Some(Outcome::Found) => return self.survey(&mount),
+                Some(Outcome::Found) => {
+                    // Each level takes two bytes of a path, so the count fits.
+                    self.location.levels = mount.rank.0 as u16;
+                    self.location.set(Flag::ReadOnly, mount.read_only);
+                    return Ok(true);
+                }
                 Some(Outcome::NotThere) => searched_in_vain = true,
                 Some(Outcome::Unsure) | None => {}
             }
             log!(Debug, "Mount {} does not lead to the process's cgroup", mount.id);
             below = mount.rank;
         }
-        log!(Info, "No mount shows the process's {} cgroup", self.controller.name());
-        self.location.searched_in_vain = searched_in_vain.into();
-        self.location.directory.clear();
-        self.location.set_identity(0);
-        Ok(())
+        self.location.set(Flag::SearchedInVain, searched_in_vain);
+        Ok(false)
     }
 
     /// Starts afresh from the process's current cgroup. Its path takes the place of the directory.
     pub(crate) fn read_membership(&mut self) -> Result<Membership> {
+        self.read_listing(None).map(|listing| listing.membership)
+    }
+
+    /// The same, but a file that reads as it did for `last` is not parsed, and leaves no path.
+    pub(crate) fn read_listing(&mut self, last: Option<&Listing>) -> Result<Listing> {
         let (files, location) = (self.files, &mut *self.location);
         location.clear();
-        let found = optional(files.read(&files.of_process("cgroup"), |file| {
-            membership::find(file, self.controller.name(), files.is_live(), &mut location.directory)
+        let listing = optional(files.read(&files.of_process("cgroup"), |file| {
+            let text = file.first_piece().filter(|_| files.is_live()).map_or(0, fingerprint);
+            if let Some(last) = last.filter(|last| text != 0 && last.text == text) {
+                return Ok(*last);
+            }
+            let path = &mut location.directory;
+            let id = membership::find(file, self.controller.name(), files.is_live(), path)?;
+            let (hierarchy, path) = (id.saturating_add(1), fingerprint(path.as_bytes()));
+            Ok(Listing { text, membership: Membership { hierarchy, path } })
         }))?;
-        if let Some(id) = found {
-            let path = fingerprint(location.directory.as_bytes());
-            location.membership = Membership { hierarchy: id.saturating_add(1), path };
-        }
-        Ok(location.membership)
+        let listing = listing.unwrap_or(Listing::zeroed());
+        location.membership = listing.membership;
+        Ok(listing)
     }
 
     /// The best mount ranked under `below`, and whether its path leads to it.
@@ -80,16 +125,16 @@ impl Cgroup<'_> {
     ) -> Result<Option<(Candidate, bool)>> {
         let (files, location) = (self.files, &mut *self.location);
         let path_len = location.directory.len();
-        let chosen = files.read(&files.mountinfo(), |mounts| {
+        files.read_mounts(|mounts| {
             let path = &mut location.directory;
             let Some(best) = best_mount(mounts, version, self.controller, below, path)? else {
                 return Ok(None);
             };
             let findings = covering::examine(mounts, best.id, path.slice(path_len..path.len()))?;
-            location.meminfo_is_covered = findings.meminfo_is_covered.into();
+            location.set(Flag::MeminfoIsCovered, findings.meminfo_is_covered);
+            location.set(Flag::MeminfoIsTheKernels, !findings.meminfo_is_covered);
             Ok(Some((best, findings.is_reachable)))
-        });
-        optional(chosen).map(Option::flatten)
+        })
     }
 
     /// Turns the cgroup's path and the mount point after it into the directory.
@@ -98,7 +143,7 @@ impl Cgroup<'_> {
         let top_len = directory.len() - path_len;
         directory.move_end(path_len, 0);
         directory.remove(top_len..top_len + rest);
-        if path::components(directory.as_bytes()).any(|name| matches!(name, b"." | b"..")) {
+        if path::has_dots(directory.as_bytes()) {
             Outcome::NotThere
         } else if unknown_levels > 0 {
             search::find_pid(self.files, directory, top_len, unknown_levels)
@@ -109,13 +154,11 @@ impl Cgroup<'_> {
 
     /// Fills in the rest of the location, once the directory is known.
     #[inline(never)]
-    fn survey(&mut self, mount: &Candidate) -> Result<()> {
+    fn survey(&mut self) -> Result<()> {
         let (name, directory) =
             (self.controller.name(), Escaped(self.location.directory.as_bytes()));
         let version = self.version().map_or(0, |version| version as u8);
         log!(Info, "The {name} controller is on cgroup v{version}, at {directory}");
-        self.location.levels = mount.rank.0.try_into().or(Err(Error::PathTooLong))?;
-        self.location.is_read_only = mount.read_only.into();
         let identity = self.current_identity()?;
         self.location.set_identity(identity);
         // `O_NOFOLLOW` guards only a path's last name, so the directories are checked here, once.
@@ -129,8 +172,8 @@ impl Cgroup<'_> {
         }
         self.location.linked_levels = linked_levels;
         let top = self.top().filter(|_| linked_levels < self.location.levels);
-        self.location.top_is_true_root =
-            top.map_or(Ok(false), |top| is_true_root(&top, top_inode))?.into();
+        let top_is_true_root = top.map_or(Ok(false), |top| is_true_root(&top, top_inode))?;
+        self.location.set(Flag::TopIsTrueRoot, top_is_true_root);
         Ok(())
     }
 
@@ -162,6 +205,10 @@ impl Cgroup<'_> {
 fn is_true_root(top: &Level, inode: Option<u64>) -> Result<bool> {
     match top.version {
         Version::V1 => top.has(PerVersion("release_agent", "")),
+        // A lone limit lies in some other file system, whose root may have the first inode too.
+        Version::V2 if top.cgroup.location.is_assumed() && top.has(top.cgroup.limit_file())? => {
+            Ok(false)
+        }
         Version::V2 => {
             Ok(top.cgroup.files.is_live() && inode == Some(1) && !top.has(memory::USAGE)?)
         }

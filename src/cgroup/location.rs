@@ -22,6 +22,31 @@ impl Membership {
     }
 }
 
+/// A membership, with a fingerprint of the whole file that it was read from, or 0 for none.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Listing {
+    pub text: u64,
+    pub membership: Membership,
+}
+
+/// What was learnt while the cgroup was looked for.
+#[derive(Clone, Copy)]
+pub enum Flag {
+    ReadOnly,
+    /// The mount shows the whole hierarchy. Its root has no limits, and hides no ancestor.
+    TopIsTrueRoot,
+    /// Mountinfo shows that `/proc/meminfo` is the kernel's.
+    MeminfoIsTheKernels,
+    /// It shows that something such as lxcfs is mounted there.
+    MeminfoIsCovered,
+    /// A search for our pid has failed, and is too dear to repeat.
+    SearchedInVain,
+    /// No mount is known to show the directory. It is the usual one of v1, or of v2.
+    AssumedV1,
+    AssumedV2,
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Location {
@@ -34,11 +59,8 @@ pub struct Location {
     pub levels: u16,
     /// How many of those, from the cgroup's own, lie behind a symbolic link.
     pub(super) linked_levels: u16,
-    pub(super) is_read_only: u8,
-    pub(super) top_is_true_root: u8,
-    pub(super) meminfo_is_covered: u8,
-    /// A search for our pid has failed, and is too dear to repeat.
-    pub(super) searched_in_vain: u8,
+    /// A bit for each [`Flag`].
+    flags: u32,
     /// The cgroup's own directory, if there are any levels.
     pub directory: Path,
 }
@@ -63,22 +85,34 @@ impl Location {
         self.directory.spare()
     }
 
-    pub fn is_read_only(&self) -> bool {
-        self.is_read_only != 0
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags >> flag as u32 & 1 != 0
     }
 
-    /// Whether the mount shows the whole hierarchy. Its root has no limits, and hides no ancestor.
-    pub fn top_is_true_root(&self) -> bool {
-        self.top_is_true_root != 0
+    pub(super) fn set(&mut self, flag: Flag, is_so: bool) {
+        self.flags = self.flags & !(1 << flag as u32) | u32::from(is_so) << flag as u32;
     }
 
-    /// Whether something such as lxcfs is mounted on `/proc/meminfo`. Known only if there are levels.
-    pub fn meminfo_is_covered(&self) -> bool {
-        self.meminfo_is_covered != 0
+    pub fn is_assumed(&self) -> bool {
+        self.has(Flag::AssumedV1) || self.has(Flag::AssumedV2)
+    }
+
+    /// That of the directory's files, or without one of the hierarchy that the process is in.
+    pub fn version(&self) -> Option<Version> {
+        match self.is_assumed() {
+            true if self.has(Flag::AssumedV1) => Some(Version::V1),
+            true => Some(Version::V2),
+            false => self.membership.version(),
+        }
+    }
+
+    /// Whether a mount is known to show the cgroup.
+    pub fn is_mounted(&self) -> bool {
+        self.levels > 0 && !self.is_assumed()
     }
 
     /// Whether a mount that appeared later could show this cgroup.
     pub fn awaits_mount(&self) -> bool {
-        self.membership.hierarchy != 0 && self.levels == 0 && self.searched_in_vain == 0
+        self.membership.hierarchy != 0 && !self.is_mounted() && !self.has(Flag::SearchedInVain)
     }
 }

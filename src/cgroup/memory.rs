@@ -1,8 +1,6 @@
 //! The memory controller's files.
 
-#![allow(missing_docs, reason = "the constants spell out the kernel's names")]
-
-use super::{Cgroup, Level, PerVersion, Version};
+use super::{Cgroup, Flag, Level, PerVersion, Version};
 use crate::base::{Result, optional};
 use crate::limits::swap::SwapLimit;
 use crate::limits::{Kind, Limit, Update, Value, memory};
@@ -18,6 +16,7 @@ pub const PRESSURE: PerVersion = PerVersion("", "memory.pressure");
 /// On v1 these count memory and swap together, and on v2 swap alone.
 const SWAP_LIMIT: PerVersion = PerVersion("memory.memsw.limit_in_bytes", "memory.swap.max");
 pub const SWAP_USAGE: PerVersion = PerVersion("memory.memsw.usage_in_bytes", "memory.swap.current");
+const SWAP_PEAK: PerVersion = PerVersion("memory.memsw.max_usage_in_bytes", "");
 const FAILED_CHARGES: PerVersion = PerVersion("memory.failcnt", "");
 /// Tried first, so it takes all the hits where no swap is allowed.
 const FAILED_SWAP_CHARGES: PerVersion = PerVersion("memory.memsw.failcnt", "");
@@ -28,13 +27,18 @@ pub const ANONYMOUS: PerVersion = PerVersion("total_rss", "anon");
 pub const CACHE: PerVersion = PerVersion("total_cache", "file");
 pub const INACTIVE_FILE: PerVersion = PerVersion("total_inactive_file", "inactive_file");
 pub const ACTIVE_FILE: PerVersion = PerVersion("total_active_file", "active_file");
+pub const INACTIVE_ANONYMOUS: PerVersion = PerVersion("total_inactive_anon", "inactive_anon");
+pub const ACTIVE_ANONYMOUS: PerVersion = PerVersion("total_active_anon", "active_anon");
+pub const SHARED: PerVersion = PerVersion("total_shmem", "shmem");
+pub const RECLAIMABLE_SLAB: PerVersion = PerVersion("", "slab_reclaimable");
+const CHARGES: PerVersion = PerVersion("total_pgpgin", "");
 const INHERITED_LIMIT: PerVersion = PerVersion("hierarchical_memory_limit", "");
 const INHERITED_SWAP_LIMIT: PerVersion = PerVersion("hierarchical_memsw_limit", "");
 
 /// Adds each level's hard limit, and on v1 a tighter one above the mount.
 pub fn add_limits(cgroup: &Cgroup, update: &mut Update) {
     for level in cgroup.limitable_levels() {
-        let limit = own_limit(&level, &|bytes| memory::binds(update.limits(), bytes));
+        let limit = own_limit(&level, update);
         update.add(Kind::Level, level.index, limit);
     }
     let visible = update.limits().tightest();
@@ -46,16 +50,23 @@ pub fn add_limits(cgroup: &Cgroup, update: &mut Update) {
     update.add(Kind::Hidden, 0, hidden);
 }
 
-fn own_limit(level: &Level, binds: &dyn Fn(u64) -> bool) -> Result<Option<u64>> {
+fn own_limit(level: &Level, update: &Update) -> Result<Option<u64>> {
     let limit = optional(level.read(LIMIT, values::limit))?.flatten();
-    // Only an explicit 0 lifts the limit: kernels since 5.11 do not even allow it.
-    let covers_children = || level.index == 0 || level.value(USE_HIERARCHY) != Value::Known(0);
-    Ok(limit.filter(|&limit| binds(limit) && covers_children()))
+    // Only an explicit 0 lifts the limit. Kernels since 5.11 do not allow it at all, and older
+    // ones allow no change once a cgroup has children, so a level that bound before still does.
+    let covers_children = || {
+        level.index == 0
+            || update.last_good(Kind::Level, level.index).is_some()
+            || level.value(USE_HIERARCHY) != Value::Known(0)
+    };
+    Ok(limit.filter(|&limit| memory::binds(update.limits(), limit) && covers_children()))
 }
 
 /// v1's least limit of all levels. It tells something only where the mount hides some.
 fn inherited(cgroup: &Cgroup, key: PerVersion) -> Result<Option<u64>> {
-    let Some(own) = cgroup.level(0).filter(|_| !cgroup.location.top_is_true_root()) else {
+    let may_hide_some =
+        cgroup.version() == Some(Version::V1) && !cgroup.location.has(Flag::TopIsTrueRoot);
+    let Some(own) = may_hide_some.then(|| cgroup.level(0)).flatten() else {
         return Ok(None);
     };
     Ok(optional(own.read_keys(STAT, &[key]))?.and_then(|[limit]| limit))
@@ -63,16 +74,23 @@ fn inherited(cgroup: &Cgroup, key: PerVersion) -> Result<Option<u64>> {
 
 /// The level whose usage counts against `limit`. Without one, the process's own size does.
 pub fn charged_level<'a>(cgroup: &'a Cgroup, limit: Limit) -> Result<Option<Level<'a>>> {
-    Ok(match limit.kind() {
+    let level = match limit.kind() {
         Kind::Level | Kind::Shares => cgroup.level(limit.level),
         Kind::Hidden => cgroup.top(),
-        Kind::Job | Kind::Process => None,
+        Kind::Job | Kind::Process | Kind::Nodes => None,
         // The true root's usage is the whole host's on v1, and does not exist on v2.
         Kind::Override => match cgroup.top() {
-            Some(top) if !cgroup.location.top_is_true_root() && top.has(USAGE)? => Some(top),
+            Some(top) if !cgroup.location.has(Flag::TopIsTrueRoot) && top.has(USAGE)? => Some(top),
             Some(_) | None => None,
         },
-    })
+    };
+    match level {
+        // A sandbox may show the limit, and not the usage.
+        Some(level) if cgroup.location.is_assumed() => {
+            Ok(optional(level.read(USAGE, values::number))?.map(|_| level))
+        }
+        _ => Ok(level),
+    }
 }
 
 /// A directory without the file uses nothing. One that has been removed says nothing.
@@ -83,10 +101,9 @@ pub fn usage(level: &Level) -> Result<u64> {
     }
 }
 
-/// Inactive and active file cache, which the kernel reclaims before it kills.
-pub fn file_cache(level: &Level) -> Result<[u64; 2]> {
-    let cache = optional(level.read_keys(STAT, &[INACTIVE_FILE, ACTIVE_FILE]))?;
-    Ok(cache.unwrap_or_default().map(|bytes| bytes.unwrap_or(0)))
+/// The file cache that the kernel would reclaim first.
+pub fn inactive_cache(level: &Level) -> Result<u64> {
+    Ok(optional(level.read_keys(STAT, &[INACTIVE_FILE]))?.and_then(|[bytes]| bytes).unwrap_or(0))
 }
 
 /// The level's own limit on swap.
@@ -124,6 +141,21 @@ pub fn limit_hits(level: &Level) -> Option<u64> {
     Some(first?.saturating_add(second.unwrap_or(0)))
 }
 
+/// From Linux 6.15 on, many kernels leave v1's `memory.memsw.failcnt` at 0, so that hits of a limit
+/// which allows no swap are counted nowhere. This stands in for that count: it grows when usage first
+/// reaches the limit, and when pages are charged while usage is there. It may fall at any time.
+pub fn uncounted_hits(level: &Level) -> Option<u64> {
+    /// The kernel reclaims when a huge page does not fit, and may free one more than it needs.
+    const NEAR: u64 = 4 << 20;
+    level.value(FAILED_SWAP_CHARGES).known().filter(|&hits| hits == 0)?;
+    let limit = level.size_limit(SWAP_LIMIT).known()?;
+    let is_at_limit =
+        |file| level.value(file).known().is_some_and(|it| it >= limit.saturating_sub(NEAR));
+    is_at_limit(SWAP_PEAK).then_some(())?;
+    let charges = is_at_limit(SWAP_USAGE).then(|| level.key(STAT, CHARGES).known()).flatten();
+    Some(charges.unwrap_or(0).saturating_add(1))
+}
+
 pub(super) fn local_events<const N: usize>(
     level: &Level,
     keys: &[PerVersion; N],
@@ -135,10 +167,24 @@ pub(super) fn local_events<const N: usize>(
 /// How many processes the kernel has killed under `level`. v1, and v2 under the mount option
 /// `memory_localevents`, count a kill only in the victim's own cgroup, so ours counts too.
 pub fn oom_kills(level: &Level) -> Option<u64> {
-    let read = |level: Level| level.key(EVENTS, PerVersion("oom_kill", "oom_kill")).known();
+    let read = |level: Level| level.counted_kills();
     let ours = level.cgroup.levels().take_while(|own| own.index < level.index).find_map(read);
     match level.version {
         Version::V1 if level.index > 0 => ours,
         Version::V1 | Version::V2 => read(*level).max(ours),
+    }
+}
+
+impl Level<'_> {
+    /// The kills that this level's own file counts. The figure may be that of another level.
+    pub fn counted_kills(&self) -> Option<u64> {
+        self.key(EVENTS, PerVersion("oom_kill", "oom_kill")).known()
+    }
+
+    /// On v2, how often reclaim failed under the limit of this level or of one below, and how often
+    /// under this level's alone.
+    pub fn exhaustions(&self) -> [Option<u64>; 2] {
+        let [all, own] = [EVENTS, LOCAL_EVENTS].map(|file| self.key(file, PerVersion("", "oom")));
+        [all.known(), own.known().or(all.known())]
     }
 }

@@ -1,5 +1,6 @@
 //! Finding the process's cgroup, and reading each controller's files as plain figures.
 
+mod contents;
 mod covering;
 pub mod cpu;
 pub mod cpuset;
@@ -10,13 +11,16 @@ mod level;
 mod locate;
 mod location;
 pub mod memory;
+mod protection;
 mod search;
 mod shares;
+mod usual_places;
 
 pub use crate::procfs::membership::Version;
+pub use contents::Contents;
 pub use figure::Figure;
 pub use level::{Level, Levels, PerVersion};
-pub use location::Location;
+pub use location::{Flag, Listing, Location, Membership};
 
 use crate::base::Result;
 use crate::procfs::Files;
@@ -87,7 +91,7 @@ impl<'a> Cgroup<'a> {
 
     /// That of the hierarchy which the process is in, if any.
     pub fn version(&self) -> Option<Version> {
-        self.location.membership.version()
+        self.location.version()
     }
 
     /// The visible levels, from the process's own cgroup up to the mount's top.
@@ -97,7 +101,7 @@ impl<'a> Cgroup<'a> {
 
     /// The levels that can have a limit: all but the hierarchy's true root.
     pub fn limitable_levels(&self) -> Levels<'_> {
-        Levels::new(self, self.location.levels - u16::from(self.location.top_is_true_root()))
+        Levels::new(self, self.location.levels - u16::from(self.location.has(Flag::TopIsTrueRoot)))
     }
 
     /// The process's own cgroup for 0, its parent for 1, and so on.
@@ -108,6 +112,14 @@ impl<'a> Cgroup<'a> {
     /// The mount's top.
     pub fn top(&self) -> Option<Level<'_>> {
         self.levels().last()
+    }
+
+    /// Whether the mount starts below the root of a v2 hierarchy, as in a cgroup namespace. On v1
+    /// `memory.stat` tells of the limits above it, but on v2 nothing does.
+    pub fn hides_ancestors(&self) -> bool {
+        // The true root has neither file.
+        let files = [PerVersion("", memory::LIMIT.1), PerVersion("", "cgroup.type")];
+        self.top().is_some_and(|top| files.into_iter().any(|file| top.has(file) == Ok(true)))
     }
 
     /// The level nearest the process that has `file`. On v2 a controller may stop above the leaf.

@@ -24,7 +24,7 @@ const SERVER_CPUS: u32 = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Collector {
-    /// One thread, which stops the program. The default below 2 CPUs or 1792 MiB.
+    /// One thread, which stops the program. Before JDK 27, the default below 2 CPUs or 1792 MiB.
     Serial,
     /// Parallel, and partly concurrent. Otherwise the default, from JDK 11.
     G1,
@@ -77,8 +77,8 @@ pub fn choose(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Er
 
 fn by_default(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Error> {
     let is_large = memory >= SERVER_MEMORY && cpus >= SERVER_CPUS;
-    let is_server =
-        options.never_server != Some(true) && (is_large || options.always_server == Some(true));
+    let is_server = options.jdk >= Jdk::V27
+        || options.never_server != Some(true) && (is_large || options.always_server == Some(true));
     let [serial, g1, ..] = options.selectors;
     let (collector, is_on, option) = if is_server {
         (Collector::for_servers(options.jdk), g1, "-XX:-UseG1GC")

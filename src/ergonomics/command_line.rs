@@ -4,12 +4,7 @@ use super::options::Refusal;
 use super::{Error, Jdk, Options};
 use crate::settings::Overrides;
 use crate::settings::Variables;
-use crate::settings::hotspot::{Word, Words, split, take_each};
-
-/// The launcher's options whose value is the next word.
-const TAKE_A_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path \
-    --add-modules --limit-modules --add-exports --add-opens --add-reads --patch-module \
-    --enable-native-access --describe-module -d --source";
+use crate::settings::hotspot::{Launcher, Word, Words, split, take_each};
 
 /// Passes on the value of the variable with this name, if it is set.
 type LookUp<'a> = &'a dyn Fn(&str, &mut dyn FnMut(&[u8]));
@@ -48,22 +43,16 @@ impl CommandLine<'_> {
         // `-XX:+IgnoreUnrecognizedVMOptions` may still follow.
         let mut first_unrecognized = None;
         self.for_each_source(options.jdk, arguments, &mut |words, variable| {
-            let mut launcher = Launcher::new(self.is_java && variable.is_none());
-            for word in words {
-                let word = word?;
-                if launcher.ends_options(&word) {
-                    break;
+            let launcher = Launcher::new(self.is_java && variable.is_none());
+            Ok(take_each(words, launcher, &mut |word| match updated.take(word) {
+                Ok(()) => Ok(()),
+                Err(Refusal::Malformed(problem)) => Err(problem),
+                Err(Refusal::Unrecognized(problem)) => {
+                    let error = || Error::in_word(word, problem).in_variable(variable);
+                    first_unrecognized.get_or_insert_with(error);
+                    Ok(())
                 }
-                match updated.take(&word) {
-                    Ok(()) => {}
-                    Err(Refusal::Malformed(problem)) => return Err(Error::in_word(&word, problem)),
-                    Err(Refusal::Unrecognized(problem)) => {
-                        let error = || Error::in_word(&word, problem).in_variable(variable);
-                        first_unrecognized.get_or_insert_with(error);
-                    }
-                }
-            }
-            Ok(())
+            })?)
         })?;
         first_unrecognized.filter(|_| updated.ignores_unknown != Some(true)).map_or(Ok(()), Err)?;
         *options = updated;
@@ -89,36 +78,17 @@ impl CommandLine<'_> {
         outcome.map_err(|error| error.in_variable(Some(name)))
     }
 
+    /// Passes `take` each word of `text`, as [`Options::parse`] splits it.
+    pub fn split(text: &[u8], mut take: impl FnMut(&[u8])) -> Result<(), Error> {
+        split(text).try_for_each(|word| word.map(|word| take(word.text())).map_err(Error::from))
+    }
+
     /// The arguments of `java` that come before the program's name.
     pub fn vm_arguments<'a>(
         arguments: impl IntoIterator<Item = &'a [u8]>,
     ) -> impl Iterator<Item = &'a [u8]> {
         let mut launcher = Launcher::new(true);
         arguments.into_iter().take_while(move |word| !launcher.ends_options(&Word::argument(word)))
-    }
-}
-
-/// Finds the program's name, after which the arguments are the program's. `-jar` only says that the
-/// name will be a file's: options may stand between the two.
-struct Launcher {
-    /// Without this, a bare word may be `argv[0]`, or the value of another VM's option.
-    expects_program: bool,
-    expects_value: bool,
-}
-
-impl Launcher {
-    fn new(expects_program: bool) -> Self {
-        Self { expects_program, expects_value: false }
-    }
-
-    fn ends_options(&mut self, word: &Word) -> bool {
-        if core::mem::take(&mut self.expects_value) {
-            return false;
-        }
-        self.expects_program |= word.is("-jar");
-        self.expects_value = TAKE_A_VALUE.split(' ').any(|option| word.is(option));
-        let is_bare = word.after("-").or(word.after("@")).is_none();
-        self.expects_program && (is_bare || word.after("--module=").is_some())
     }
 }
 
@@ -145,23 +115,10 @@ impl Options {
         CommandLine::default().parse(self, arguments)
     }
 
-    /// [`parse_arguments`](Self::parse_arguments) with the variables that `java` reads around
-    /// them. Weakest first: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS` (not in JDK 8), `arguments`,
-    /// `_JAVA_OPTIONS`. A set-uid program reads none of them.
-    ///
-    /// # Errors
-    ///
-    /// If an option is malformed. `self` is then unchanged.
-    pub fn parse_with_java_variables<'a>(
-        &mut self,
-        arguments: impl IntoIterator<Item = &'a [u8]>,
-    ) -> Result<(), Error> {
-        let variables = Some(CommandLine::ENVIRONMENT);
-        CommandLine { variables, ..CommandLine::default() }.parse(self, arguments)
-    }
-
-    /// [`parse_with_java_variables`](Self::parse_with_java_variables) for the arguments that follow
-    /// `java`. Those after the main class, the module or the source file are the program's.
+    /// [`parse_arguments`](Self::parse_arguments) for the arguments that follow `java`, with the
+    /// variables that it reads. Weakest first: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS` (not in
+    /// JDK 8), `arguments`, `_JAVA_OPTIONS`. A set-uid program reads none of them. Arguments after
+    /// the main class, the module or the source file are the program's.
     ///
     /// # Errors
     ///
@@ -177,7 +134,7 @@ impl Options {
 
 impl Overrides {
     /// Takes the overrides from `arguments` and the Java variables, in the order of
-    /// [`Options::parse_with_java_variables`].
+    /// [`Options::parse_java_command`].
     ///
     /// # Errors
     ///
@@ -191,7 +148,7 @@ impl Overrides {
         let line =
             CommandLine { variables: Some(CommandLine::ENVIRONMENT), ..CommandLine::default() };
         line.for_each_source(Jdk::default(), &mut arguments, &mut |words, _| {
-            Ok(take_each(words, &mut |word| updated.take(word))?)
+            Ok(take_each(words, Launcher::new(false), &mut |word| updated.take(word))?)
         })?;
         *self = updated;
         Ok(())

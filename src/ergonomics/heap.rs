@@ -13,7 +13,7 @@ pub const MOST_ALIGNMENT: u64 = 32 * MIB;
 /// HotSpot's floors for the sizes that it chooses.
 const HOTSPOT_FLOOR: u64 = 130_862_280;
 const INITIAL_FLOOR: u64 = 6_815_736;
-/// HotSpot counts no more memory than this, until an option speaks of memory.
+/// Before JDK 26, HotSpot counts no more memory than this until an option speaks of memory.
 const DEFAULT_MAX_RAM: u64 = 128 * GIB;
 /// How far compressed pointers reach, and how much of that HotSpot likes to leave below the heap.
 const COMPRESSED_REACH: u64 = 32 * GIB;
@@ -58,7 +58,7 @@ pub fn size(
     check_given_sizes(options)?;
     let memory = match options.max_ram {
         Some(bytes) => bytes,
-        None if lifts_defaults(options) => machine.physical_memory,
+        None if lifts_defaults(options) || options.jdk >= Jdk::V26 => machine.physical_memory,
         None => machine.physical_memory.min(DEFAULT_MAX_RAM),
     };
     let addressable = machine.address_space_limit.map(|limit| limit / 2);
@@ -86,7 +86,8 @@ pub fn size(
         return Err(Error::new("-XX:+UseShenandoahGC", "it needs a heap of at least 2560 KiB"));
     }
     let initial = nonzero(options.initial_heap).unwrap_or_else(|| {
-        let share = percent(memory, options.initial_share.percentage().unwrap_or(1.5625));
+        let default = if options.jdk >= Jdk::V26 { 0.0 } else { 1.5625 };
+        let share = percent(memory, options.initial_share.percentage().unwrap_or(default));
         let chosen = share.max(INITIAL_FLOOR).min(addressable.unwrap_or(u64::MAX));
         chosen.max(options.min_heap.unwrap_or(0)).min(max)
     });

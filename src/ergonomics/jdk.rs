@@ -1,6 +1,8 @@
 //! The releases of OpenJDK that can be planned, and which flags each one has.
 
-/// A long-term release of OpenJDK, as of its updates of January 2026. They are ordered by age.
+use crate::settings::hotspot::Word;
+
+/// A release of OpenJDK, ordered by age. Those up to 25 are as of their updates of January 2026.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Jdk {
@@ -15,13 +17,17 @@ pub enum Jdk {
     /// OpenJDK 25.
     #[default]
     V25 = 25,
+    /// OpenJDK 26.
+    V26 = 26,
+    /// OpenJDK 27.
+    V27 = 27,
 }
 
 use Jdk::*;
 
 /// The flags about sizing that not every release has, with the first and the last that do.
 const LIFETIMES: [(&str, Jdk, Jdk); 13] = [
-    ("MinHeapSize", V17, V25),
+    ("MinHeapSize", V17, V27),
     ("MaxRAMFraction", V8, V21),
     ("DefaultMaxRAMFraction", V8, V21),
     ("MinRAMFraction", V8, V21),
@@ -30,15 +36,19 @@ const LIFETIMES: [(&str, Jdk, Jdk); 13] = [
     ("UseParNewGC", V8, V8),
     ("UseConcMarkSweepGC", V8, V11),
     ("UseParallelOldGC", V8, V11),
-    ("UseEpsilonGC", V11, V25),
-    ("UseZGC", V11, V25),
-    ("UseShenandoahGC", V17, V25),
+    ("UseEpsilonGC", V11, V27),
+    ("UseZGC", V11, V27),
+    ("UseShenandoahGC", V17, V27),
     ("ZGenerational", V21, V25),
 ];
 
+/// JDK 27 accepts these flags, and they do nothing.
+const OBSOLETE_IN_27: &str =
+    "MaxRAM AlwaysActAsServerClassMachine NeverActAsServerClassMachine AggressiveHeap";
+
 impl Jdk {
     /// All of them, oldest first.
-    pub const ALL: &[Self] = &[V8, V11, V17, V21, V25];
+    pub const ALL: &[Self] = &[V8, V11, V17, V21, V25, V26, V27];
 
     /// The release with this number, such as 17.
     pub fn from_number(number: u32) -> Option<Self> {
@@ -56,6 +66,10 @@ impl Jdk {
         lifetime.is_some_and(|&(_, first, last)| !(first..=last).contains(&self))
     }
 
+    pub(super) fn ignores(self, word: &Word) -> bool {
+        self >= V27 && word.is_any_flag(OBSOLETE_IN_27)
+    }
+
     pub(super) fn no_such_flag(self) -> &'static str {
         match self {
             V8 => "JDK 8 has no such flag",
@@ -63,6 +77,8 @@ impl Jdk {
             V17 => "JDK 17 has no such flag",
             V21 => "JDK 21 has no such flag",
             V25 => "JDK 25 has no such flag",
+            V26 => "JDK 26 has no such flag",
+            V27 => "JDK 27 has no such flag",
         }
     }
 }

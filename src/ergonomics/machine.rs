@@ -1,5 +1,6 @@
 //! What a plan is made for.
 
+use crate::cgroup::Figure;
 use crate::limits::processors::ONE_CPU;
 use crate::reader::Reader;
 use crate::settings::Overrides;
@@ -18,6 +19,8 @@ pub struct Machine {
     pub cpu_quota: Option<f64>,
     /// `RLIMIT_AS`, in bytes.
     pub address_space_limit: Option<u64>,
+    /// `memory.high`, in bytes. It changes no size, but a heap that grows past it stalls the VM.
+    pub memory_throttle_limit: Option<u64>,
 }
 
 impl Machine {
@@ -29,6 +32,7 @@ impl Machine {
             processor_count,
             cpu_quota: None,
             address_space_limit: None,
+            memory_throttle_limit: None,
         }
     }
 
@@ -46,11 +50,13 @@ impl Machine {
     /// What this process would have with `overrides` on top of those in force. They are not applied.
     pub fn current(overrides: &Overrides) -> Self {
         let mut machine = Self::read(&Reader::what_if(overrides));
-        // The quota throttles a VM that ignores it too, so it is read either way.
+        // The kernel also throttles a VM that ignores its limits, so these are read either way.
         let heeding =
             Reader::what_if(&Overrides { use_container_support: Some(true), ..*overrides });
         let quota = heeding.processors().ok().and_then(|processors| processors.quota());
         machine.cpu_quota = quota.map(|quota| quota.value as f64 / ONE_CPU as f64);
+        let high = heeding.figure(Figure::MemoryThrottleLimit, None);
+        machine.memory_throttle_limit = high.unwrap_or_default().known();
         machine.address_space_limit = crate::sys::address_space_limit();
         machine
     }

@@ -72,6 +72,8 @@ pub struct Plan {
     pub compiler_threads: u32,
     /// The physical memory that was planned for, in bytes.
     pub physical_memory: u64,
+    /// The same, or the machine's throttle limit if that is less. A heap should fit in this.
+    pub usable_memory: u64,
     /// The CPUs that were planned for, at least 1.
     pub processor_count: u32,
     /// What may surprise whoever runs the VM.
@@ -100,6 +102,9 @@ pub fn plan(machine: &Machine, options: &Options, policy: Policy) -> Result<Plan
         conc_gc_threads,
         compiler_threads: threads::for_compilers(processor_count, options)?,
         physical_memory: machine.physical_memory,
+        usable_memory: machine
+            .physical_memory
+            .min(machine.memory_throttle_limit.unwrap_or(u64::MAX)),
         processor_count,
         warnings: Warnings::default(),
     };

@@ -26,6 +26,8 @@ pub struct Options {
     pub heap_sizing: Option<bool>,
     /// `-XX:ActiveProcessorCount` and the other overrides.
     pub overrides: Overrides,
+    /// `-XX:+UseLargePages`, with which the heap comes from the pool of huge pages.
+    pub use_large_pages: Option<bool>,
 
     pub(super) min_heap: Option<u64>,
     pub(super) max_ram: Option<u64>,
@@ -85,6 +87,9 @@ impl Options {
         let Some(name) = word.flag_name() else {
             return self.take_known(word).map(drop).map_err(Refusal::Malformed);
         };
+        if self.jdk.ignores(word) {
+            return Ok(());
+        }
         let taken = if self.jdk.lacks(name) { Ok(false) } else { self.take_known(word) };
         match taken {
             Ok(false) if self.jdk.lacks(name) || sounds_like_ours(name) => {
@@ -172,7 +177,7 @@ impl Options {
         let experimental = match self.jdk {
             Jdk::V8 => "UseCGroupMemoryLimitForHeap",
             Jdk::V11 => "UseZGC",
-            Jdk::V17 | Jdk::V21 | Jdk::V25 => "UseEpsilonGC",
+            Jdk::V17 | Jdk::V21 | Jdk::V25 | Jdk::V26 | Jdk::V27 => "UseEpsilonGC",
         };
         if word.is_any_flag(experimental) && self.unlocks_experimental != Some(true) {
             return Err("-XX:+UnlockExperimentalVMOptions must come before it");
@@ -182,6 +187,7 @@ impl Options {
             ("AlwaysActAsServerClassMachine", &mut self.always_server),
             ("NeverActAsServerClassMachine", &mut self.never_server),
             ("UseCompressedOops", &mut self.use_compressed_oops),
+            ("UseLargePages", &mut self.use_large_pages),
             ("TieredCompilation", &mut self.tiered_compilation),
             ("IgnoreUnrecognizedVMOptions", &mut self.ignores_unknown),
             ("UnlockExperimentalVMOptions", &mut self.unlocks_experimental),

@@ -113,6 +113,24 @@ fn arguments_after_the_program_are_the_programs() {
 }
 
 #[test]
+fn overrides_stop_at_the_jar_file_as_plans_do() {
+    let line = "vm -XX:ActiveProcessorCount=2 -jar -XX:-UseContainerSupport app.jar \
+        -XX:ActiveProcessorCount=3 -XX:UseContainerSupport it's";
+    let words = || line.split(' ').map(str::as_bytes);
+    let (mut options, mut overrides) = (Options::default(), [crate::Overrides::default(); 3]);
+    options.parse(line).unwrap();
+    overrides[0].parse(line).unwrap();
+    overrides[1].parse_arguments(words()).unwrap();
+    overrides[2].parse_with_java_variables(words()).unwrap();
+    for taken in overrides.into_iter().chain([options.overrides]) {
+        assert_eq!(
+            (taken.active_processor_count, taken.use_container_support),
+            (Some(2), Some(false))
+        );
+    }
+}
+
+#[test]
 fn ignoring_unrecognized_options_counts_wherever_it_stands() {
     let (on, off) = ("-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions");
     for unknown in ["-XX:MaxRAMFraction=1", "-XX:+UseConcMarkSweepGC", "-XX:MaxRamPercentage=50"] {

@@ -70,13 +70,13 @@ pub fn for_compilers(cpus: u32, options: &Options) -> Result<u32, Error> {
     let log2 = |number: u32| number.checked_ilog2().unwrap_or(0);
     let by_cpus = log2(cpus) * log2(log2(cpus)) * 3 / 2;
     let (least, default) = match jdk {
-        Jdk::V25 if never_compiles => return Ok(0),
+        Jdk::V25 | Jdk::V26 | Jdk::V27 if never_compiles => return Ok(0),
         Jdk::V17 | Jdk::V21 if never_compiles => (0, 2),
-        Jdk::V11 | Jdk::V17 | Jdk::V21 | Jdk::V25 if acts_as_client => (1, 1),
+        Jdk::V11 | Jdk::V17 | Jdk::V21 | Jdk::V25 | Jdk::V26 if acts_as_client => (1, 1),
         Jdk::V8 | Jdk::V11 if !is_tiered => (1, 2),
         Jdk::V11 if options.only_interprets => (1, 2),
         Jdk::V8 | Jdk::V11 | Jdk::V17 | Jdk::V21 => (compilers, by_cpus.max(2)),
-        Jdk::V25 => (compilers, by_cpus.max(compilers)),
+        Jdk::V25 | Jdk::V26 | Jdk::V27 => (compilers, by_cpus.max(compilers)),
     };
     match options.compiler_threads {
         Some(count) if count < least => Err(Error::with_value(

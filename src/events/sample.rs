@@ -2,7 +2,7 @@
 
 use super::Changes;
 use crate::base::combine;
-use crate::cgroup::{Controller, Figure, memory};
+use crate::cgroup::{Controller, Figure, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::Reader;
@@ -21,6 +21,7 @@ pub struct Sample {
 struct Counters {
     level: u32,
     limit_hits: Option<u64>,
+    uncounted_hits: u64,
     throttle_hits: Option<u64>,
     oom_kills: Option<u64>,
     stalled_micros: Option<u64>,
@@ -38,10 +39,16 @@ pub fn cgroups(reader: &Reader) -> Option<u64> {
 impl Sample {
     pub fn take(waker: &mut Waker, reader: &Reader, cgroups: u64) -> Self {
         let (physical, memory_limits, binding) = reader.memory().map_or((0, 0, None), |memory| {
-            (memory.physical(), memory.reading.limits().fingerprint_of_values(), memory.tightest())
+            (
+                memory.physical(),
+                memory.reading.limits().fingerprint_of_values(),
+                memory.tightest_setting(),
+            )
         });
         let (processor_count, quotas) = reader.processors().map_or((1, 0), |processors| {
-            (processors.count().cpus, processors.reading.limits().fingerprint_of_values())
+            let limits = processors.reading.limits();
+            let looser = processors.reading.cgroup().map_or(0, |it| cpu::unread_quotas(it, limits));
+            (processors.count().cpus, combine([limits.fingerprint_of_values(), looser]))
         });
         let limits = [physical, memory_limits, quotas];
         Self { cgroups, limits, processor_count, counters: Counters::take(waker, reader, binding) }
@@ -72,7 +79,9 @@ impl Sample {
             limits: self.limits != last.limits,
             processor_count: self.processor_count != last.processor_count,
             cgroup,
-            memory_pressure: was_stalled || growth(|it| it.limit_hits) > 0,
+            memory_pressure: was_stalled
+                || growth(|it| it.limit_hits) > 0
+                || growth(|it| Some(it.uncounted_hits)) > 0,
             memory_throttled: growth(|it| it.throttle_hits) > 0,
             oom_kill: growth(|it| it.oom_kills) > 0,
         }
@@ -89,6 +98,7 @@ impl Counters {
         // Siblings can fill a looser ancestor, so every level's hits count.
         let hits = cgroup.levels().filter_map(|level| memory::limit_hits(&level));
         let limit_hits = hits.reduce(u64::saturating_add);
+        let uncounted = cgroup.levels().filter_map(|level| memory::uncounted_hits(&level));
         let throttles =
             cgroup.levels().filter_map(|it| it.figure(Figure::MemoryThrottleHits).known());
         let oom_kills = memory::oom_kills(&level);
@@ -96,6 +106,7 @@ impl Counters {
         limit_hits.or(oom_kills).or(stall.map(|it| it.total_micros)).map(|_| Self {
             level: level.index,
             limit_hits,
+            uncounted_hits: uncounted.fold(0, u64::saturating_add),
             throttle_hits: throttles.reduce(u64::saturating_add),
             oom_kills,
             stalled_micros: stall.map(|stall| stall.total_micros),

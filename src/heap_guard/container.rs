@@ -1,85 +1,103 @@
-//! Container mode: the process may not come too near the point at which the kernel kills it.
+//! Container mode: what one guard keeps for itself, and how it asks the ledger.
 
-use super::Vm;
-use super::account::{Account, Claim, Occasion};
-use super::process::ThisProcess;
+use super::ledger::{Claim, RESERVE};
+use super::{Process, pages_around, pages_within};
+use crate::sys::own_memory;
 use core::ops::Range;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-const RESERVE: u64 = 8 << 20;
 /// The part of the reserve that a handler may use.
 const HANDLER_ROOM: u64 = RESERVE / 2;
-/// With less, the full reserve could leave a running handler less room than the halved one gave.
-const RECOVERED: u64 = RESERVE + HANDLER_ROOM;
-/// A budget starts small and grows with use, so that a guard which does little holds little.
-const FIRST_BUDGET: u64 = 256;
-const BUDGET_GROWTH: u64 = 4;
 
-static ACCOUNT: Account = Account::new();
-
-#[derive(Debug, Eq)]
-pub struct Container {
-    /// Its name in the account.
-    pub owner: u64,
-    pub reserve: u64,
-    /// Its last request and budget together, or 0 if it was refused or has not asked yet.
-    pub last_grant: u64,
-    /// What was granted since the last collection, while the reserve was halved.
-    pub lent: u64,
+pub enum Request<'a> {
+    Charge(u64),
+    Commit(Range<usize>),
+    Block(&'a [AtomicU8]),
 }
 
-/// Odd, and so never the address of a C guard.
-pub fn new_owner() -> u64 {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    COUNT.fetch_add(2, Relaxed) | 1
+impl Request<'_> {
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Charge(bytes) => *bytes,
+            Self::Commit(addresses) => addresses.len() as u64,
+            Self::Block(block) => block.len() as u64,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Container {
+    pub reserve: u64,
+    /// The budget that the ledger last lent it.
+    pub loan: u64,
+    /// Its last charge and budget together, or 0 if it was refused or has not asked yet.
+    pub last_grant: u64,
+    /// What was granted since the last collection, while the reserve was halved.
+    pub granted_to_handler: u64,
 }
 
 impl Container {
     pub fn new() -> Self {
-        Self { owner: new_owner(), reserve: RESERVE, last_grant: 0, lent: 0 }
+        Self { reserve: RESERVE, loan: 0, last_grant: 0, granted_to_handler: 0 }
     }
 
     pub fn copy(&self) -> Self {
-        Self { owner: new_owner(), ..*self }
+        Self { loan: 0, ..*self }
     }
 
-    /// The next budget, if there is room for `bytes`.
-    pub fn admit(&mut self, bytes: u64, occasion: Occasion, vm: &mut dyn Vm) -> Option<u64> {
-        let last_grant = core::mem::take(&mut self.last_grant);
-        let use_so_far = last_grant.saturating_add(bytes);
-        let is_new = last_grant == 0 && occasion == Occasion::BudgetSpent;
-        let claim = Claim {
-            owner: self.owner,
-            bytes,
-            wanted_budget: use_so_far.saturating_mul(BUDGET_GROWTH).max(FIRST_BUDGET),
-            reserve: self.reserve,
-            occasion: if is_new { Occasion::MustMeasure } else { occasion },
+    /// The next budget, if there is room for the request. One with an address leaves the `budget` as it is.
+    pub fn admit(
+        &mut self,
+        request: &Request,
+        budget: u64,
+        afresh: bool,
+        process @ Process(ledger, kernel): Process,
+    ) -> Option<u64> {
+        let bytes = request.bytes();
+        let claim = Claim { bytes, budget: 0, reserve: self.reserve, must_measure: afresh };
+        let promise = |pages, write| {
+            ledger.settle(0, kernel);
+            ledger.promise(pages, &claim, write, kernel).then_some((budget, bytes))
         };
-        let (budget, room) = ACCOUNT.grant(&claim, &mut ThisProcess::new(Some(vm)))?;
-        self.last_grant = bytes + budget;
-        if room >= RECOVERED {
-            (self.reserve, self.lent) = (RESERVE, 0);
+        let granted = match request {
+            Request::Charge(_) => self.charge(claim, process).map(|it| (it, self.last_grant)),
+            Request::Commit(addresses) => promise(pages_around(addresses.clone()), None),
+            Request::Block(block) => {
+                let Range { start, end } = block.as_ptr_range();
+                promise(pages_within(start.addr()..end.addr()), Some(&|pages| write(block, pages)))
+            }
+        };
+        let (budget, bytes) = granted?;
+        // With less, the full reserve could leave a running handler less room than the halved one gave.
+        if ledger.last_room() >= RESERVE + HANDLER_ROOM {
+            (self.reserve, self.granted_to_handler) = (RESERVE, 0);
         }
         if self.reserve < RESERVE {
-            self.lent = self.lent.saturating_add(self.last_grant);
+            self.granted_to_handler = self.granted_to_handler.saturating_add(bytes);
         }
         Some(budget)
     }
 
-    pub fn commit(&self, addresses: Range<u64>) {
-        ACCOUNT.commit(self.owner, addresses, &ThisProcess::new(None));
+    fn charge(&mut self, claim: Claim, process @ Process(ledger, kernel): Process) -> Option<u64> {
+        self.settle(process);
+        let last_grant = core::mem::take(&mut self.last_grant);
+        // A budget grows with use, so that a guard which does little holds little.
+        let budget = last_grant.saturating_add(claim.bytes).saturating_mul(2);
+        self.loan = ledger.charge(&Claim { budget, ..claim }, last_grant == 0, kernel)?;
+        self.last_grant = claim.bytes.saturating_add(self.loan);
+        Some(self.loan)
     }
 
-    pub fn release(&self) {
-        ACCOUNT.settle(self.owner);
+    pub fn settle(&mut self, Process(ledger, kernel): Process) {
+        ledger.settle(core::mem::take(&mut self.loan), kernel);
     }
 
     /// A VM that got more than the handler's room out of the halved reserve is reusing memory that
     /// it has freed. Until it returns that, the reserve stays halved and the next handler has no room.
     pub fn take_need_to_collect(&mut self) -> bool {
-        let is_due = self.lent > HANDLER_ROOM;
+        let is_due = self.granted_to_handler > HANDLER_ROOM;
         if is_due {
-            self.lent = 0;
+            self.granted_to_handler = 0;
         }
         is_due
     }
@@ -90,23 +108,11 @@ impl Container {
     }
 }
 
-/// Whatever their names.
-impl PartialEq for Container {
-    fn eq(&self, other: &Self) -> bool {
-        (self.reserve, self.last_grant, self.lent) == (other.reserve, other.last_grant, other.lent)
+/// Writes a 0 over the first byte of each of these pages of the block, if it is 0. If it is not, the
+/// page has been written before.
+fn write(block: &[AtomicU8], pages: Range<usize>) {
+    let addresses = pages.step_by(own_memory::page_size());
+    for byte in addresses.filter_map(|address| block.get(address - block.as_ptr().addr())) {
+        let _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
     }
-}
-
-pub fn commit_unasked(addresses: Range<u64>) {
-    ACCOUNT.commit_unasked(addresses);
-}
-
-pub fn uncommit(addresses: Range<u64>) {
-    ACCOUNT.uncommit(addresses);
-}
-
-pub fn room() -> i64 {
-    let mut process = ThisProcess::new(None);
-    let room = ACCOUNT.room(&mut process);
-    room.saturating_add_unsigned(process.likely_slab).saturating_sub_unsigned(RESERVE)
 }

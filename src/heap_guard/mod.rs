@@ -30,23 +30,43 @@
 //! ```
 //!
 //! A guard is not shared. Threads either have one each, or charge whole allocation buffers to one
-//! guard under the lock that hands those out. In container mode all guards draw on one account,
-//! so that no room is promised twice.
+//! guard under the lock that hands those out. In container mode all guards draw on one ledger. There a
+//! guard refuses only what would bring the process within a reserve of being killed or stalled. An
+//! allocator that knows its blocks' addresses should use [`HeapGuard::add_block`].
 
-mod account;
 mod cap;
 mod container;
-mod process;
-mod slab;
+mod doubts;
+mod gauge;
+mod kernel;
+mod ledger;
+mod promises;
+mod reclaim;
 mod words;
 
-use account::Occasion;
+use crate::sys::own_memory;
 use cap::Cap;
-use container::Container;
+use container::{Container, Request};
 use core::fmt;
 use core::ops::Range;
-// Named here, so that `tests/loom` can build the account on a model of the atomics.
-use core::sync::atomic;
+use core::sync::atomic::AtomicU8;
+use kernel::{Kernel, Real};
+use ledger::Ledger;
+
+/// From this size up, a guard in container mode keeps track of a block's pages.
+pub const LARGE_BLOCK: usize = ledger::LARGE as usize;
+/// What a guard in container mode keeps free.
+pub const RESERVE: usize = ledger::RESERVE as usize;
+
+static LEDGER: Ledger = Ledger::new();
+
+/// A ledger, and the kernel that it measures.
+#[derive(Clone, Copy)]
+struct Process<'a>(&'a Ledger, &'a dyn Kernel);
+
+fn this_process() -> Process<'static> {
+    Process(&LEDGER, &Real)
+}
 
 /// What a guard asks of its VM.
 pub trait Vm {
@@ -67,28 +87,6 @@ pub trait Vm {
     /// Only the second refusal in a row is then final.
     fn retries(&self) -> bool {
         false
-    }
-
-    /// What is left before the kernel kills or stalls the process. Only container mode asks.
-    fn headroom(&mut self) -> Headroom {
-        Headroom::current()
-    }
-}
-
-/// How many more bytes the process can touch before the kernel kills or stalls it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Headroom {
-    /// As measured.
-    Exactly(u64),
-    /// A read failed, which leaves only a bound.
-    AtMost(u64),
-}
-
-impl Headroom {
-    /// As [`memory_headroom`](crate::memory_headroom) gives it, but not cached, and without slab:
-    /// a guard counts that only once it has had the kernel reclaim it.
-    pub fn current() -> Self {
-        process::measure().0
     }
 }
 
@@ -138,12 +136,12 @@ impl HeapGuard {
 
     /// Container mode: refuses shortly before the kernel would kill or stall the process.
     pub fn for_container() -> Self {
-        // Descriptors may run out before the first charge, which then needs a figure to go by.
-        crate::queries::memory_headroom();
+        LEDGER.open(&Real);
         Self { budget: 0, awaits_retry: false, mode: Mode::Container(Container::new()) }
     }
 
-    /// Charges an allocation of about `bytes`, before it is made.
+    /// Charges an allocation of about `bytes`, before it is made. Container mode takes it to need
+    /// new pages, which are written before the thread's next check.
     ///
     /// # Errors
     ///
@@ -169,47 +167,73 @@ impl HeapGuard {
     /// If there is no room for `bytes`, even after collecting.
     #[cold]
     pub fn check(&mut self, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
-        let is_spent = bytes > self.budget;
-        self.decide(bytes, if is_spent { Occasion::BudgetSpent } else { Occasion::MustMeasure }, vm)
+        self.decide(&Request::Charge(bytes as u64), vm, this_process())
     }
 
-    /// Like [`check`](Self::check), for pages that are committed now and touched later. In
-    /// container mode those that are not resident then count as taken, for every guard, until they
-    /// are touched or passed to [`uncommit`]. They must be mapped, if only as a reservation.
+    /// Like [`charge`](Self::charge), for a block that the allocator has found and not yet handed
+    /// out. In container mode, a [large](LARGE_BLOCK) block needs room only for its unwritten pages.
+    /// Those count as taken until they are written, or the block is passed to [`remove_block`]. Near
+    /// the limit this call writes them, without changing a byte.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for it, even after collecting. The allocator then frees it.
+    #[inline]
+    pub fn add_block(&mut self, block: &[AtomicU8], vm: &mut dyn Vm) -> Result<(), Refused> {
+        if block.len() < LARGE_BLOCK || !matches!(self.mode, Mode::Container(_)) {
+            return self.charge(block.len(), vm);
+        }
+        self.decide(&Request::Block(block), vm, this_process())
+    }
+
+    /// Like [`check`](Self::check), for pages that are committed now and written later, if ever. In
+    /// container mode they count as taken, for every guard, until they are written or passed to
+    /// [`uncommit`]. They must be mapped, if only as a reservation, and are never read or written.
     ///
     /// # Errors
     ///
     /// If there is no room for them, even after collecting.
     pub fn commit(&mut self, addresses: Range<usize>, vm: &mut dyn Vm) -> Result<(), Refused> {
-        self.decide(addresses.len(), Occasion::MustMeasure, vm)?;
-        if let Mode::Container(container) = &self.mode {
-            container.commit(widened(addresses));
-        }
-        Ok(())
+        self.decide(&Request::Commit(addresses), vm, this_process())
     }
 
     /// Gives the unspent budget back to the process, and returns it. What was charged must have
-    /// been touched or freed by now. It is for a thread that ends or idles; the guard stays usable.
+    /// been written or freed by now. It is for a thread that ends or idles; the guard stays usable.
     pub fn release(&mut self) -> usize {
+        self.release_in(this_process())
+    }
+
+    /// Whether a refusal has given it the handler's room, and memory has been short ever since.
+    #[doc(hidden)]
+    pub fn has_handlers_room(&self) -> bool {
+        matches!(&self.mode, Mode::Container(container) if container.reserve < ledger::RESERVE)
+    }
+
+    fn release_in(&mut self, process: Process) -> usize {
         match &mut self.mode {
             Mode::Off | Mode::Cap(_) => 0,
             Mode::Container(container) => {
-                container.release();
+                container.settle(process);
                 core::mem::take(&mut self.budget)
             }
         }
     }
 
-    fn decide(&mut self, bytes: usize, occasion: Occasion, vm: &mut dyn Vm) -> Result<(), Refused> {
-        let occasion = if self.awaits_retry { Occasion::Collected } else { occasion };
-        let mut budget = self.measure(bytes, occasion, vm);
+    fn decide(
+        &mut self,
+        request: &Request,
+        vm: &mut dyn Vm,
+        process: Process,
+    ) -> Result<(), Refused> {
+        let is_within_budget = matches!(*request, Request::Charge(it) if it <= self.budget as u64);
+        let mut budget = self.measure(request, is_within_budget || self.awaits_retry, vm, process);
         let is_due = match &mut self.mode {
             Mode::Container(container) => container.take_need_to_collect(),
             Mode::Off | Mode::Cap(_) => false,
         };
         if (budget.is_none() || is_due) && vm.can_collect() {
             vm.collect();
-            budget = self.measure(bytes, Occasion::Collected, vm);
+            budget = self.measure(request, true, vm, process);
         }
         let is_final = self.awaits_retry || !vm.retries();
         self.awaits_retry = budget.is_none() && !is_final;
@@ -223,12 +247,20 @@ impl HeapGuard {
         Err(Refused { is_final })
     }
 
-    /// The next budget, if there is room for `bytes`.
-    fn measure(&mut self, bytes: usize, occasion: Occasion, vm: &mut dyn Vm) -> Option<u64> {
+    /// The next budget, if there is room for the request.
+    fn measure(
+        &mut self,
+        request: &Request,
+        afresh: bool,
+        vm: &mut dyn Vm,
+        process: Process,
+    ) -> Option<u64> {
         match &mut self.mode {
             Mode::Off => Some(u64::MAX),
-            Mode::Cap(cap) => cap.admit(bytes as u64, vm),
-            Mode::Container(container) => container.admit(bytes as u64, occasion, vm),
+            Mode::Cap(cap) => cap.admit(request.bytes(), vm),
+            Mode::Container(container) => {
+                container.admit(request, self.budget as u64, afresh, process)
+            }
         }
     }
 }
@@ -251,28 +283,51 @@ impl Drop for HeapGuard {
     }
 }
 
+/// Ends what [`HeapGuard::add_block`] began. Call it before the allocator can reuse the block.
+#[inline]
+pub fn remove_block(addresses: Range<usize>) {
+    if addresses.len() >= LARGE_BLOCK {
+        uncommit(addresses);
+    }
+}
+
 /// Records a commit that cannot be refused, as [`HeapGuard::commit`] records one that it admits.
-/// It makes no system call.
+/// It does not measure.
 pub fn commit(addresses: Range<usize>) {
-    container::commit_unasked(widened(addresses));
+    LEDGER.promise_unasked(pages_around(addresses));
 }
 
 /// Ends the promise of [`HeapGuard::commit`] for these pages. They may be part of one commit or of
 /// several, or of none.
 pub fn uncommit(addresses: Range<usize>) {
-    container::uncommit(widened(addresses));
+    LEDGER.forget(pages_within(addresses));
 }
 
-/// What a guard in container mode would admit now: the headroom, less the reserve and all that is
-/// promised and untouched. It is negative if more is promised than is left. It is not cached.
-/// It counts slab that looks reclaimable, which is safe for several threads to take only after a
-/// [check](HeapGuard::check) has had it reclaimed.
+/// What a guard in container mode would admit now: the headroom, less the reserve and the pages that
+/// are promised and unwritten. It is negative if more is promised than is left. It is not cached.
+/// It counts slab that looks unused, which is safe for several threads to take only after a
+/// [check](HeapGuard::check) has had the kernel free it.
 pub fn room() -> i64 {
-    container::room()
+    let left = Real.read().left;
+    let taken = LEDGER.promised(left.given_back, &Real).saturating_add(ledger::RESERVE);
+    i64::try_from(left.likely).unwrap_or(i64::MAX).saturating_sub_unsigned(taken)
 }
 
-fn widened(addresses: Range<usize>) -> Range<u64> {
-    addresses.start as u64..addresses.end as u64
+/// The headroom, and the bytes that are promised and unwritten: what a refusal went by.
+#[doc(hidden)]
+pub fn headroom_and_promised() -> [u64; 2] {
+    let left = Real.read().left;
+    [left.certain, LEDGER.promised(left.given_back, &Real)]
+}
+
+fn pages_within(addresses: Range<usize>) -> Range<usize> {
+    let offset = own_memory::page_size() - 1;
+    addresses.start.saturating_add(offset) & !offset..addresses.end & !offset
+}
+
+fn pages_around(addresses: Range<usize>) -> Range<usize> {
+    let offset = if addresses.is_empty() { 0 } else { own_memory::page_size() - 1 };
+    addresses.start & !offset..addresses.end.saturating_add(offset) & !offset
 }
 
 fn as_budget(bytes: u64) -> usize {
@@ -280,8 +335,6 @@ fn as_budget(bytes: u64) -> usize {
 }
 
 #[cfg(test)]
-mod account_tests;
-#[cfg(test)]
-mod slab_tests;
+mod container_tests;
 #[cfg(test)]
 mod tests;

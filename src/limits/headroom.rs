@@ -1,6 +1,6 @@
 //! Headroom: the bytes that the process can still touch before the kernel kills or stalls it.
 //!
-//! Under each limit that is the limit, less the usage, plus what the kernel will reclaim.
+//! Under each limit that is the limit, less the usage, plus what the kernel will reclaim or swap out.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,52 +19,77 @@ const INODE: u64 = 800;
 /// About as many as the kernel's own file systems pin at boot, in no container's account.
 const NAMES_OF_THE_KERNEL: u64 = 8192;
 
-/// How much change each CPU may hold back from the statistics.
-const LAG_PER_CPU: u64 = 256 << 10;
-/// The lag of up to this many CPUs is left to the caller's reserve.
-const FEW_CPUS: u64 = 16;
+/// How many pages of change each CPU may hold back from the statistics.
+const LAG_PAGES: u64 = 64;
+/// This much lag, that of 16 CPUs with pages of 4 KiB, is left to the caller's reserve.
+const SMALL_LAG: u64 = 4 << 20;
 
-/// The usage that will remain under a limit once it has been reached.
-#[derive(Clone, Copy, Debug)]
-pub struct Unreclaimable {
-    pub bytes: u64,
-    /// The same if no slab is reclaimed.
-    pub with_slab: u64,
-    /// All the slab that might be.
-    pub slab: u64,
-}
-
-/// The headroom under one limit, or under several.
-#[derive(Clone, Copy, Debug)]
+/// The room under one limit or several, by how much is asked of the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Left {
-    pub bytes: u64,
-    /// The same if no slab is reclaimed.
-    pub without_slab: u64,
-    /// All the slab that might be, under the limit that leaves least without it.
-    pub slab: u64,
-}
-
-impl Unreclaimable {
-    pub fn under(self, limit: u64) -> Left {
-        let [bytes, without_slab] = [self.bytes, self.with_slab].map(|it| limit.saturating_sub(it));
-        Left { bytes, without_slab, slab: self.slab }
-    }
-
-    /// Past a throttle limit the process is stalled until reclaim catches up, which swap lets it do.
-    pub fn before_throttling(self, throttle_limit: u64, swap_left: u64) -> Left {
-        self.under(throttle_limit.saturating_add(swap_left))
-    }
+    /// If it reclaims file cache and swaps, which it is sure to do.
+    pub certain: u64,
+    /// If it also frees the slab that looks unused. This is the headroom.
+    pub likely: u64,
+    /// If it frees all slab, all pages that were given back with `MADV_FREE`, and all [`stranded`] ones.
+    pub at_best: u64,
+    /// How many bytes were so given back, and have not been discarded yet.
+    pub given_back: u64,
 }
 
 impl Left {
-    pub fn exactly(bytes: u64) -> Self {
-        Self { bytes, without_slab: bytes, slab: 0 }
+    pub const fn exactly(bytes: u64) -> Self {
+        Self { certain: bytes, likely: bytes, at_best: bytes, given_back: 0 }
     }
 
     pub fn min(self, other: Self) -> Self {
-        let tighter = if other.without_slab < self.without_slab { other } else { self };
-        Self { bytes: self.bytes.min(other.bytes), ..tighter }
+        Self {
+            certain: self.certain.min(other.certain),
+            likely: self.likely.min(other.likely),
+            at_best: self.at_best.min(other.at_best),
+            given_back: self.given_back.max(other.given_back),
+        }
     }
+
+    pub fn map(self, change: &dyn Fn(u64) -> u64) -> Self {
+        Self {
+            certain: change(self.certain),
+            likely: change(self.likely),
+            at_best: change(self.at_best),
+            ..self
+        }
+    }
+}
+
+/// What one limit lets a group use.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowed {
+    pub memory: u64,
+    /// How much more may be swapped out to stay within that.
+    pub swap: u64,
+}
+
+impl Allowed {
+    /// Under a further limit on both together, of which `left` is not taken by swap yet.
+    pub fn within(self, left: u64) -> Self {
+        let memory = self.memory.min(left);
+        Self { memory, swap: self.swap.min(left - memory) }
+    }
+}
+
+/// Splits the pages on the kernel's lists of file pages into file cache, and pages that were given
+/// back with `MADV_FREE`. Those stay on the lists when they are written again, and so may be in use.
+pub fn file_cache_and_given_back(listed: u64, cached: Option<u64>, shared: u64) -> (u64, u64) {
+    let file_cache = cached.map_or(listed, |cached| listed.min(cached.saturating_sub(shared)));
+    (file_cache, listed - file_cache)
+}
+
+/// The parts of huge pages that were unmapped while the rest stays in use. They are charged until the
+/// kernel is short of memory, and show only as pages on its anonymous lists that are neither `mapped`
+/// nor of the `others` that belong there. Those `given_back` are mapped, and on another list.
+pub fn stranded(listed: u64, given_back: u64, mapped: Option<u64>, others: u64) -> u64 {
+    let in_use = |mapped: u64| mapped.saturating_sub(given_back).saturating_add(others);
+    mapped.map_or(0, |mapped| listed.saturating_sub(in_use(mapped)))
 }
 
 /// Kernel memory that is charged to a limit.
@@ -189,14 +214,19 @@ impl Group {
     }
 }
 
-/// What is sure to be left of cache that the statistics show, as it may be gone already.
-pub fn despite_lag(cache: u64, online_cpus: u64) -> u64 {
-    cache.saturating_sub(online_cpus.saturating_sub(FEW_CPUS).saturating_mul(LAG_PER_CPU))
+/// How much of the cache that the statistics show may be gone already.
+pub fn lag(online_cpus: u64, page_size: u64) -> u64 {
+    online_cpus.saturating_mul(LAG_PAGES * page_size).saturating_sub(SMALL_LAG)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_lag_grows_with_the_size_of_a_page() {
+        assert_eq!([lag(16, 4096), lag(20, 4096), lag(16, 65536)], [0, 1 << 20, 60 << 20]);
+    }
 
     #[test]
     fn a_peak_of_slab_lasts_a_minute_after_slab_was_last_near_it() {

@@ -1,6 +1,6 @@
 //! The limits on one resource, and what stands in for those that cannot be read.
 
-use crate::base::{Result, combine, fingerprint};
+use crate::base::{Result, combine};
 use bytemuck::{Pod, Zeroable};
 
 /// How many limits are kept. Past that the loosest gives way, so the tightest is never lost.
@@ -21,6 +21,8 @@ pub enum Kind {
     Job,
     /// A job's memory limit for each of its processes.
     Process,
+    /// The memory of the NUMA nodes that the process is confined to.
+    Nodes,
 }
 
 /// One limit on a resource.
@@ -37,8 +39,8 @@ pub struct Limit {
 impl Limit {
     /// What sets it.
     pub fn kind(&self) -> Kind {
-        let kinds =
-            [Kind::Level, Kind::Hidden, Kind::Shares, Kind::Override, Kind::Job, Kind::Process];
+        use Kind::*;
+        let kinds = [Level, Hidden, Shares, Override, Job, Process, Nodes];
         kinds.get(self.kind as usize).copied().unwrap_or(Kind::Level)
     }
 }
@@ -90,9 +92,14 @@ impl Limits {
     }
 
     /// Of equals, the one nearest the process.
-    #[inline(never)]
     pub fn tightest(&self) -> Option<Limit> {
-        self.iter().min_by_key(|limit| limit.value)
+        self.least(|_| true)
+    }
+
+    /// The same among the limits that `counts` picks.
+    #[inline(never)]
+    pub(crate) fn least(&self, counts: fn(&Limit) -> bool) -> Option<Limit> {
+        self.iter().filter(counts).min_by_key(|limit| limit.value)
     }
 
     /// Whether something such as lxcfs supplies the host's figure, and may give a limit in its place.
@@ -117,8 +124,8 @@ impl Limits {
 
     /// Covers the limits, but not whether they were read or carried over.
     pub(crate) fn fingerprint(&self) -> u64 {
-        let entries = self.entries.get(..self.len as usize).unwrap_or_default();
-        combine([self.scope, self.host, fingerprint(bytemuck::must_cast_slice(entries))])
+        let add = |hash, it: Limit| combine([hash, it.value, it.level.into(), it.kind.into()]);
+        self.iter().fold(combine([self.scope, self.host]), add)
     }
 }
 
@@ -130,13 +137,14 @@ pub struct Update<'a> {
 
 impl<'a> Update<'a> {
     /// Starts an empty list for the group that `scope` stands for. If that could not be found, the
-    /// limits stay as they were.
+    /// limits stay as they were, but for the nodes', which need no group.
     pub fn start(limits: &'a mut Limits, last_good: &'a Limits, scope: Result<u64>) -> Self {
         limits.clear();
         limits.scope = scope.unwrap_or(last_good.scope);
         if scope.is_err() {
             limits.had_failures = 1;
-            last_good.iter().for_each(|limit| limits.push(limit.kind(), limit.level, limit.value));
+            let of_group = last_good.iter().filter(|limit| limit.kind() != Kind::Nodes);
+            of_group.for_each(|limit| limits.push(limit.kind(), limit.level, limit.value));
         }
         Self { limits, last_good }
     }
@@ -156,13 +164,16 @@ impl<'a> Update<'a> {
         self.limits.host_is_virtual = is_virtual.into();
     }
 
+    /// The limit that was last read from the same place.
+    pub fn last_good(&self, kind: Kind, level: u32) -> Option<u64> {
+        let same = self.last_good.iter().find(|old| (old.kind(), old.level) == (kind, level));
+        same.filter(|_| self.last_good.scope == self.limits.scope).map(|old| old.value)
+    }
+
     /// Takes a limit that was read, or after a failure the last good one from the same place.
     pub fn add(&mut self, kind: Kind, level: u32, read: Result<Option<u64>>) {
         self.limits.had_failures |= u16::from(read.is_err());
-        let value = read.unwrap_or_else(|_| {
-            let same = self.last_good.iter().find(|old| (old.kind(), old.level) == (kind, level));
-            same.filter(|_| self.last_good.scope == self.limits.scope).map(|old| old.value)
-        });
+        let value = read.unwrap_or_else(|_| self.last_good(kind, level));
         if let Some(value) = value {
             self.limits.push(kind, level, value);
         }

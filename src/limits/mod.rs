@@ -4,6 +4,7 @@
 pub mod headroom;
 mod list;
 pub mod memory;
+pub mod nodes;
 pub mod processors;
 pub mod swap;
 mod value;

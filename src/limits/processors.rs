@@ -15,7 +15,7 @@ pub struct Count {
     pub bound: Bound,
 }
 
-/// What sets a [`Count`].
+/// What sets the processor count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
     /// The process may run on no more CPUs than these.

@@ -1,6 +1,6 @@
 //! Ascending lists of CPU numbers: `0-3,8,10-11`. They are never stored, so they may be any length.
 
-use super::Scanner;
+use super::{Recorded, Scanner};
 use crate::base::{Error, Result};
 use core::ops::Range;
 
@@ -15,11 +15,22 @@ pub fn next_range(list: &mut Scanner) -> Result<Option<Range<u64>>> {
 
 /// How many CPUs the list has.
 pub fn count(list: &mut Scanner) -> Result<u64> {
+    visit(list, &mut |_| ())
+}
+
+/// Passes each run to `take`, and counts the CPUs.
+pub fn visit(list: &mut Scanner, take: &mut dyn FnMut(Range<u64>)) -> Result<u64> {
     let mut count = 0u64;
     while let Some(range) = next_range(list)? {
         count = count.saturating_add(range.end - range.start);
+        take(range);
     }
     Ok(count)
+}
+
+/// Passes each run of a list that is in memory to `take`, and counts the CPUs.
+pub fn parse_cpu_list(list: &[u8], take: &mut dyn FnMut(Range<u64>)) -> Result<u64> {
+    visit(&mut Scanner::new(&mut Recorded::new(list), &mut [0; 32]), take)
 }
 
 /// How many CPUs are in both lists.

@@ -11,10 +11,15 @@ const ONLINE: FilePath =
 const SWAPPINESS: FilePath = FilePath::new(b"/proc/sys/vm", "swappiness").kept(Keeping::ForMachine);
 
 impl Files {
+    /// The machine's memory. What ZFS would give up of its cache counts as available.
     pub fn host_memory(&self) -> Result<HostMemory> {
         *self.host_memory.get_or_init(|| {
             let from_file = optional(self.read(&MEMINFO, values::host_memory))?;
-            from_file.or_else(sys::host_memory).ok_or(Error::Absent)
+            let mut host = from_file.or_else(sys::host_memory).ok_or(Error::Absent)?;
+            if let Some(available) = &mut host.available {
+                *available = available.saturating_add(self.zfs_cache(host.total)?).min(host.total);
+            }
+            Ok(host)
         })
     }
 
@@ -45,7 +50,8 @@ impl Files {
     pub fn affinity(&self) -> Result<u64> {
         let from_kernel = |thread| sys::affinity_count(thread).map(u64::from);
         let count = if self.is_live() {
-            from_kernel(self.thread()).or_else(|error| self.listed_affinity().or(Err(error)))
+            from_kernel(self.process.thread())
+                .or_else(|error| self.listed_affinity().or(Err(error)))
         } else {
             match self.listed_affinity() {
                 Err(Error::Absent) => self.guessed_affinity(),
@@ -61,23 +67,28 @@ impl Files {
         self.online_cpus().or_else(|_| ours())
     }
 
+    /// The mask in the status file can name CPUs that are offline. But lxcfs numbers the CPUs in its
+    /// online file from 0, so where that file is not the kernel's, the mask counts whole.
     fn listed_affinity(&self) -> Result<u64> {
-        let seek = |status: &mut Scanner| {
-            values::find_key(status, &["Cpus_allowed_list"]).ok_or(Error::Absent)
-        };
-        self.read(&self.of_process("status"), |status| {
-            seek(status)?;
-            self.read(&ONLINE, |online| cpu_list::count_common(status, online)).or_else(|_| {
+        let (listed, online) = self.read(&self.of_process("status"), |status| {
+            let seek = |status: &mut Scanner| {
                 status.rewind();
-                seek(status).and_then(|_| cpu_list::count(status))
-            })
-        })
+                values::find_key(status, &["Cpus_allowed_list"]).ok_or(Error::Absent)
+            };
+            let listed = seek(status).and_then(|_| cpu_list::count(status))?;
+            seek(status)?;
+            let online = self.read(&ONLINE, |online| cpu_list::count_common(status, online));
+            Ok((listed, online.unwrap_or(listed)))
+        })?;
+        let is_renumbered =
+            online < listed && self.way_to(b"/sys/devices/system/cpu/online")?.ends_on_a_mount;
+        Ok(if is_renumbered { listed } else { online })
     }
 
     /// The process's id as its cgroup lists it.
     pub fn listed_process_id(&self) -> Result<u64> {
-        if self.is_live() || self.is_of_another_process() {
-            return Ok(self.process_id().into());
+        if self.is_live() || !self.process.is_calling() {
+            return Ok(self.process.id().into());
         }
         let [group, id] = self.status(["Tgid", "Pid"])?;
         group.or(id).ok_or(Error::Absent)

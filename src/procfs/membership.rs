@@ -63,7 +63,9 @@ fn hierarchy(file: &mut Scanner, controller: &str) -> Option<Option<u64>> {
 
 fn read_path(file: &mut Scanner, path: &mut Path) -> Result<()> {
     path.clear();
-    path.extend(file.until(Stops::LINE_END))?;
+    let mut outcome = Ok(());
+    file.take_until(Stops::LINE_END, |piece| outcome = outcome.and_then(|()| path.append(piece)));
+    outcome?;
     if path.as_bytes().ends_with(b"/") {
         path.truncate(path.len() - 1);
     }

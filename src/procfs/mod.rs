@@ -2,17 +2,27 @@
 //! [`Scanner`], so a line may have any length and arrive in any pieces.
 
 pub mod cpu_list;
+mod features;
+mod file_path;
 mod files;
 mod host;
 mod kernel_objects;
 pub mod membership;
 pub mod mountinfo;
+pub mod nodes;
+pub mod own_pages;
 pub mod pressure;
+mod process;
+mod recording;
 mod scanner;
 #[cfg(test)]
 mod tests;
 pub mod values;
+mod zfs;
 
-pub use files::{Fetch, FilePath, Files, Keeping, MACHINE_GROUP, Recorded, Recorder};
+pub use features::forget_features;
+pub use file_path::{FilePath, Keeping, MACHINE_GROUP};
+pub use files::Files;
 pub use host::MEMINFO;
+pub use recording::{Fetch, Recorded, Recorder};
 pub use scanner::{Scanner, Stops};

@@ -9,7 +9,9 @@
 //! Each function reads the next part of a line, so a caller keeps only what it needs.
 
 use super::membership::Version;
-use super::{Scanner, Stops};
+use super::{Files, Scanner, Stops};
+use crate::base::path::covered_by;
+use crate::base::{Result, if_readable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ids {
@@ -48,24 +50,63 @@ impl Iterator for Decoded<'_, '_> {
     }
 }
 
-/// A mount of the wanted hierarchy.
+/// A mount of a cgroup hierarchy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
     pub read_only: bool,
 }
 
-/// Reads from the options on, if this mounts the given hierarchy.
-pub fn hierarchy(line: &mut Scanner, version: Version, controller: &str) -> Option<Access> {
+/// Reads from the options to the type, if that is a cgroup's.
+fn cgroup_type(line: &mut Scanner) -> Option<(Version, Access)> {
     let read_only = *line.word(const { Stops::of(b", ") }) == *b"ro";
     while !(line.skip_past(b' ').then(|| line.eat(b'-') && line.eat(b' '))?) {}
-    let matches = match (version, &*line.word(const { Stops::of(b" ") })) {
-        (Version::V2, b"cgroup2") => true,
-        (Version::V1, b"cgroup") => {
-            line.eat(b' ')
-                && line.skip_past(b' ')
-                && line.list_has(controller, const { Stops::of(b", \r") })
-        }
-        _ => false,
-    };
-    matches.then_some(Access { read_only })
+    match &*line.word(const { Stops::of(b" ") }) {
+        b"cgroup" => Some((Version::V1, Access { read_only })),
+        b"cgroup2" => Some((Version::V2, Access { read_only })),
+        _ => None,
+    }
+}
+
+/// Reads from the options on, if this mounts the given hierarchy.
+pub fn hierarchy(line: &mut Scanner, version: Version, controller: &str) -> Option<Access> {
+    let (_, access) = cgroup_type(line).filter(|&(found, _)| found == version)?;
+    let has_controller = version == Version::V2
+        || line.eat(b' ')
+            && line.skip_past(b' ')
+            && line.list_has(controller, const { Stops::of(b", \r") });
+    has_controller.then_some(access)
+}
+
+/// What is mounted on a path, and on the directories above it.
+#[derive(Clone, Copy, Default)]
+pub struct Way {
+    pub ends_on_a_mount: bool,
+    pub crosses_a_cgroup: bool,
+}
+
+impl Files {
+    pub fn read_mounts<T>(&self, parser: impl FnMut(&mut Scanner) -> Result<T>) -> Result<T> {
+        self.read(&self.process.mountinfo(), parser)
+    }
+
+    /// Mounts that cannot be listed count as none.
+    #[cold]
+    #[inline(never)]
+    pub fn way_to(&self, target: &[u8]) -> Result<Way> {
+        let mut way = Way::default();
+        if_readable(self.read_mounts(|line| {
+            while !line.at_end() {
+                if ids(line).is_some()
+                    && line.skip_past(b' ')
+                    && let Some(Some(len)) = path(line, |point| covered_by(target, point))
+                {
+                    way.ends_on_a_mount |= len == target.len();
+                    way.crosses_a_cgroup |= cgroup_type(line).is_some();
+                }
+                line.skip_line();
+            }
+            Ok(())
+        }))?;
+        Ok(way)
+    }
 }

@@ -92,6 +92,12 @@ impl<'a> Scanner<'a> {
         kept.split(|&byte| byte == b'\n').next().unwrap_or_default()
     }
 
+    /// All that the first read gave, unless that filled the buffer. For a file that the kernel
+    /// writes in one go, it is the whole.
+    pub fn first_piece(&self) -> Option<&[u8]> {
+        self.buffer.get(..self.filled).filter(|it| self.holds_start && it.len() < self.buffer.len())
+    }
+
     /// Whether the input has ended, or failed.
     #[inline(never)]
     pub fn at_end(&mut self) -> bool {
@@ -118,14 +124,24 @@ impl<'a> Scanner<'a> {
         core::iter::from_fn(move || self.next_if(|byte| !stops.has(byte)))
     }
 
+    /// What has been read and not consumed. It is empty only at the end of the input.
+    #[inline]
+    fn unread(&mut self) -> &[u8] {
+        self.peek();
+        self.buffer.get(self.next..self.filled).unwrap_or_default()
+    }
+
     /// Consumes the same bytes, and passes them to `take` in as few pieces as it can.
     #[inline]
-    fn take_until(&mut self, stops: Stops, mut take: impl FnMut(&[u8])) {
-        while self.peek().is_some_and(|byte| !stops.has(byte)) {
-            let unread = self.buffer.get(self.next..self.filled).unwrap_or_default();
-            let piece = unread.split(|&byte| stops.has(byte)).next().unwrap_or_default();
-            self.next += piece.len();
+    pub fn take_until(&mut self, stops: Stops, mut take: impl FnMut(&[u8])) {
+        while let unread @ [_, ..] = self.unread() {
+            let end = unread.iter().position(|&byte| stops.has(byte));
+            let piece = end.and_then(|end| unread.get(..end)).unwrap_or(unread);
             take(piece);
+            self.next += piece.len();
+            if end.is_some() {
+                break;
+            }
         }
     }
 
@@ -155,12 +171,21 @@ impl<'a> Scanner<'a> {
     /// A decimal number. One that is too large becomes `u64::MAX`, which is no limit anywhere.
     #[inline(never)]
     pub fn number(&mut self) -> Option<u64> {
-        let mut number = None::<u64>;
-        while let Some(digit) = self.next_if(|byte| byte.is_ascii_digit()) {
-            let tens = number.unwrap_or(0).saturating_mul(10);
-            number = Some(tens.saturating_add((digit - b'0').into()));
+        self.peek().filter(u8::is_ascii_digit)?;
+        let mut number = 0u64;
+        while let unread @ [_, ..] = self.unread() {
+            let mut rest = unread;
+            while let [digit @ b'0'..=b'9', after @ ..] = rest {
+                number = number.saturating_mul(10).saturating_add((digit - b'0').into());
+                rest = after;
+            }
+            let left = rest.len();
+            self.next = self.filled - left;
+            if left > 0 {
+                break;
+            }
         }
-        number
+        Some(number)
     }
 
     /// Consumes spaces, tabs and carriage returns.
@@ -179,9 +204,8 @@ impl<'a> Scanner<'a> {
     /// Consumes everything up to and including the next `stop` on this line, if there is one.
     #[inline(never)]
     pub fn skip_past(&mut self, stop: u8) -> bool {
-        while !self.at_end() {
-            let unread = self.buffer.get(self.next..self.filled).unwrap_or_default();
-            match unread.iter().position(|&byte| byte == stop || byte == b'\n') {
+        while let unread @ [_, ..] = self.unread() {
+            match position_on_line(unread, stop) {
                 Some(distance) => {
                     self.next += distance;
                     return self.eat(stop);
@@ -196,4 +220,25 @@ impl<'a> Scanner<'a> {
     pub fn skip_line(&mut self) {
         self.skip_past(b'\n');
     }
+}
+
+/// Where the first `stop` or line end is. Most of a file is skipped, so this takes 8 bytes a step.
+#[inline]
+fn position_on_line(bytes: &[u8], stop: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Of the bytes that get their top bit set, the lowest is the first that equals `byte`.
+    let matches = |word: u64, byte: u8| {
+        let zeros = word ^ (ONES * u64::from(byte));
+        zeros.wrapping_sub(ONES) & !zeros & ONES << 7
+    };
+    let mut rest = bytes;
+    while let Some((word, after)) = rest.split_first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        if let found @ 1.. = matches(word, stop) | matches(word, b'\n') {
+            return Some(bytes.len() - rest.len() + found.trailing_zeros() as usize / 8);
+        }
+        rest = after;
+    }
+    let in_rest = rest.iter().position(|&byte| byte == stop || byte == b'\n')?;
+    Some(bytes.len() - rest.len() + in_rest)
 }

@@ -9,6 +9,15 @@ pub fn number(file: &mut Scanner) -> Result<u64> {
     file.expect_line_end().map(|()| number)
 }
 
+/// A number, or `524288 kB` as bytes.
+pub fn size(file: &mut Scanner) -> Result<u64> {
+    let number = file.number().ok_or(Error::Garbled)?;
+    file.skip_blanks();
+    let unit = if file.eat(b'k') && file.eat(b'B') { 1024 } else { 1 };
+    file.expect_line_end()?;
+    number.checked_mul(unit).ok_or(Error::Garbled)
+}
+
 /// A number, or no limit: `max` on v2 and `-1` on v1.
 pub fn limit(file: &mut Scanner) -> Result<Option<u64>> {
     let limit = limit_field(file)?;
@@ -69,11 +78,7 @@ pub fn fill_keyed(file: &mut Scanner, names: KeyNames, values: &mut [Option<u64>
     while values.contains(&None) {
         let found = find_nth_key(file, values.len(), names);
         let Some(slot) = found.and_then(|index| values.get_mut(index)) else { break };
-        let number = file.number().ok_or(Error::Garbled)?;
-        file.skip_blanks();
-        let unit = if file.eat(b'k') && file.eat(b'B') { 1024 } else { 1 };
-        file.expect_line_end()?;
-        *slot = Some(number.checked_mul(unit).ok_or(Error::Garbled)?);
+        *slot = Some(size(file)?);
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ impl Reader {
                 .map_or(Value::Unsupported, |level| level.figure(figure)));
         }
         let limit = match controller {
-            Controller::Memory => self.memory()?.tightest(),
+            Controller::Memory => self.memory()?.tightest_setting(),
             Controller::Cpu | Controller::Cpuacct => self.processors()?.quota(),
             Controller::Cpuset | Controller::Pids | Controller::Pressure | Controller::Blkio => {
                 None
@@ -93,6 +93,11 @@ impl Limiting<'_> {
                 let mut values = self.cgroup.levels().map(|level| level.figure(figure));
                 values.find(|&value| value != Value::Unsupported).unwrap_or_default()
             }
+            // v1 and older v2 count a refusal only in the cgroup that forked.
+            TaskLimitHits => {
+                let below = self.cgroup.levels().take(self.level as usize + 1);
+                below.filter_map(|level| level.figure(figure).known()).max().into()
+            }
             Swappiness | CpuShares | CpuWeight => of(self.cgroup.level(0)),
             MemoryUsage
             | MemoryPeak
@@ -118,8 +123,7 @@ impl Limiting<'_> {
             | CpuThrottledPeriods
             | CpuThrottledTime
             | TaskLimit
-            | Tasks
-            | TaskLimitHits => of(self.level()),
+            | Tasks => of(self.level()),
         }
     }
 

@@ -3,106 +3,111 @@
 use super::history::RoomKind;
 use super::{FreeCache, Memory};
 use crate::base::Result;
-use crate::cgroup::memory::{charged_swap, swap_limit, usage};
-use crate::cgroup::{Level, Version, headroom as controller};
-use crate::limits::headroom::{Left, Unreclaimable};
+use crate::cgroup::memory::usage;
+use crate::cgroup::{Figure, Level, Version, headroom as controller};
+use crate::limits::headroom::{Allowed, Left};
 use crate::limits::memory::{self as rules, Room};
-use crate::limits::swap::SwapLimit;
-use crate::limits::{Limit, Value};
+use crate::limits::{Kind, Limit, Value};
+use crate::sys;
 
 // The steps are not inlined, so that their frames are not on the stack together.
 impl Memory<'_> {
-    /// What is left under every hard and throttle limit, with what the kernel will reclaim counted
-    /// as free. After a failed read it is no more than it last was.
+    /// What is left under every hard and throttle limit, with what the kernel will reclaim or swap
+    /// out counted as free. After a failed read it is no more than it last was.
     pub fn headroom(&self) -> (Room, Left) {
-        let mut room = self.room_if_unused();
+        let (mut room, left) = self.headroom_given(self.usable_swap());
+        room.bytes = self.reader.settle_room(RoomKind::Headroom, room.bytes, room.had_failures);
+        (room, left)
+    }
+
+    /// The part of the headroom that needs no swapping, which is what Linux means by `MemAvailable`.
+    pub fn headroom_without_swap(&self) -> Room {
+        self.headroom_given(0).0
+    }
+
+    #[inline(never)]
+    fn headroom_given(&self, swap: u64) -> (Room, Left) {
+        let mut room = self.left_on_host(swap);
         let mut least = Left::exactly(room.bytes);
+        // Only when the whole machine runs out does the kernel swap against this setting.
+        let swap = if swap > 0 && self.is_swappiness_0() { 0 } else { swap };
         for limit in self.reading.limits().iter() {
-            let Ok(left) = self.before_kill(limit, least.bytes) else {
-                room.had_failures = true;
-                continue;
-            };
-            if left.bytes < least.bytes {
+            let left = self.before_kill(limit, swap, least.at_best);
+            room.had_failures |= left.is_err();
+            let left = left.unwrap_or(Left::exactly(limit.value));
+            if left.likely < least.likely {
                 room.binding = Some(limit);
             }
             least = least.min(left);
         }
-        room.had_failures |= self.heed_throttle_limits(&mut least);
-        let settle = |kind, bytes| self.reader.settle_room(kind, bytes, room.had_failures);
-        least.bytes = settle(RoomKind::WithSlab, least.bytes);
-        least.without_slab = settle(RoomKind::With(FreeCache::All), least.without_slab);
-        (Room { bytes: least.bytes, ..room }, least)
+        room.had_failures |= self.heed_throttle_limits(swap, &mut least);
+        (Room { bytes: least.likely, ..room }, least)
     }
 
-    /// What the host and the limits leave before any usage is counted.
     #[inline(never)]
-    fn room_if_unused(&self) -> Room {
-        let host = self.reader.files.host_memory();
-        let mut room = rules::room(self.reading.limits(), host.ok(), &|_| Ok(0));
-        room.had_failures |= host.is_err() && self.tightest().is_none();
-        room
+    fn left_on_host(&self, swap: u64) -> Room {
+        let (host, is_limited) = (self.reader.files.host_memory(), self.tightest().is_some());
+        let in_memory = host.ok().and_then(|host| rules::left_on_host(host, is_limited));
+        let total = Some(self.reading.limits().host).filter(|&total| total > 0);
+        let with_swap = in_memory.or(total).unwrap_or(u64::MAX).saturating_add(swap);
+        // Windows refuses to commit more than this, however much memory is free.
+        let bytes = sys::job::commit_left().unwrap_or(with_swap);
+        Room { bytes, binding: None, had_failures: host.is_err() && !is_limited }
     }
 
     /// The room under a hard limit, or any figure from `least` up if it is no less.
     #[inline(never)]
-    fn before_kill(&self, limit: Limit, least: u64) -> Result<Left> {
+    fn before_kill(&self, limit: Limit, swap: u64, least: u64) -> Result<Left> {
         let used = self.usage(limit, FreeCache::None)?;
+        // An override is the most that the user wants used, and the kernel would not swap for it.
+        let swap = if limit.kind() == Kind::Override { 0 } else { swap };
         let Some(level) = self.charged_level(limit)? else {
-            return Ok(Left::exactly(limit.value.saturating_sub(used)));
+            return Ok(Left::exactly(limit.value.saturating_sub(used).saturating_add(swap)));
         };
-        let limit = limit.value.min(left_by_swap(&level));
-        if limit.saturating_sub(used) >= least {
-            return Ok(Left::exactly(least));
-        }
-        Ok(self.unreclaimable(&level, limit, used)?.under(limit))
+        let allowed = Allowed { memory: limit.value, swap };
+        self.left_under(
+            &level,
+            allowed.within(controller::left_by_joint_limit(&level)),
+            used,
+            least,
+        )
     }
 
-    /// Tells whether a read failed.
+    /// Past a throttle limit the process is stalled until reclaim catches up. Tells whether a read failed.
     #[inline(never)]
-    fn heed_throttle_limits(&self, least: &mut Left) -> bool {
+    fn heed_throttle_limits(&self, swap: u64, least: &mut Left) -> bool {
         let Some(cgroup) = self.heeded_cgroup() else { return false };
-        let mut had_failures = false;
-        for level in cgroup.limitable_levels() {
-            match self.before_stall(&level, least.bytes) {
-                Ok(left) => *least = least.min(left),
-                Err(_) => had_failures = true,
-            }
-        }
-        had_failures
-    }
-
-    /// The room under the level's throttle limit, or any figure from `least` up if it is no less.
-    #[inline(never)]
-    fn before_stall(&self, level: &Level, least: u64) -> Result<Left> {
-        let Some(limit) = controller::throttle_limit(level)? else {
-            return Ok(Left::exactly(least));
+        let mut heed = |level: Level| -> Result<()> {
+            let Some(memory) = controller::throttle_limit(&level)? else { return Ok(()) };
+            let allowed = Allowed { memory, swap };
+            *least = least.min(self.left_under(&level, allowed, usage(&level)?, least.at_best)?);
+            Ok(())
         };
-        let used = usage(level)?;
-        if limit.saturating_sub(used) >= least {
-            return Ok(Left::exactly(least));
-        }
-        Ok(self.unreclaimable(level, limit, used)?.before_throttling(limit, self.usable_swap()))
+        cgroup.limitable_levels().fold(false, |has_failed, level| heed(level).is_err() | has_failed)
     }
 
-    fn unreclaimable(&self, level: &Level, limit: u64, used: u64) -> Result<Unreclaimable> {
-        controller::unreclaimable(level, limit, used, &|slab| self.reader.recent_slab(slab))
+    #[inline]
+    fn left_under(&self, level: &Level, allowed: Allowed, used: u64, least: u64) -> Result<Left> {
+        if allowed.memory.saturating_sub(used) >= least {
+            return Ok(Left::exactly(least));
+        }
+        controller::left(level, allowed, used, &|slab| self.reader.recent_slab(slab))
     }
 
     #[inline(never)]
     fn usable_swap(&self) -> u64 {
         let [_, on_host] = self.reader.host_swap().unwrap_or_default();
-        if on_host == 0 || self.reader.files.host_swappiness() == Ok(0) {
-            return 0;
-        }
-        self.swap_left().map_or(on_host, |allowed| allowed.min(on_host))
+        let cgroup = self.heeded_cgroup().filter(|_| on_host > 0);
+        cgroup.map_or(on_host, |cgroup| on_host.min(controller::swap_left(cgroup)))
     }
-}
 
-/// What a limit on memory and swap together leaves for memory.
-#[inline(never)]
-fn left_by_swap(level: &Level) -> u64 {
-    match (level.version == Version::V1).then(|| swap_limit(level)) {
-        Some(SwapLimit::WithMemory(Value::Known(both))) => both.saturating_sub(charged_swap(level)),
-        Some(SwapLimit::WithMemory(_) | SwapLimit::Alone(_)) | None => u64::MAX,
+    #[inline(never)]
+    fn is_swappiness_0(&self) -> bool {
+        match self.heeded_cgroup().and_then(|cgroup| cgroup.level(0)) {
+            Some(own) if own.version == Version::V1 => {
+                own.figure(Figure::Swappiness) == Value::Known(0)
+            }
+            Some(_) | None => self.reader.files.host_swappiness() == Ok(0),
+        }
     }
 }

@@ -1,13 +1,11 @@
 //! Where each controller's cgroup was last found, so that mountinfo is read only after a change.
 
 use crate::base::{Error, Record, Result, words};
-use crate::cache::{Fresh, LIMIT_NANOS, Stamp};
-use crate::cgroup::{Cgroup, Controller, Location};
+use crate::cache::{Fresh, LIMIT_NANOS, SETUP_NANOS, Stamp};
+use crate::cgroup::{Cgroup, Controller, Listing, Location, Membership};
 use crate::procfs::{MACHINE_GROUP, MEMINFO};
 use crate::sys::kept;
-
-/// How long a mount is taken to stay as it is, while nothing that is read through it changes.
-const MOUNT_NANOS: u64 = 1_000_000_000;
+use bytemuck::Zeroable;
 
 /// How much of what was seen lately is believed without looking again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,14 +18,29 @@ pub enum Trust {
     Membership,
 }
 
+/// In this order, so that a query finds all that it needs on one page.
+#[repr(C)]
 struct Remembered {
-    location: Record<{ words::<Location>() }>,
     /// The scope of the location, for as long as each finding holds.
-    mount_was_checked: Fresh<MOUNT_NANOS>,
+    mount_was_checked: Fresh<SETUP_NANOS>,
     membership_was_checked: Fresh<LIMIT_NANOS>,
+    listing: Record<{ words::<Listing>() }>,
+    location: Record<{ words::<Location>() }>,
 }
 
 impl Remembered {
+    /// Parsing the file would take half of the instructions of a query.
+    #[inline(never)]
+    fn read_membership(&self, cgroup: &mut Cgroup) -> Result<Membership> {
+        let mut last = Listing::zeroed();
+        let last = self.listing.load(&mut last).then_some(&last);
+        let listing = cgroup.read_listing(last)?;
+        if last.is_none_or(|last| last.text != listing.text) {
+            self.listing.store(&listing);
+        }
+        Ok(listing.membership)
+    }
+
     fn load(&self, cgroup: &mut Cgroup) -> bool {
         self.location
             .load_start::<_, { Location::HEAD_WORDS }>(&mut *cgroup.location, Location::spare)
@@ -41,6 +54,7 @@ impl Locations {
         Self(
             [const {
                 Remembered {
+                    listing: Record::empty(),
                     location: Record::empty(),
                     mount_was_checked: Fresh::empty(),
                     membership_was_checked: Fresh::empty(),
@@ -75,21 +89,25 @@ impl Locations {
     /// Makes `cgroup` the one that the process is in now.
     pub fn find(&self, cgroup: &mut Cgroup, now: Option<Stamp>, trust: Trust) -> Result<()> {
         let own = self.of(cgroup)?;
-        let membership = cgroup.read_membership()?;
+        let membership = own.read_membership(cgroup)?;
         let mut own_scope = None;
         // Controllers that share a hierarchy share a directory, so another's may serve.
         for remembered in core::iter::once(own).chain(&self.0) {
             if !remembered.load(cgroup) || cgroup.location.membership != membership {
                 continue;
             }
-            let Location { scope, levels, .. } = *cgroup.location;
+            let (scope, is_mounted) = (cgroup.location.scope, cgroup.location.is_mounted());
             if core::ptr::eq(remembered, own) {
                 own_scope = Some(scope);
+            } else if !is_mounted {
+                // Each controller has usual places of its own.
+                continue;
             }
             let was_checked = remembered.mount_was_checked.get(now) == Some(scope);
             // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
-            if !(was_checked && (trust > Trust::Nothing || levels == 0)) {
-                if cgroup.location.awaits_mount() || levels > 0 && !cgroup.is_unreplaced()? {
+            let has_levels = cgroup.location.levels > 0;
+            if !(was_checked && (trust > Trust::Nothing || !has_levels)) {
+                if cgroup.location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
                     continue;
                 }
                 own.mount_was_checked.set(now, scope);

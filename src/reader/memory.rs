@@ -1,9 +1,10 @@
 //! The process's memory.
 
-use super::history::{Request, RoomKind};
+use super::history::RoomKind;
+use super::reading::Resource;
 use super::{Reader, Reading, Source};
 use crate::base::Result;
-use crate::cgroup::{Cgroup, Controller, Figure, Level, memory as controller};
+use crate::cgroup::{Cgroup, Contents, Figure, Flag, Level, memory as controller};
 use crate::job;
 use crate::limits::memory::{self as rules, Room};
 use crate::limits::swap::Swap;
@@ -17,8 +18,6 @@ pub enum FreeCache {
     None,
     /// As Kubernetes counts it.
     Inactive,
-    /// All that the kernel would reclaim before it kills.
-    All,
 }
 
 /// The memory limits at one moment, and what follows from them.
@@ -33,33 +32,27 @@ impl Reader {
     ///
     /// Only if there is no scratch space to read into. Limits that cannot be read keep their last values.
     pub fn memory(&self) -> Result<Memory<'_>> {
-        let heeds_cgroup = self.settings.limit_memory_by_cgroup;
-        let mut reading = self.read_limits(&Request {
-            controller: Controller::Memory,
-            heeds_cgroup,
-            // The override is paired with the cgroup's usage.
-            needs_cgroup: heeds_cgroup || self.settings.memory_limit.is_some(),
-            fill: &|update, cgroup| {
-                self.add_host_memory(update, cgroup);
-                if let Some(cgroup) = cgroup.filter(|_| heeds_cgroup) {
-                    controller::add_limits(cgroup, update);
-                }
-                if heeds_cgroup {
-                    job::add_memory_limits(sys::job::memory_limits(), update);
-                }
-            },
-        })?;
+        let mut reading = self.read_limits(Resource::Memory)?;
         rules::add_override(reading.limits_mut(), &self.settings);
         Ok(Memory { reader: self, reading })
     }
 
+    /// Adds the host's memory and the limits. It gets no cgroup if that could not be found.
     #[inline(never)]
-    fn add_host_memory(&self, update: &mut Update, cgroup: Option<&Cgroup>) {
-        let mounted = cgroup.map(|cgroup| &cgroup.location).filter(|location| location.levels > 0);
-        let is_covered = mounted.map(|location| location.meminfo_is_covered());
-        update.set_host_is_virtual(is_covered == Some(true));
-        let total = self.files.host_total(is_covered == Some(false));
+    pub(super) fn add_memory_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
+        let is_so =
+            |flag| cgroup.is_some_and(|it| it.location.is_mounted() && it.location.has(flag));
+        update.set_host_is_virtual(is_so(Flag::MeminfoIsCovered));
+        let total = self.files.host_total(is_so(Flag::MeminfoIsTheKernels));
         update.set_host(total, || sys::host_memory().map(|host| host.total));
+        if !self.settings.limit_memory_by_cgroup {
+            return;
+        }
+        if let Some(cgroup) = cgroup {
+            controller::add_limits(cgroup, update);
+        }
+        self.add_node_limit(update);
+        job::add_memory_limits(sys::job::memory_limits(), update);
     }
 
     /// The machine's swap space in bytes, and how much of it is free.
@@ -79,6 +72,11 @@ impl Memory<'_> {
         self.reading.limits().tightest()
     }
 
+    /// The same without the NUMA nodes: the limit that the cgroup's figures are to be compared with.
+    pub fn tightest_setting(&self) -> Option<Limit> {
+        self.reading.limits().least(|limit| limit.kind() != Kind::Nodes)
+    }
+
     /// Where a limit is set, or for `None` the host.
     pub fn source(&self, limit: Option<Limit>) -> Source {
         limit.map_or(Source::Host, |limit| Source::of(&self.reading, limit, controller::LIMIT))
@@ -92,7 +90,7 @@ impl Memory<'_> {
             rules::room(self.reading.limits(), host.ok().or_else(sys::host_memory), &usage);
         room.had_failures |= host.is_err();
         room.bytes =
-            self.reader.settle_room(RoomKind::With(free_cache), room.bytes, room.had_failures);
+            self.reader.settle_room(RoomKind::Available(free_cache), room.bytes, room.had_failures);
         room
     }
 
@@ -101,25 +99,40 @@ impl Memory<'_> {
         controller::charged_level(self.reading.cgroup()?, limit)
     }
 
+    /// Fills `contents` from the level whose usage counts against the tightest limit, if there is one.
+    #[inline(never)]
+    pub fn read_contents(&self, contents: &mut Contents) -> Option<()> {
+        self.charged_level(self.tightest()?).ok()??.read_contents(contents)
+    }
+
+    /// A file that is the same for every process under the tightest limit.
+    pub(crate) fn open_common_file(&self) -> Option<sys::File> {
+        let limiting = self.tightest().and_then(|limit| self.charged_level(limit).ok()?);
+        limiting.or_else(|| self.heeded_cgroup()?.level(0))?.open(controller::USAGE).ok()
+    }
+
     /// The bytes that count against `limit`.
     pub fn usage(&self, limit: Limit, free_cache: FreeCache) -> Result<u64> {
         if limit.kind() == Kind::Job {
             use sys::job::{commit, commit_left, own_commit};
             return job::usage(limit.value, commit(), own_commit, commit_left);
         }
+        if limit.kind() == Kind::Nodes {
+            return self.reader.usage_of_nodes(limit);
+        }
         let Some(level) = self.charged_level(limit)? else {
             return self.reader.files.resident_size();
         };
         Ok(controller::usage(&level)?.saturating_sub(match free_cache {
             FreeCache::None => 0,
-            FreeCache::Inactive => controller::file_cache(&level).map(|[inactive, _]| inactive)?,
-            FreeCache::All => controller::file_cache(&level).map(|[a, b]| a.saturating_add(b))?,
+            FreeCache::Inactive => controller::inactive_cache(&level)?,
         }))
     }
 
     /// How much swap the cgroup lets the process use. The machine may have less.
     pub fn swap(&self) -> Swap {
-        let limit = self.tightest().map_or(Value::Unlimited, |limit| Value::Known(limit.value));
+        let limit =
+            self.tightest_setting().map_or(Value::Unlimited, |limit| Value::Known(limit.value));
         match self.heeded_cgroup() {
             Some(cgroup) => effective_swap(cgroup, limit),
             None => Swap { alone: Value::Unsupported, with_memory: limit },

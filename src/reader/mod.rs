@@ -1,26 +1,29 @@
 //! The one way to ask: which process, under which settings, with which last good values.
 
+mod activity;
 mod figures;
 mod headroom;
 mod history;
 mod job;
 mod locations;
 mod memory;
+mod nodes;
 mod processors;
+mod reading;
 mod source;
 
 pub use figures::Limiting;
-pub use history::Reading;
 pub use job::{is_in_job, job_figure};
 pub use memory::{FreeCache, Memory};
 pub use processors::Processors;
+pub use reading::Reading;
 pub use source::Source;
 
 use crate::base::Result;
 use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
 use crate::limits;
-use crate::procfs::{Files, MEMINFO, Recorder};
+use crate::procfs::{self, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, Clock, KeepErrno};
 use history::History;
@@ -48,7 +51,7 @@ pub struct Reader {
     pub(crate) files: Files,
     settings: Settings,
     /// Older than the settings, so that an answer under old settings is never cached as new.
-    asked: Option<Stamp>,
+    pub(crate) asked: Option<Stamp>,
     environment_was_read: bool,
     may_write_history: bool,
     trusts_recent: bool,
@@ -59,28 +62,34 @@ pub struct Reader {
 impl Reader {
     /// The calling process, read afresh.
     pub fn own() -> Self {
-        Self::new(None, None, None)
+        Self::of(None, None)
+    }
+
+    /// The same for a query, which has read the clock already.
+    pub(crate) fn own_at(now: Option<Stamp>) -> Self {
+        Self::new(now, None, None, None)
     }
 
     /// Another process if `pid` names one, with every file passed through any `recorder`.
     pub fn of(pid: Option<u32>, recorder: Option<&'static dyn Recorder>) -> Self {
-        Self::new(pid, recorder, None)
+        Self::new(Stamp::now(Clock::Coarse), pid, recorder, None)
     }
 
     /// The calling process, as it would be with `overrides` on top of those in force.
     pub fn what_if(overrides: &Overrides) -> Self {
-        Self::new(None, None, Some(overrides))
+        Self::new(Stamp::now(Clock::Coarse), None, None, Some(overrides))
     }
 
     #[inline(never)]
     fn new(
+        now: Option<Stamp>,
         pid: Option<u32>,
         recorder: Option<&'static dyn Recorder>,
         what_if: Option<&Overrides>,
     ) -> Self {
         let _errno = KeepErrno::save();
         let environment_was_read = settings::read_environment();
-        let asked = qualify(Stamp::now(Clock::Coarse), environment_was_read);
+        let asked = now.map(|now| if environment_was_read { now } else { now.provisional() });
         Self {
             settings: Settings::current(what_if),
             files: Files::new(settings::open_root(), pid, recorder),
@@ -118,11 +127,6 @@ impl Reader {
         self.environment_was_read
     }
 
-    /// Readies a stamp that was taken before this reader was made, for caching its answer.
-    pub(crate) fn qualify(&self, stamp: Option<Stamp>) -> Option<Stamp> {
-        qualify(stamp, self.environment_was_read)
-    }
-
     /// The whole machine's figures, whatever the limits and overrides.
     pub fn host(&self) -> Host {
         let memory = self.files.host_memory().ok().or_else(sys::host_memory);
@@ -139,7 +143,7 @@ impl Reader {
     pub fn cgroup(&self, controller: Controller) -> Result<Cgroup<'_>> {
         let mut cgroup = Cgroup::new(&self.files, controller)?;
         cgroup.counts_shares = self.settings.count_cpu_shares;
-        self.follow(
+        self.locate(
             &mut cgroup,
             if self.trusts_recent { Trust::Membership } else { Trust::Mount },
         )?;
@@ -162,7 +166,7 @@ impl Reader {
         self.cgroup(Controller::Cpu)?.keep_open()
     }
 
-    fn follow(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {
+    fn locate(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {
         match self.history() {
             Some(history) => history.locations.follow_own(cgroup, self.asked, trust),
             // A capture must hold every file that led to the cgroup.
@@ -176,13 +180,10 @@ impl Reader {
     }
 }
 
-fn qualify(stamp: Option<Stamp>, environment_was_read: bool) -> Option<Stamp> {
-    stamp.map(|stamp| if environment_was_read { stamp } else { stamp.provisional() })
-}
-
 /// For when the root has changed: what was good in one tree is no fallback in another.
 pub fn forget_all() {
     OWN.forget();
     OTHERS.forget();
+    procfs::forget_features();
     sys::kept::give_up(None);
 }

@@ -1,13 +1,14 @@
 //! The process's CPUs.
 
-use super::history::Request;
+use super::reading::Resource;
 use super::{Reader, Reading, Source};
 use crate::base::Result;
-use crate::cgroup::{Controller, cpu, cpuset};
+use crate::cgroup::{Cgroup, Controller, cpu, cpuset};
 use crate::job;
 use crate::limits::processors::{self as rules, Bound, Count};
-use crate::limits::{Kind, Limit};
+use crate::limits::{Kind, Limit, Update};
 use crate::sys;
+use core::ops::Range;
 
 /// The CPU limits at one moment, and what follows from them.
 pub struct Processors<'a> {
@@ -21,22 +22,19 @@ impl Reader {
     ///
     /// Only if there is no scratch space to read into. Limits that cannot be read keep their last values.
     pub fn processors(&self) -> Result<Processors<'_>> {
-        let heeds_cgroup = self.settings.limit_cpus_by_cgroup;
-        let reading = self.read_limits(&Request {
-            controller: Controller::Cpu,
-            heeds_cgroup,
-            needs_cgroup: heeds_cgroup,
-            fill: &|update, cgroup| {
-                update.set_host(self.files.affinity(), || self.files.guessed_affinity().ok());
-                if let Some(cgroup) = cgroup {
-                    cpu::add_limits(cgroup, &self.settings, update);
-                }
-                if heeds_cgroup {
-                    job::add_cpu_limit(sys::job::cpu_rate(), update);
-                }
-            },
-        })?;
-        Ok(Processors { reader: self, reading })
+        Ok(Processors { reader: self, reading: self.read_limits(Resource::Processors)? })
+    }
+
+    /// Adds the affinity mask and the limits. It gets no cgroup if that could not be found.
+    #[inline(never)]
+    pub(super) fn add_cpu_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
+        update.set_host(self.files.affinity(), || self.files.guessed_affinity().ok());
+        if let Some(cgroup) = cgroup {
+            cpu::add_limits(cgroup, &self.settings, update);
+        }
+        if self.settings.limit_cpus_by_cgroup {
+            job::add_cpu_limit(sys::job::cpu_rate(), update);
+        }
     }
 
     /// The override, or else what `detect` finds.
@@ -54,7 +52,12 @@ impl Reader {
         if !self.settings.limit_cpus_by_cgroup {
             return Ok(None);
         }
-        cpuset::size(&self.cgroup(Controller::Cpuset)?)
+        self.cpuset(&mut |_| ())
+    }
+
+    /// Passes each run of CPUs in the process's cpuset to `take`, and counts them, if there is one.
+    pub fn cpuset(&self, take: &mut dyn FnMut(Range<u64>)) -> Result<Option<u64>> {
+        cpuset::cpus(&self.cgroup(Controller::Cpuset)?, take)
     }
 }
 
@@ -77,12 +80,7 @@ impl Processors<'_> {
 
     /// The tightest quota, even if something else sets the count.
     pub fn quota(&self) -> Option<Limit> {
-        let quotas = self
-            .reading
-            .limits()
-            .iter()
-            .filter(|limit| matches!(limit.kind(), Kind::Level | Kind::Job));
-        quotas.min_by_key(|quota| quota.value)
+        self.reading.limits().least(|limit| matches!(limit.kind(), Kind::Level | Kind::Job))
     }
 
     /// Where a count comes from.

@@ -26,6 +26,8 @@ pub enum Source {
     HiddenAncestor,
     /// A limit of the Windows job object that the process is in.
     Job,
+    /// The memory of the NUMA nodes that a cpuset or a memory policy confines the process to.
+    Nodes,
 }
 
 impl Source {
@@ -38,6 +40,7 @@ impl Source {
             Kind::Hidden => Self::HiddenAncestor,
             Kind::Override => Self::Override,
             Kind::Job | Kind::Process => Self::Job,
+            Kind::Nodes => Self::Nodes,
         }
     }
 }
@@ -53,6 +56,7 @@ impl fmt::Display for Source {
             Self::Cgroup { level, file } => write!(f, "{file} of the cgroup {level} levels up"),
             Self::HiddenAncestor => f.write_str("a hidden ancestor, by memory.stat"),
             Self::Job => f.write_str("the job object"),
+            Self::Nodes => f.write_str("the NUMA nodes that it may use"),
         }
     }
 }

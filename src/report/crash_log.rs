@@ -7,6 +7,7 @@ use core::fmt::{self, Write};
 
 const UNSUPPORTED: &str = "not supported";
 
+#[inline(never)]
 pub fn write(out: &mut dyn Write, reader: &Reader, snapshot: &Snapshot) -> fmt::Result {
     let (figures, version) = (&snapshot.figures, snapshot.version());
     writeln!(out, "container (cgroup) information:")?;

@@ -1,7 +1,7 @@
 //! Taking a snapshot.
 
 use super::{Controller, Figure, Figures, Hierarchy, Pressure, Snapshot, Source, Value};
-use crate::cgroup::{PerVersion, cpu, memory};
+use crate::cgroup::{Flag, PerVersion, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::{FreeCache, Host, Limiting, Memory, Reader, is_in_job, job_figure};
@@ -57,14 +57,18 @@ fn fill(reader: &Reader, snapshot: &mut Snapshot) {
         && (is_read_only || memory_limit.is_some() || cpus_are_limited || has_soft_limit);
 }
 
-/// Returns the tightest limit.
+/// Returns the tightest limit that someone has set.
 #[inline(never)]
 fn memory_answers(reader: &Reader, snapshot: &mut Snapshot) -> Option<Limit> {
-    add_memory_answers(reader.memory().as_ref().ok()?, snapshot)
+    let memory = reader.memory();
+    let memory = memory.as_ref().ok()?;
+    add_memory_answers(memory, snapshot);
+    snapshot.memory_headroom = memory.headroom().0.bytes;
+    memory.tightest_setting()
 }
 
 #[inline(never)]
-fn add_memory_answers(memory: &Memory, snapshot: &mut Snapshot) -> Option<Limit> {
+fn add_memory_answers(memory: &Memory, snapshot: &mut Snapshot) {
     let room = memory.room(FreeCache::None);
     snapshot.physical_memory = memory.physical();
     snapshot.physical_memory_source = memory.source(memory.tightest());
@@ -72,8 +76,6 @@ fn add_memory_answers(memory: &Memory, snapshot: &mut Snapshot) -> Option<Limit>
     snapshot.available_memory_source = memory.source(room.binding);
     // Usage may have grown since the first reading.
     snapshot.available_memory_with_cache = memory.room(FreeCache::Inactive).bytes.max(room.bytes);
-    snapshot.memory_headroom = memory.headroom().0.bytes;
-    memory.tightest()
 }
 
 /// Returns the tightest quota, and whether it or the shares set the detected count.
@@ -106,7 +108,7 @@ fn add_figures(snapshot: &mut Snapshot, controller: Controller, limiting: &Limit
         *hierarchy = limiting.cgroup.version().map(|version| Hierarchy {
             version,
             visible_levels: location.levels.into(),
-            is_read_only: location.is_read_only(),
+            is_read_only: location.has(Flag::ReadOnly),
         });
     }
     let figures = &mut snapshot.figures;

@@ -9,11 +9,10 @@
 //! assert!(block.starts_with("container (cgroup) information:\n"));
 //! ```
 //!
-//! No figure here is cached. Like the queries, all of it may be called from a signal handler.
+//! A snapshot reads every figure afresh. Like the queries, all of this may be called from a signal handler.
 
 mod crash_log;
 mod gather;
-mod levels;
 mod lists;
 mod output;
 mod settings;
@@ -23,12 +22,10 @@ pub use crate::cgroup::{Controller, Figure, Version};
 pub use crate::limits::{Unit, Value};
 pub use crate::procfs::pressure::{Pressure, Stall};
 pub use crate::reader::Source;
-pub use levels::LevelFigures;
 pub use lists::List;
 pub use output::{Report, Text};
 pub use snapshot::{Figures, Hierarchy, Snapshot};
 
-use crate::cgroup::Level;
 use crate::procfs::Recorder;
 use crate::reader::Reader;
 use core::fmt;
@@ -106,23 +103,8 @@ impl Inspector {
 
     /// Passes `take` each visible directory of the controller's hierarchy, from the process's own up.
     pub fn for_each_directory(&self, controller: Controller, mut take: impl FnMut(&[u8])) {
-        self.visit_levels(controller, &mut |level| take(level.directory));
-    }
-
-    /// Like [`for_each_directory`](Self::for_each_directory), with each one's own figures.
-    pub fn for_each_level(
-        &self,
-        controller: Controller,
-        mut take: impl FnMut(&[u8], LevelFigures),
-    ) {
-        self.visit_levels(controller, &mut |level| {
-            take(level.directory, LevelFigures::read(&level, controller))
-        });
-    }
-
-    fn visit_levels(&self, controller: Controller, visit: &mut dyn FnMut(Level)) {
         if let Ok(cgroup) = self.reader().cgroup(controller) {
-            cgroup.levels().for_each(visit);
+            cgroup.levels().for_each(|level| take(level.directory));
         }
     }
 

@@ -8,6 +8,7 @@ use core::fmt::{self, Write};
 /// Far more CPUs than any kernel has. A longer list is cut, rather than spelled out for hours.
 const MAX_LISTED: usize = 1 << 16;
 
+#[inline(never)]
 pub fn write(out: &mut dyn Write, reader: &Reader, snapshot: &Snapshot) -> fmt::Result {
     let figures = &snapshot.figures;
     writeln!(out, "Operating System Metrics:")?;

@@ -1,6 +1,7 @@
 //! What a snapshot holds.
 
 use super::{Controller, Pressure, Source, Unit, Value, Version};
+use crate::cgroup::cpu;
 use crate::reader::Host;
 
 /// The answers, their sources, and the cgroup's figures at one moment.
@@ -77,7 +78,7 @@ impl Snapshot {
 
     /// The quota as a number of CPUs, such as 1.5.
     pub fn quota_cpus(&self) -> Option<f64> {
-        Some(self.figures.cpu_quota.known()? as f64 / self.figures.cpu_period.known()? as f64)
+        cpu::as_cpus([self.figures.cpu_quota, self.figures.cpu_period])
     }
 }
 

@@ -122,7 +122,9 @@ impl Variables {
 
     #[cold]
     fn warn(&self, name: &str, value: &[u8], reason: &dyn Display) {
-        let shown = value.get(..64).unwrap_or(value);
+        // That one may hold a whole command line with its passwords, and the reason names the option.
+        let most = if name == "OSLIMITS_OPTIONS" { 0 } else { 64 };
+        let shown = value.get(..most).unwrap_or(value);
         let (shown, cut) = (Escaped(shown), if shown.len() < value.len() { "..." } else { "" });
         if self.reports {
             log::warn(format_args!("ignoring {name}='{shown}{cut}': {reason}"));

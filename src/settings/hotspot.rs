@@ -8,6 +8,11 @@ use core::fmt;
 /// How much of a word is kept. Only other programs' options have reason to be longer.
 const MAX_WORD: usize = 256;
 
+/// The launcher's options whose value is the next word.
+const TAKE_A_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path \
+    --add-modules --limit-modules --add-exports --add-opens --add-reads --patch-module \
+    --enable-native-access --describe-module -d --source";
+
 /// An option that HotSpot would refuse. Its message names the option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OptionError<'a> {
@@ -35,7 +40,10 @@ impl<'a> OptionError<'a> {
 
 impl fmt::Display for OptionError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shown = self.option.get(..Self::SHOWN).unwrap_or(self.option);
+        // An open quote takes in the rest of the command line, which may hold a password.
+        let ends = |byte: &u8| self.problem == OPEN_QUOTE && matches!(byte, b'=' | b'"' | b'\'');
+        let shown = self.option.split_inclusive(ends).next().unwrap_or_default();
+        let shown = shown.get(..Self::SHOWN).unwrap_or(shown);
         let cut = if shown.len() < self.option.len() { "..." } else { "" };
         write!(f, "bad option '{}{cut}': {}", Escaped(shown), self.problem)
     }
@@ -48,6 +56,8 @@ pub type Problem = &'static str;
 
 /// A flag's name is right but for its case, so HotSpot does not recognize it.
 pub const WRONG_CASE: Problem = "check its capital letters";
+
+const OPEN_QUOTE: Problem = "a quote is not closed";
 
 /// One option.
 pub struct Word<'a> {
@@ -70,7 +80,7 @@ pub fn take_all<'a, T: Copy>(
     take: fn(&mut T, &Word) -> Result<(), Problem>,
 ) -> Result<(), OptionError<'a>> {
     let mut updated = *options;
-    take_each(&mut words, &mut |word| take(&mut updated, word))?;
+    take_each(&mut words, Launcher::new(false), &mut |word| take(&mut updated, word))?;
     *options = updated;
     Ok(())
 }
@@ -78,14 +88,48 @@ pub fn take_all<'a, T: Copy>(
 pub type Words<'a, 'b> = &'b mut dyn Iterator<Item = Result<Word<'a>, OptionError<'a>>>;
 pub type Take<'a> = &'a mut dyn FnMut(&Word) -> Result<(), Problem>;
 
-/// Stops at the first word that is refused. Neither generic nor inlined, to keep the library small.
+/// Stops at the program's name, or at the first word that is refused. Neither generic nor inlined,
+/// to keep the library small.
 #[inline(never)]
-pub fn take_each<'a>(words: Words<'a, '_>, take: Take) -> Result<(), OptionError<'a>> {
+pub fn take_each<'a>(
+    words: Words<'a, '_>,
+    mut launcher: Launcher,
+    take: Take,
+) -> Result<(), OptionError<'a>> {
     for word in words {
         let word = word?;
+        if launcher.ends_options(&word) {
+            break;
+        }
         take(&word).map_err(|problem| OptionError { option: word.written, problem })?;
     }
     Ok(())
+}
+
+/// Finds the program's name, after which the arguments are the program's. `-jar` only says that the
+/// name will be a file's: options may stand between the two.
+pub struct Launcher {
+    /// Without this, a bare word may be `argv[0]`, or the value of another VM's option.
+    expects_program: bool,
+    expects_value: bool,
+}
+
+impl Launcher {
+    /// `is_java` if the words are those after `java`, so that a main class ends the options too.
+    pub fn new(is_java: bool) -> Self {
+        Self { expects_program: is_java, expects_value: false }
+    }
+
+    pub fn ends_options(&mut self, word: &Word) -> bool {
+        if core::mem::take(&mut self.expects_value) {
+            return false;
+        }
+        self.expects_program |= word.is("-jar");
+        let mut with_values = TAKE_A_VALUE.as_bytes().split(|&byte| byte == b' ');
+        self.expects_value = with_values.any(|option| *word.text == *option);
+        let is_bare = !matches!(word.text.first(), Some(b'-' | b'@'));
+        self.expects_program && (is_bare || word.text.starts_with(b"--module="))
+    }
 }
 
 /// Splits at white space. Quotes group and are removed, also inside a word.
@@ -107,7 +151,7 @@ pub fn split(mut rest: &[u8]) -> impl Iterator<Item = Result<Word<'_>, OptionErr
         (written, rest) = rest.split_at_checked(end.unwrap_or(rest.len()))?;
         Some(match quote {
             None => Ok(Word { written, text }),
-            Some(_) => Err(OptionError { option: written, problem: "a quote is not closed" }),
+            Some(_) => Err(OptionError { option: written, problem: OPEN_QUOTE }),
         })
     })
 }
@@ -120,6 +164,11 @@ impl<'a> Word<'a> {
 
     pub fn written(&self) -> &'a [u8] {
         self.written
+    }
+
+    /// Without its quotes. A very long word is cut.
+    pub fn text(&self) -> &[u8] {
+        &self.text
     }
 
     pub fn is(&self, option: &str) -> bool {

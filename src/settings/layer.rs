@@ -33,7 +33,8 @@ impl Layer {
     }
 
     fn load(&self) -> Words {
-        self.words.each_ref().map(|word| word.load(Relaxed))
+        let [processors, memory] = &self.words;
+        [processors.load(Relaxed), memory.load(Relaxed)]
     }
 }
 
@@ -63,15 +64,33 @@ impl Settings {
     /// The process's, with `on_top` as a third layer if there is one.
     pub(crate) fn current(on_top: Option<&Overrides>) -> Self {
         let strongest_first = [on_top.map_or([0; 2], pack), APPLIED.load(), ENVIRONMENT.load()];
+        let [[a, b], [c, d], [e, f]] = strongest_first;
+        // Nearly every process has no override, and this is on the path of each uncached query.
+        if a | b | c | d | e | f == 0 { Self::DEFAULT } else { Self::unpack(strongest_first) }
+    }
+
+    const DEFAULT: Self = Self {
+        processor_count: None,
+        limit_cpus_by_cgroup: true,
+        count_cpu_shares: false,
+        prefer_quota: true,
+        limit_memory_by_cgroup: true,
+        memory_limit: None,
+    };
+
+    #[cold]
+    fn unpack(strongest_first: [Words; 3]) -> Self {
         let [processors, memory] =
             [strongest_first.map(|[word, _]| word), strongest_first.map(|[_, word]| word)];
         let switch = |words, shift| field(words, shift, 2).map(|field| field == 2);
         Self {
             processor_count: field(&processors, 32, 32).and_then(|n| (n as i32).try_into().ok()),
-            limit_cpus_by_cgroup: switch(&processors, 0).unwrap_or(true),
-            count_cpu_shares: switch(&processors, 2).unwrap_or(false),
-            prefer_quota: switch(&processors, 4).unwrap_or(true),
-            limit_memory_by_cgroup: switch(&memory, 0).unwrap_or(true),
+            limit_cpus_by_cgroup: switch(&processors, 0)
+                .unwrap_or(Self::DEFAULT.limit_cpus_by_cgroup),
+            count_cpu_shares: switch(&processors, 2).unwrap_or(Self::DEFAULT.count_cpu_shares),
+            prefer_quota: switch(&processors, 4).unwrap_or(Self::DEFAULT.prefer_quota),
+            limit_memory_by_cgroup: switch(&memory, 0)
+                .unwrap_or(Self::DEFAULT.limit_memory_by_cgroup),
             memory_limit: field(&memory, 2, 62),
         }
     }

@@ -51,8 +51,8 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    /// Takes our options from a HotSpot command line, and skips all others. The last
-    /// occurrence wins. White space separates, and single or double quotes group.
+    /// Takes our options from a HotSpot command line, up to `-jar FILE`, and skips all others.
+    /// The last occurrence wins. White space separates, and single or double quotes group.
     ///
     /// # Errors
     ///

@@ -1,17 +1,18 @@
 //! System calls, the clock and the environment: the only `unsafe` code in the crate.
 //!
 //! The lists below are the whole of what a port must supply, in a folder of its own. Every function
-//! must leave `errno` alone, and neither allocate nor lock. Only `let_others_touch` and
+//! must leave `errno` alone, and neither allocate nor lock. Only `own_threads` and
 //! `touch_disposable_pages` may block.
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 compile_error!("oslimits supports Linux, macOS and Windows");
 
 mod c_runtime;
-mod hook;
 #[cfg(not(windows))]
 #[path = "without_jobs.rs"]
 pub mod job;
+mod lock;
+mod log_sink;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -31,7 +32,8 @@ pub use os::{
 // The kernel's files, events on them, and what the process has touched. A system that has no such
 // files takes these from `without_files`.
 pub use os::{
-    File, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory, working_directory,
+    File, FileLock, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory,
+    own_threads, working_directory,
 };
 // The process's job object and commit charge. A system that has neither gets `without_jobs`.
 #[cfg(windows)]
@@ -40,10 +42,17 @@ pub use os::job;
 use os::{errno_location, map_page, unmap_page};
 
 pub use c_runtime::{KeepErrno, abort};
-pub use hook::Hook;
+pub use lock::{Lock, Recover};
+pub use log_sink::AtomicSink;
 pub use scratch::Scratch;
 
 use crate::base::Result;
+
+/// Tells the calling thread from every other that is alive, without a system call.
+#[inline]
+pub fn thread_key() -> usize {
+    errno_location().addr()
+}
 
 /// Bytes that can be read in pieces, and read again.
 pub trait Input {
@@ -75,6 +84,40 @@ pub enum Thread {
     Calling,
     /// The main thread of the process with this id.
     MainOf(u32),
+}
+
+/// What a thread of this process is doing. The counts wrap round.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadState {
+    /// It is running, or waiting for a CPU.
+    pub is_ready: bool,
+    /// It is waiting for the kernel's own work, such as a lock or a disk.
+    pub is_blocked: bool,
+    pub faults: u32,
+    pub user_ticks: u32,
+}
+
+/// How this process has grown.
+#[derive(Clone, Copy, Debug)]
+pub struct Growth {
+    /// Page faults so far, if the system counts them.
+    pub faults: Option<u64>,
+    /// The most bytes that have ever been resident.
+    pub peak: u64,
+}
+
+/// What the page tables say of one page of this process.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux says"))]
+pub enum Page {
+    /// Or not mapped, which needs no memory either.
+    Written,
+    Empty,
+    EmptyOrSwapped,
+    /// It was only read, or a `fork` has shared it.
+    ZeroOrShared,
+    /// Only `mincore` calls it resident. So it does a page that was only read, and under gVisor any page.
+    Unknown,
 }
 
 /// What a kept descriptor is filed under.

@@ -41,6 +41,14 @@ impl File {
     }
 }
 
+pub enum FileLock {}
+
+impl FileLock {
+    pub fn take(file: File, _wait: &mut dyn FnMut() -> bool) -> Option<Self> {
+        match file {}
+    }
+}
+
 impl Input for File {
     fn read(&mut self, _buffer: &mut [u8]) -> Result<usize> {
         match *self {}
@@ -163,26 +171,49 @@ pub mod kept {
 
 /// Systems that are not asked what this process has touched.
 pub mod own_memory {
+    use crate::sys::{Growth, Page};
     use core::ops::Range;
 
-    pub fn resident() -> Option<u64> {
+    /// The least that any of them has, which serves as no page is looked at.
+    pub fn page_size() -> usize {
+        4096
+    }
+
+    pub fn growth() -> Option<Growth> {
         None
     }
-
-    pub fn peak_resident() -> Option<u64> {
-        None
-    }
-
-    pub fn has_thread(_id: u32) -> bool {
-        true
-    }
-
-    /// No process is killed here for room that another was promised too.
-    pub fn let_others_touch(_millis: u64) {}
 
     /// No slab is charged to a limit here.
     pub fn touch_disposable_pages(_bytes: u64, _step: u64, _look_used: bool) {}
 
     /// Windows charges pages when they are committed, so the headroom already leaves them out.
-    pub fn for_each_untouched(_addresses: Range<u64>, _take: &mut dyn FnMut(Range<u64>)) {}
+    pub enum PageTables {}
+
+    impl PageTables {
+        pub fn open() -> Option<Self> {
+            None
+        }
+
+        pub fn walk(&mut self, _pages: Range<usize>, _take: &mut dyn FnMut(Page)) {
+            match *self {}
+        }
+    }
+}
+
+/// Nothing waits here but for a measurement, which is a few system calls.
+pub mod own_threads {
+    use crate::sys::ThreadState;
+    use core::sync::atomic::AtomicU32;
+
+    pub fn nap(_millis: u64) {}
+
+    pub fn wait(_word: &AtomicU32, _expected: u32) {
+        crate::sys::os::yield_to_others();
+    }
+
+    pub fn wake_one(_word: &AtomicU32) {}
+
+    pub fn state(_id: u32) -> Option<ThreadState> {
+        None
+    }
 }

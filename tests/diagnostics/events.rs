@@ -62,7 +62,8 @@ fn the_timer_finds_a_move_and_a_new_affinity() {
 #[test]
 fn without_inotify_the_timer_finds_everything() {
     for fault in ["inject=inotify_init1:error=EMFILE", "inject=inotify_add_watch:error=ENOSPC"] {
-        let mut watcher = Watcher::start(&["strace", "-o", "/dev/null", "-e", fault], "10");
+        // Under strace on a busy machine, a shorter interval has passed again after each read.
+        let mut watcher = Watcher::start(&["strace", "-o", "/dev/null", "-e", fault], "200");
         watcher.expect(("cg/pod/memory.max", "419430400"), 400, "2 limits");
     }
 }
@@ -118,4 +119,32 @@ fn stalls_are_ours_to_judge_unless_the_manager_turns_that_off() {
         watcher.expect(("cg/pod/app/memory.max", "314572800"), 300, expected);
     }
     assert_eq!(std::fs::read_to_string(ordinary).unwrap(), "kept");
+}
+
+#[test]
+fn pressure_is_seen_where_v1_counts_no_hit_of_the_limit_on_memory_and_swap() {
+    let tree = super::busy_v1();
+    tree.write("cg/app/memory.memsw.failcnt", 0);
+    let mut watcher = tree.command(probe("watcher.c", Some(Link::Shared), &[]));
+    let mut driver = Driver::start(watcher.arg(NO_TICK));
+    driver.say("0");
+    let mut watcher = Watcher { tree, driver };
+    // The limit is 640 MiB. A write to the memory limit wakes the watcher, and is always a change.
+    for (limit, peak, usage, charges, expected) in [
+        (500, 600, 600, 100, "2 limits"),
+        (501, 640, 300, 200, "2 limits pressure"),
+        (502, 640, 400, 300, "2 limits"),
+        (503, 640, 639, 400, "2 limits pressure"),
+        (504, 640, 639, 400, "2 limits"),
+        (505, 640, 638, 500, "2 limits pressure"),
+    ] {
+        watcher.tree.write("cg/app/memory.memsw.max_usage_in_bytes", peak * MIB);
+        watcher.tree.write("cg/app/memory.memsw.usage_in_bytes", usage * MIB);
+        watcher.tree.write("cg/app/memory.stat", format!("total_pgpgin {charges}"));
+        watcher.expect(
+            ("cg/app/memory.limit_in_bytes", &(limit * MIB).to_string()),
+            limit,
+            expected,
+        );
+    }
 }

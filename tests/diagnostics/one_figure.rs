@@ -110,3 +110,16 @@ fn shares_that_count_are_reported_as_the_count_takes_them() {
     assert_eq!(shares(79, "-XX:+UseContainerCpuShares"), 2048);
     assert_eq!(shares(100, "-XX:+UseContainerCpuShares"), 1024);
 }
+
+#[test]
+fn refused_tasks_count_at_the_limit_whichever_cgroup_the_kernel_counts_them_in() {
+    let tree = Tree::v2("/slice/session");
+    tree.write("cg/slice/pids.max", 64);
+    tree.write("cg/slice/session/pids.max", "max");
+    for (at_limit, in_leaf) in [(0, 731), (731, 0)] {
+        tree.write("cg/slice/pids.events", format!("max {at_limit}"));
+        tree.write("cg/slice/session/pids.events", format!("max {in_leaf}"));
+        let hits = [LIMITING, 1, 0].map(|level| figures(&tree, level)["task_limit_hits"]);
+        assert_eq!(hits, [731, at_limit, in_leaf]);
+    }
+}

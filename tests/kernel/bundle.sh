@@ -12,15 +12,18 @@ UNLIMITED="$HOST_CPUS MemTotal: $((HOST_MEMORY / 1024)) kB"
 make_bundle() {
   mkdir "$BUNDLE"
   cp -a "$PROBES/image" "$ROOT"
-  echo mounted >"$BUNDLE/mounted"
   crun spec --bundle "$BUNDLE"
   edit_config '
     .process.terminal = false | .process.args = ["sh"] | .linux.cgroupsPath = "/\(env.SUBTREE)"
     | .linux.resources = {memory: {limit: 536870912}, cpu: {quota: 100000, period: 100000}}
-    | .hooks.createContainer = [{path: env.OSLIMITS, args: ["oslimits", "hook"]}]
-    | .mounts += [("/etc/hosts", "/etc/my secrets/key")
-        | {destination: ., source: "\(env.BUNDLE)/mounted", type: "bind", options: ["bind", "ro"]}]
-    | '"${1:-.}"
+    | .root.path = "\(env.BUNDLE)/rootfs" | '"${1:-.}"
+}
+
+# precreate: lets the hook edit the configuration, as Podman does.
+precreate() {
+  local edited
+  edited=$("$OSLIMITS" hook <"$BUNDLE/config.json")
+  echo "$edited" >"$BUNDLE/config.json"
 }
 
 # edit_config FILTER

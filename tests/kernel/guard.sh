@@ -4,13 +4,16 @@
 LUA_VM=$PWD/target/examples/lua-vm
 FILL=$PWD/examples/lua/fill.lua
 GUARD_FILL=$PWD/target/probes/guard_fill
+FITS=$PWD/target/probes/guard_fits
+OUTGROWS=$PWD/target/probes/guard_outgrows
+MIX=$PWD/target/probes/guard_mix
 LITTER=$PWD/target/probes/guard_litter
 DISK=/run/disk/$SUBTREE
 
 # limited MIB: makes the cgroups pod/vm and pod/sibling, whose limit is their parent's. The programs
 # are read first, as 9p's page cache is not what these tests are about.
 limited() {
-  cat "$LUA_VM" "$FILL" "$GUARD_FILL" "$LITTER" >/dev/null
+  cat "$LUA_VM" "$FILL" "$GUARD_FILL" "$FITS" "$OUTGROWS" "$MIX" "$LITTER" >/dev/null
   cg_create pod/vm pod/sibling
   cg_memory pod "$1"
 }
@@ -43,6 +46,30 @@ expect_refusal() {
   expect_between "the percentage that guard_fill ${*:3} used" "$share" "$2" 100
   note "$share% of $1 MiB${3:+ with ${*:3}}"
 }
+
+# expect_to_fit ARGUMENT...: guard_fits finishes unguarded, and is neither refused nor held up guarded.
+expect_to_fit() {
+  local output refusals slowest
+  UNGUARDED=1 cg_run pod/vm "$FITS" "$@" >/dev/null || fail "the control of $* ended with $?"
+  output=$(cg_run pod/vm "$FITS" "$@") || fail "$* ended with $?"
+  read -r refusals slowest _ <<<"$output"
+  expect_equal "the refusals of $*" "$refusals" 0
+  expect_between "the slowest check of $*, in ms," "$slowest" 0 499
+}
+
+# expect_to_outgrow LEAST_MIB ARGUMENT...: guard_outgrows must hold that much, and be refused.
+expect_to_outgrow() {
+  local held
+  held=$(cg_run pod/vm ${INSIDE:+"${INSIDE[@]}"} timeout -s KILL 120 "$OUTGROWS" "${@:2}") || fail "${*:2} ended with $?"
+  expect_between "the MiB that ${*:2} held" "$held" "$1" 1000
+}
+
+# with_swap COMMAND...: while the guest has 512 MiB of swap.
+with_swap() (
+  fallocate -l 512M "$DISK.swap" && chmod 600 "$DISK.swap" && mkswap -q "$DISK.swap" && swapon "$DISK.swap"
+  trap 'swapoff "$DISK.swap" && rm "$DISK.swap"' EXIT
+  "$@"
+)
 
 # expect_recovery KIND MIB: each of Lua's two rounds must first use 85% of that much.
 expect_recovery() {

@@ -1,17 +1,20 @@
-//! The tarball and the `.deb` that `make dist` has built.
+//! The packages that `make dist` has built.
 
 use super::support::*;
+use serde_json::{Value, json};
 use std::env::consts::ARCH;
+use std::fs;
 use std::process::Command;
 
 #[test]
 #[ignore = "needs the packages: make test-packaging"]
-fn the_checksums_cover_both_packages() {
+fn the_checksums_cover_every_package() {
     let mut check = command("sha256sum");
     check.env("LC_ALL", "C").args(["--check", "SHA256SUMS"]).current_dir(packages(ARCH));
     let verdicts = check.stdout_text();
-    assert_contains(&verdicts, ".tar.gz: OK\n");
-    assert_contains(&verdicts, ".deb: OK\n");
+    for ending in [".tar.gz", "-source.tar.xz", ".deb", "-image.tar", "-daemonset.yaml"] {
+        assert_contains(&verdicts, &format!("{ending}: OK\n"));
+    }
 }
 
 #[test]
@@ -45,6 +48,50 @@ fn dpkg_installs_and_removes_the_deb() {
 
     dpkg("--purge oslimits");
     assert!(!usr.exists());
+}
+
+/// The pod of the DaemonSet.
+fn pod() -> Value {
+    let mut python = command("/usr/bin/python3");
+    python
+        .arg("-c")
+        .arg("import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))");
+    python.arg(packages(ARCH).join(format!("oslimits-{VERSION}-daemonset.yaml")));
+    python.json()["spec"]["template"]["spec"].take()
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_daemonset_names_an_image_that_unpacks_and_works() {
+    let (work, pod) = (scratch(), pod());
+    let mut unpack = shell(r#"tar -xf "$0" && umoci unpack --rootless --image ".:$1" bundle"#);
+    unpack.arg(packages(ARCH).join(format!("oslimits-{VERSION}-{ARCH}-image.tar")));
+    unpack.arg(pod["containers"][0]["image"].as_str().unwrap());
+    unpack.current_dir(work.path()).stdout_text();
+    let bundle = work.path().join("bundle");
+    assert_tool_works(&bundle.join("rootfs/usr/local/bin/oslimits"));
+
+    let config: Value =
+        serde_json::from_slice(&fs::read(bundle.join("config.json")).unwrap()).unwrap();
+    let directory = &pod["volumes"][1]["hostPath"]["path"];
+    let expected = json!(["/usr/local/bin/oslimits", "nri", "--copy-to", directory]);
+    assert_eq!(config["process"]["args"], expected);
+    assert_eq!(pod["containers"][0]["volumeMounts"][1]["mountPath"], *directory);
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_daemonset_asks_for_little() {
+    let pod = pod();
+    let volumes = pod["volumes"].as_array().unwrap();
+    let paths: Vec<_> = volumes.iter().map(|volume| &volume["hostPath"]["path"]).collect();
+    assert_eq!(paths, ["/var/run/nri", "/var/lib/oslimits"]);
+    assert_eq!(pod["automountServiceAccountToken"], false);
+    assert!(!pod.as_object().unwrap().keys().any(|key| key.starts_with("host")));
+    let container = &pod["containers"][0];
+    assert_eq!(container["securityContext"]["capabilities"], json!({"drop": ["ALL"]}));
+    assert_eq!(container["securityContext"]["allowPrivilegeEscalation"], false);
+    assert!(["cpu", "memory"].iter().all(|it| container["resources"]["limits"][it].is_string()));
 }
 
 /// Builds programs with `compiler`, and runs them on the tarball's three libraries.

@@ -26,6 +26,14 @@ fn a_moved_prefix_works_without_its_checkout() {
 }
 
 #[test]
+fn the_tool_loads_the_installed_guard() {
+    let prefix = Prefix::install();
+    let mut run = command(prefix.join("bin/oslimits"));
+    let mappings = run.args(["run", "--guard", "cat", "/proc/self/maps"]).stdout_text();
+    assert_contains(&mappings, prefix.join("lib/liboslimits_guard.so").to_str().unwrap());
+}
+
+#[test]
 fn the_libraries_have_their_version_links() {
     let prefix = Prefix::install();
     let links = listing(&prefix.join("lib"), "%P>%l");
@@ -76,15 +84,13 @@ fn destdir_stages_files_that_all_can_read() {
 }
 
 #[test]
-fn the_hooks_name_the_tool_where_it_is_installed() {
+fn the_hook_names_the_tool_where_it_is_installed() {
     for prefix in ["usr", "usr/local"] {
         let stage = scratch();
         make_in("install", format!("/{prefix}")).env("DESTDIR", stage.path()).stdout_text();
-        for directory in ["containers/oci/hooks.d", "oslimits/podman-hooks.d"] {
-            let file = stage.path().join(format!("{prefix}/share/{directory}/oslimits.json"));
-            let hook = command("cat").arg(file).json();
-            assert_eq!(hook["hook"]["path"], format!("/{prefix}/bin/oslimits"));
-        }
+        let file = stage.path().join(prefix).join("share/oslimits/podman-hooks.d/oslimits.json");
+        let hook = command("cat").arg(file).json();
+        assert_eq!(hook["hook"]["path"], format!("/{prefix}/bin/oslimits"));
     }
 }
 

@@ -27,7 +27,6 @@ fn each_command_has_a_page_with_its_flags() {
         let page = man(&prefix, "1", &format!("oslimits-{}", subcommand.name));
         subcommand.flags.iter().for_each(|flag| assert_contains(&page, flag));
     }
-    assert!(!overview.contains("generate"));
 }
 
 #[test]
@@ -72,6 +71,5 @@ fn each_shell_completes_the_commands() {
         for subcommand in subcommands() {
             assert!(offered.contains(&subcommand.name.as_str()), "{shell} offers {offered:?}");
         }
-        assert!(!offered.contains(&"generate"), "{shell} offers {offered:?}");
     }
 }

@@ -9,4 +9,6 @@ mod linking;
 mod manuals;
 mod portability;
 mod prerequisites;
+mod source;
 mod support;
+mod wheel;

@@ -3,14 +3,13 @@
 use super::container::*;
 use super::views::{Views, views_probe};
 use crate::support::*;
-use std::collections::BTreeSet;
 use std::fs;
 
 #[test]
 fn all_views_agree_and_the_kernels_mask_stays() {
     let views = Views::of(&mut Container::new().command(views_probe()));
     assert_eq!(views.sizes(), (1, 1, LIMIT));
-    assert_eq!(views.text("members"), views.text("members.mask"));
+    assert_eq!(views.text("members"), "0");
     assert_eq!(views.get("kernel"), real_cpus());
 }
 
@@ -29,34 +28,20 @@ fn an_override_above_the_machine_adds_no_cpu_to_a_mask() {
     let variable = ("OSLIMITS_ACTIVE_PROCESSOR_COUNT", count.to_string());
     let views = Views::of(preloaded(views_probe()).envs([variable]));
     assert_eq!(views.get("count"), count);
-    assert_eq!(views.text("members.mask"), real.text("members.mask"));
     assert_eq!(views.get("mask"), real_cpus());
     assert_eq!(views.text("members.files").split(' ').count() as u64, count);
 }
 
 #[test]
-fn the_count_is_latched_unless_a_live_one_is_asked_for() {
-    for (live, count_after) in [("", 1), ("on", 2)] {
+fn masks_follow_a_resize_and_the_count_stays() {
+    for (first, then) in [(1, 2), (2, 1)] {
         let container = Container::new();
-        let mut command = container.command(views_probe());
-        command.env("OSLIMITS_PRELOAD_LIVE_CPU_COUNT", live);
-        let resize = || container.tree.limit_v2("cg", 2 * LIMIT, USAGE, 2);
-        let [before, after] = Views::around(&mut command, resize);
-        assert_eq!(before.sizes(), (1, 1, LIMIT));
-        assert_eq!(after.sizes(), (count_after, count_after, 2 * LIMIT));
+        container.tree.limit_v2("cg", LIMIT, USAGE, first);
+        let resize = || container.tree.limit_v2("cg", 2 * LIMIT, USAGE, then);
+        let [before, after] = Views::around(&mut container.command(views_probe()), resize);
+        assert_eq!(before.sizes(), (first, first, LIMIT));
+        assert_eq!(after.sizes(), (first, then, 2 * LIMIT));
     }
-}
-
-#[test]
-fn the_chosen_cpus_vary_by_cgroup_but_not_by_process() {
-    let choices = (0..24).map(|index| {
-        let container = Container { tree: Tree::v2(&format!("/pod{index}")) };
-        container.tree.limit_v2(&format!("cg/pod{index}"), LIMIT, USAGE, 1);
-        let choice = || Views::of(&mut container.command(views_probe())).get("members");
-        assert_eq!(choice(), choice());
-        choice()
-    });
-    assert!(choices.collect::<BTreeSet<_>>().len() > 1);
 }
 
 fn view_of(path: &str, count: u64) -> String {
@@ -103,4 +88,20 @@ fn cpuinfo_has_whole_entries_for_as_many_cores() {
             assert_contains(entry, &format!("siblings\t: 5\ncore id\t\t: {index}\ncpu cores\t: 5"));
         }
     }
+}
+
+#[test]
+fn every_cpus_directory_describes_a_core_that_is_shown() {
+    let script = "cd /sys/devices/system/cpu
+        cat cpu[0-9]*/topology/{*_list,core_id,physical_package_id} cpu[0-9]*/cache/*/*_list | sort -u
+        cat cpu[0-9]*/topology/*siblings cpu[0-9]*/cache/*/*_map | sed 's/^[0,]*//' | sort -u
+        cat ../node/node*/cpulist | xargs";
+    assert_eq!(Container::new().shell(script), "0\n1\n0\n");
+}
+
+#[test]
+fn a_file_that_is_only_named_like_a_cpuset_is_left_alone() {
+    let script = "env -u LD_PRELOAD cat /sys/devices/system/cpu/online >cpuset.cpus
+        cat cpuset.cpus | env -u LD_PRELOAD cmp - cpuset.cpus";
+    Container::new().shell(script);
 }

@@ -13,6 +13,13 @@ scenarios!(
         other_opens_keep_their_modes_and_errors,
         a_view_is_like_the_real_descriptor,
         a_rewind_gives_fresh_numbers,
+        the_first_read_gives_the_figures_of_now,
+        a_status_shows_what_the_program_has_just_done,
+        duplicates_and_children_share_the_offset,
+        a_view_is_refreshed_after_a_change_of_user,
+        threads_that_share_a_view_each_read_a_whole_one,
+        a_refresh_never_touches_a_file_that_has_taken_the_number,
+        a_polled_view_shows_the_limit_by_every_route,
         a_view_can_be_polled,
         many_views_can_be_polled,
         a_reused_number_is_no_longer_a_view,
@@ -35,4 +42,16 @@ fn a_repeating_free_follows_a_resize() {
         next 512 <&$COPROC; echo $total
         kill $COPROC_PID";
     assert_eq!(Container::new().shell(script), "512\n1024\n");
+}
+
+#[test]
+fn an_inherited_view_is_fresh_when_it_is_read() {
+    let script = "exec 3</proc/meminfo; echo 1073741824 >cg/memory.max; grep MemTotal <&3";
+    assert_eq!(Container::new().shell(script), "MemTotal:        1048576 kB\n");
+}
+
+#[test]
+fn a_processs_own_status_has_the_ids_of_its_mask() {
+    let script = "grep Cpus_allowed /proc/self/status | sed 's/\t[0,]*1$/ 1/'";
+    assert_eq!(Container::new().shell(script), "Cpus_allowed: 1\nCpus_allowed_list:\t0\n");
 }

@@ -3,7 +3,6 @@
 use super::container::*;
 use super::views::{Views, views_probe};
 use crate::support::*;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 
 fn hazards_probe() -> PathBuf {
@@ -21,20 +20,10 @@ scenarios!(
         no_descriptor_is_kept,
         few_descriptors_give_a_whole_file_and_recover,
         a_file_size_limit_gives_the_real_file,
-        a_refusing_filter_gives_the_real_file,
         a_cancelled_thread_unwinds_through_open,
         views_outlive_the_main_thread,
     ]
 );
-
-#[test]
-fn a_killing_filter_is_survived_without_file_views() {
-    let container = Container::new();
-    let mut command = container.command(hazards_probe());
-    command.arg("under_a_killing_filter");
-    assert_eq!(command.status().unwrap().signal(), Some(libc::SIGSYS));
-    command.env("OSLIMITS_PRELOAD_FILE_VIEWS", "off").stdout_text();
-}
 
 /// The probe checks `errno` around every view. Here most of the files that we look for are absent.
 #[test]

@@ -1,4 +1,4 @@
-//! `oslimits hook`, as far as it mounts nothing. The guests run it under crun.
+//! What `oslimits hook` makes of a configuration. The guests start containers from it.
 
 use super::container::*;
 use crate::support::*;
@@ -55,7 +55,7 @@ impl Bundle {
     fn assert_left_alone(&self, config: &Value, cause: &str) {
         let (after, said) = self.precreate(config);
         assert_eq!(&after, config);
-        assert_contains(&said, "oslimits: the container starts without the preload: ");
+        assert_contains(&said, "oslimits: the container starts unchanged: ");
         assert_contains(&said, cause);
     }
 }
@@ -104,16 +104,31 @@ fn the_annotation_opts_in_or_out() {
     assert!(!bundle.precreate(&annotated("\x1b[2J")).1.contains('\x1b'));
 }
 
+#[test]
+fn the_guards_annotation_puts_the_guard_before_the_preload() {
+    let bundle = Bundle::with_musl();
+    let mut config = bundle.config();
+    config["annotations"] = json!({"oslimits.guard": "on"});
+    let after = bundle.precreate(&config).0;
+    let guard = "/dev/.oslimits/liboslimits_guard.so";
+    assert_eq!(after["process"]["env"][1], format!("LD_PRELOAD={guard}:{INSIDE}"));
+    assert_eq!(after["mounts"][1]["destination"], guard);
+    assert_eq!(
+        after["mounts"][1]["source"],
+        json!(artefact("liboslimits_guard.so").canonicalize().unwrap())
+    );
+}
+
 /// Its dynamic linker would refuse to start any program.
 #[test]
 fn an_image_with_too_old_a_glibc_is_left_alone() {
     let bundle = Bundle::with_glibc(|libc| {
-        // The version of `getauxval`, on x86 and on Arm.
-        let version = if ARCH == "x86_64" { b"GLIBC_2.16\0" } else { b"GLIBC_2.17\0" };
+        // The first version, on x86 and on Arm.
+        let version: &[u8] = if ARCH == "x86_64" { b"GLIBC_2.2.5\0" } else { b"GLIBC_2.17\0" };
         let at = libc.windows(version.len()).position(|text| text == version).unwrap();
         libc[at] = b'X';
     });
-    bundle.assert_left_alone(&bundle.config(), "its glibc is too old: it lacks GLIBC_2.1");
+    bundle.assert_left_alone(&bundle.config(), "its glibc is too old: it lacks GLIBC_2.");
 }
 
 #[test]
@@ -141,24 +156,29 @@ fn a_container_that_shares_the_hosts_dev_is_left_alone() {
 #[test]
 fn bad_input_comes_back_unchanged_and_stops_nothing() {
     let bundle = Bundle::with_musl();
-    for input in [&b""[..], b"{\"mounts\": ", b"\xff", b"[]", b"{\"bundle\": \"/absent\"}"] {
+    let nested = "[".repeat(1 << 20);
+    for input in [&b""[..], b"{\"mounts\": ", b"\xff", b"[]", b"7", b"null", nested.as_bytes()] {
         let (printed, said) = bundle.hook(input);
         assert_eq!(printed, input);
-        assert_contains(&said, "the container starts without the preload: ");
+        assert_contains(&said, "the container starts unchanged: ");
     }
-    let mut config = bundle.config();
-    config["process"]["env"] = json!(7);
-    bundle.assert_left_alone(&config, "process.env");
+    for (place, cause) in [
+        ("/process/env", "process.env"),
+        ("/process", "no process"),
+        ("/root", "no root.path"),
+        ("/mounts", "no /dev"),
+        ("/mounts/0", "no /dev"),
+    ] {
+        let mut config = bundle.config();
+        *config.pointer_mut(place).unwrap() = json!(7);
+        bundle.assert_left_alone(&config, cause);
+    }
 }
 
-/// As at `prestart` or `createRuntime`, where the mounts would be the host's.
+/// As from a hook file or a bundle that names `createContainer`.
 #[test]
-fn a_stage_before_the_containers_mounts_is_refused() {
+fn another_stage_is_told_what_to_use_and_stops_nothing() {
     let bundle = Bundle::with_glibc(|_| {});
     bundle.0.write("config.json", bundle.config());
-    let dev = bundle.0.vacate("root/dev");
-    fs::create_dir(&dev).unwrap();
-    let said = bundle.hook(json!({"bundle": bundle.0.path()}).to_string().as_bytes()).1;
-    assert_contains(&said, "use the createContainer stage");
-    assert_eq!(fs::read_dir(dev).unwrap().count(), 0);
+    bundle.assert_left_alone(&json!({"bundle": bundle.0.path()}), "use `oslimits nri`");
 }

@@ -17,7 +17,9 @@ fn functions(file: &Path, which: &str) -> BTreeSet<String> {
 fn it_exports_only_its_wrappers() {
     let wrappers = "sysconf get_nprocs get_nprocs_conf get_phys_pages get_avphys_pages sysinfo
         sched_getaffinity sched_setaffinity pthread_getaffinity_np pthread_setaffinity_np
-        pthread_attr_setaffinity_np
+        pthread_attr_getaffinity_np pthread_attr_setaffinity_np sched_getcpu getcpu
+        getloadavg syscall prctl dup dup2 dup3 fcntl fcntl64 close fclose
+        fgets fgets_unlocked __fgets_chk getline getdelim __getdelim
         open open64 openat openat64 openat2 __open_2 __open64_2 __openat_2 __openat64_2
         fopen fopen64 freopen freopen64
         lseek lseek64 fseek fseeko fseeko64 fsetpos fsetpos64 rewind
@@ -202,7 +204,8 @@ fn it_works_on_glibc_2_17() {
         command
     };
     assert_eq!(Views::of(&mut run("preload_views.c", &[])).sizes(), (1, 1, LIMIT));
-    run("preload_affinity.c", &["a_mask_of_one_cpu_pins"]).stdout_text();
+    run("preload_affinity.c", &["pins_share_out_every_cpu_and_a_saved_mask_restores_them"])
+        .stdout_text();
     run("preload_files.c", &["a_view_is_like_the_real_descriptor"]).stdout_text();
     run("preload_files.c", &["a_rewind_gives_fresh_numbers"]).stdout_text();
 }

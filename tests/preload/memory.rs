@@ -110,7 +110,8 @@ proptest! {
         let figures = figures(&view);
         let sum = |keys: &str| keys.split(' ').map(|key| figures[key]).sum::<u64>();
         prop_assert_eq!(sum("MemFree"), LIMIT.saturating_sub(usage) / 1024);
-        let without_slab = LIMIT.saturating_sub(usage.saturating_sub(counters[3] + counters[4]));
+        let file_cache = (counters[3] + counters[4]).min(counters[1].saturating_sub(counters[2]));
+        let without_slab = LIMIT.saturating_sub(usage.saturating_sub(file_cache));
         prop_assert!((without_slab / 1024..=sum("MemTotal")).contains(&sum("MemAvailable")));
         // Each of the three is rounded down.
         prop_assert!(sum("MemAvailable") <= sum("MemFree Cached SReclaimable") + 2);

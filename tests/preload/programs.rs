@@ -38,17 +38,17 @@ fn bash_grep_and_sed() {
     assert_prints("read -r _ total _ </proc/meminfo; echo $total", "524288");
     assert_prints("grep -c ^processor /proc/cpuinfo; grep -c '^cpu[0-9]' /proc/stat", "1\n1");
     assert_prints("sed -n 's/^MemTotal: *//p' /proc/meminfo", "524288 kB");
-    assert_prints("sed 's/^[0-9]*$/one CPU/' /sys/devices/system/cpu/online", "one CPU");
+    assert_prints("cat /sys/devices/system/cpu/online", "0");
 }
 
 #[test]
 fn python() {
     let script = "import multiprocessing, os, psutil
 print(os.cpu_count(), multiprocessing.cpu_count(), len(os.sched_getaffinity(0)))
-print(psutil.cpu_count(), len(psutil.Process().cpu_affinity()), len(psutil.cpu_times(True)))
+print(psutil.cpu_count(), psutil.cpu_count(False), len(psutil.Process().cpu_affinity()), len(psutil.cpu_times(True)))
 print(os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE'), *psutil.virtual_memory()[:2])";
     let printed = numbers(Container::new().command("/usr/bin/python3").args(["-c", script]));
-    assert_eq!(printed, [1, 1, 1, 1, 1, 1, LIMIT, LIMIT, LIMIT - USAGE]);
+    assert_eq!(printed, [1, 1, 1, 1, 1, 1, 1, LIMIT, LIMIT, LIMIT - USAGE]);
 }
 
 #[test]
@@ -85,7 +85,6 @@ fn hwloc() {
 #[test]
 fn lscpu_and_gnu_parallel() {
     let container = Container::new();
-    let cpu = container.shell("cat /sys/devices/system/cpu/online");
-    assert_eq!(container.shell("lscpu --parse=cpu | grep -v '#'"), cpu);
+    assert_eq!(container.shell("lscpu --parse=cpu | grep -v '#'"), "0\n");
     assert_eq!(container.shell("HOME=$PWD parallel --number-of-threads"), "1\n");
 }

@@ -89,11 +89,39 @@ fn an_existing_preload_is_kept_and_ours_is_added_once() {
 }
 
 #[test]
+fn the_guard_goes_first_and_replaces_any_other_copy() {
+    let ours = library().canonicalize().unwrap();
+    let guard = ours.with_file_name("liboslimits_guard.so");
+    let expected = format!("{}:libm.so.6:{}", guard.display(), ours.display());
+    let mut command = launcher();
+    command.env("LD_PRELOAD", "libm.so.6 /old/liboslimits_guard.so");
+    command.arg("--guard").arg(artefact("oslimits")).args(["run", "--guard"]);
+    assert_eq!(variable(&mut command, "LD_PRELOAD"), expected);
+}
+
+#[test]
 fn malloc_arenas_are_limited_only_on_request() {
     let mut command = launcher();
     command.args(["--cpus", "3", "--limit-malloc-arenas"]);
     assert_eq!(variable(&mut command, "MALLOC_ARENA_MAX"), "24");
     assert!(!launcher().args(["--cpus", "3", "env"]).stdout_text().contains("MALLOC_ARENA_MAX"));
+}
+
+#[test]
+fn the_users_number_of_arenas_is_left_and_an_outer_runs_is_replaced() {
+    let limited = |users: &str| {
+        let mut command = launcher();
+        command.env("MALLOC_ARENA_MAX", users).args(["--cpus", "3", "--limit-malloc-arenas"]);
+        command
+    };
+    for (users, expected) in [("2", "2"), ("64", "64"), ("", "24")] {
+        assert_eq!(variable(&mut limited(users), "MALLOC_ARENA_MAX"), expected);
+    }
+    for (users, expected) in [("2", "2"), ("", "8")] {
+        let mut nested = limited(users);
+        nested.arg(artefact("oslimits")).args(["run", "--cpus", "1", "--limit-malloc-arenas"]);
+        assert_eq!(variable(&mut nested, "MALLOC_ARENA_MAX"), expected);
+    }
 }
 
 #[test]
@@ -157,6 +185,14 @@ fn the_library_is_found_from_the_tool_wherever_that_is() {
         assert_contains(&message, "cargo build --release");
         install(library(), &prefix.join(libraries).join(NAME));
         assert_eq!(numbers(&mut command), [65536]);
+
+        let mut guarded = plain(directory.path().join("link"));
+        guarded.env("XDG_RUNTIME_DIR", directory.path());
+        guarded.args(["run", "--guard", "cat", "/proc/self/maps"]);
+        assert_contains(&guarded.refusal(), "liboslimits_guard.so is not installed");
+        let guard = "liboslimits_guard.so";
+        install(artefact(guard), &prefix.join(libraries).join(guard));
+        assert_contains(&guarded.stdout_text(), guard);
     }
 }
 

@@ -57,6 +57,45 @@ fn openjdk_17() {
     assert_sizes_itself(java.arg("-XX:-UseContainerSupport"));
 }
 
+/// It looks in `/proc/stat` for each CPU of its cgroup's cpuset.
+#[test]
+#[ignore = "needs OpenJDK 17: make test-runtimes"]
+fn openjdk_17_knows_its_cpu_load() {
+    for mut command in [plain("env"), launcher()] {
+        command.env("OSLIMITS_ACTIVE_PROCESSOR_COUNT", "1").arg(installed("JDK17", "java"));
+        command.arg("-cp").arg(project().join("target/preload-probes")).arg("CpuLoad");
+        assert_eq!(command.stdout_text(), "true true\n");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM's libomp: make test-runtimes"]
+fn llvm_openmp() {
+    let program = probe("preload_threads.cpp", None, &["-fopenmp", "-l:libomp.so.5"]);
+    let container = Container::new();
+    assert_eq!(
+        numbers(container.command(program).env("OMP_PROC_BIND", "true")),
+        [1, 1, real_cpus()]
+    );
+}
+
+#[test]
+#[ignore = "needs x265: make test-runtimes"]
+fn x265() {
+    let encode = "x265 --input /dev/zero --input-res 256x256 --fps 1 --frames 1 -o /dev/null 2>&1";
+    assert_contains(&Container::new().shell(encode), "using 1 threads");
+}
+
+/// Those of the suite that need no more than these tests do. `make test-all` runs it whole.
+#[test]
+#[ignore = "needs nginx, Erlang and x265: make test-runtimes"]
+fn healthy_programs_are_no_worse_off() {
+    let names = ["make", "nginx", "erlang", "parallel", "psutil", "x265"];
+    let mut suite = plain(project().join("tests/preload/healthy"));
+    suite.env("OSLIMITS_ACTIVE_PROCESSOR_COUNT", "1").env("OSLIMITS_MEMORY_LIMIT", "1g");
+    assert_contains(&suite.arg("1").args(names).stdout_text(), "| x265 |");
+}
+
 #[track_caller]
 fn assert_node_prints(variable: &str, more: &str, expected: &[u64]) {
     let script = format!(

@@ -54,7 +54,7 @@ fn file_views_switch_off_alone() {
         ["count.sysconf", "mask.by_0", "total.sysinfo"].map(|it| views.get(it)),
         [1, 1, LIMIT]
     );
-    for file in ["count.stat", "count.cpuinfo", "count.online", "mask.by_status", "total.meminfo"] {
+    for file in ["count.stat", "count.cpuinfo", "count.online", "count.package", "total.meminfo"] {
         assert_eq!(views.get(file), real.get(file), "{file}");
     }
 }

@@ -30,9 +30,7 @@ fn each_takes_at_most_3_kib() {
     let mut most = BTreeMap::<String, u64>::new();
     for command in &mut commands {
         // A bad value, so that its warning counts too.
-        command
-            .env("OSLIMITS_PRELOAD_LIVE_CPU_COUNT", "?")
-            .env("OSLIMITS_PRELOAD_PROGRAMS", &program);
+        command.env("OSLIMITS_PRELOAD_FILE_VIEWS", "?").env("OSLIMITS_PRELOAD_PROGRAMS", &program);
         for line in command.stdout_text().lines() {
             let (bytes, call) = line.split_once(' ').unwrap();
             let entry = most.entry(call.to_owned()).or_default();
@@ -41,7 +39,7 @@ fn each_takes_at_most_3_kib() {
     }
     println!("{most:#?}");
     assert!(
-        most.len() == 15 && most.values().all(|bytes| (512..=3072).contains(bytes)),
+        most.len() == 19 && most.values().all(|bytes| (512..=3072).contains(bytes)),
         "{most:#?}"
     );
 }

@@ -14,7 +14,6 @@ fn readings(container: &Container, changes: &[&str]) -> Vec<[u64; 7]> {
         }"#;
     let script = format!("{functions}\n{}\nshow", changes.join("\nshow\n"));
     let mut bash = container.command("bash");
-    bash.env("OSLIMITS_PRELOAD_LIVE_CPU_COUNT", "on");
     let printed = numbers(bash.args(["-ec", &script]).current_dir(container.path()));
     printed.chunks(7).map(|reading| reading.try_into().unwrap()).collect()
 }

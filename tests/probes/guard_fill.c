@@ -1,7 +1,8 @@
 /* guard_fill [OPTION...]: fills memory under heap guards in container mode until every one refuses,
- * and prints the KiB of its blocks. Apart from -c it uses only what version 0.1.0 offered, and it
+ * and prints the KiB of its blocks. Apart from -a and -c it uses only what version 0.1.0 offered, and it
  * never releases a guard.
  *   -t N    fill from N threads, each with a guard
+ *   -a      pass each block to the guard, as an allocator does, in place of a charge
  *   -s      they share one guard instead, under a lock
  *   -b N    in blocks of N bytes
  *   -i N    N guards grow a budget and idle, and wake when the memory is full
@@ -34,7 +35,7 @@ static size_t block = 16 << 10;
 static atomic_size_t *total;
 static pthread_barrier_t ready;
 static pthread_attr_t small_stack;
-static bool is_shared;
+static bool is_shared, has_addresses;
 
 static oslimits_heap_guard *started_guards(int count) {
   oslimits_heap_guard *guards = calloc(count + 1, sizeof *guards);
@@ -51,21 +52,22 @@ static void *touch(volatile char *bytes, size_t count) {
   return (void *)bytes;
 }
 
-static bool charge(oslimits_heap_guard *guard, size_t size) {
+/* NULL if the guard refuses. */
+static void *allocate(oslimits_heap_guard *guard, size_t size) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  void *found = has_addresses ? malloc(size) : NULL;
   if (is_shared) pthread_mutex_lock(&lock);
   errno = EDOM;
-  bool is_admitted = oslimits_heap_guard_charge(guard, size);
+  bool is_admitted = found ? oslimits_heap_guard_add_block(guard, found, size) : oslimits_heap_guard_charge(guard, size);
   REQUIRE(errno == EDOM);
   if (is_shared) pthread_mutex_unlock(&lock);
-  return is_admitted;
+  if (is_admitted) return touch(found ? found : malloc(size), size);
+  free(found);
+  return NULL;
 }
 
 static void fill(oslimits_heap_guard *guard, size_t size) {
-  while (charge(guard, size)) {
-    touch(malloc(size), size);
-    *total += size;
-  }
+  while (allocate(guard, size)) *total += size;
 }
 
 static void *fill_together(void *guard) {
@@ -97,9 +99,10 @@ static void start_threads(pthread_t *threads, int count, oslimits_heap_guard *gu
 int main(int argc, char **argv) {
   int busy = 1, idle = 0, exiting = 0, processes = 1, has_files = 1, waits = 0;
   size_t committed = 0;
-  for (int option; (option = getopt(argc, argv, "t:sb:i:x:f:c:nlw")) != -1;) {
+  for (int option; (option = getopt(argc, argv, "t:asb:i:x:f:c:nlw")) != -1;) {
     REQUIRE(option != '?');
     if (option == 't') busy = atoi(optarg);
+    if (option == 'a') has_addresses = true;
     if (option == 's') is_shared = true;
     if (option == 'b') block = atoi(optarg);
     if (option == 'i') idle = atoi(optarg);

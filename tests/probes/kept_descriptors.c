@@ -7,7 +7,9 @@
 #include <oslimits.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -163,9 +165,90 @@ static void threads_ask_while_one_releases_and_forks(void) {
   CHECK_EQUAL(count_open(), 0);
 }
 
+/* The scenarios below read this machine's own files, as only the kernel's are trusted unverified. */
+static uint64_t physical_memory;
+static int processor_count;
+
+static void start_on_this_machine(void) {
+  close_all();
+  unsetenv("OSLIMITS_ROOT");
+  CHECK_OK(oslimits_descriptors_keep());
+  physical_memory = os_physical_memory(), processor_count = os_active_processor_count();
+}
+
+static void check_this_machine(void) {
+  oslimits_refresh();
+  CHECK_EQUAL(os_physical_memory(), physical_memory);
+  CHECK_EQUAL(os_active_processor_count(), processor_count);
+}
+
+static void *keep_asking_this_machine(void *unused) {
+  while (!is_over && !any_check_failed) check_this_machine();
+  return unused;
+}
+
+/* A file that would parse as a limit, numbered out of the way. */
+static int make_decoy(void) {
+  int first = memfd_create("decoy", 0), file = fcntl(first, F_DUPFD, END);
+  close(first);
+  put(file, 1);
+  return file;
+}
+
+static bool is_kept(int file) { return fcntl(file, F_GETSIG) > 0; }
+
+static void a_number_that_is_reused_in_the_middle_of_a_read_gives_no_wrong_answer(void) {
+  pthread_t threads[2];
+  int reuses = 0;
+  start_on_this_machine();
+  int decoy = make_decoy();
+  alarm(300);
+  for (int index = 0; index < 2; index++) pthread_create(&threads[index], NULL, keep_asking_this_machine, NULL);
+  for (int round = 0; reuses < 2000 && !any_check_failed; round++) {
+    int file = FIRST + round % 16;
+    if (is_kept(file)) reuses++, dup2(decoy, file), usleep(100), close(file), usleep(200);
+    else usleep(10);
+  }
+  is_over = true;
+  for (int index = 0; index < 2; index++) pthread_join(threads[index], NULL);
+}
+
+/* The same with no race to win: the program's file bears the very mark that ours had. */
+static void a_file_that_passes_for_ours_is_found_out_by_its_reading(void) {
+  start_on_this_machine();
+  int reuses = 0;
+  for (int file = FIRST; file < 32; file++) {
+    if (!is_kept(file)) continue;
+    int decoy = make_decoy();
+    CHECK_EQUAL(fcntl(decoy, F_SETSIG, fcntl(file, F_GETSIG)), 0);
+    dup2(decoy, file), close(decoy), reuses++;
+    check_this_machine();
+    CHECK_EQUAL(fcntl(file, F_GETFD), 0);
+  }
+  CHECK(reuses >= 3);
+}
+
+static void nothing_is_taken_from_a_pipe_or_a_socket_in_our_place(void) {
+  for (int is_socket = 0; is_socket < 2; is_socket++) {
+    int ends[2], reuses = 0;
+    char text[16];
+    start_on_this_machine();
+    CHECK_EQUAL(is_socket ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) : pipe2(ends, O_NONBLOCK), 0);
+    CHECK_EQUAL(write(ends[1], "1048576\n", 8), 8);
+    for (int file = FIRST; file < END; file++) reuses += is_kept(file) && dup2(ends[0], file) == file;
+    check_this_machine();
+    CHECK(reuses >= 3);
+    CHECK_EQUAL(read(ends[0], text, sizeof text), 8);
+    oslimits_descriptors_release();
+  }
+}
+
 RUN_ONE_OF(SCENARIO(they_close_on_exec_and_on_release), SCENARIO(answers_stay_live_with_no_descriptor_left),
            SCENARIO(keeping_fails_cleanly_with_no_descriptor_left),
            SCENARIO(a_file_that_appears_or_is_replaced_is_read),
            SCENARIO(numbers_that_the_program_reuses_stay_its_own),
            SCENARIO(the_standard_streams_numbers_are_left_free), SCENARIO(no_more_than_64_are_kept),
-           SCENARIO(threads_ask_while_one_releases_and_forks))
+           SCENARIO(threads_ask_while_one_releases_and_forks),
+           SCENARIO(a_number_that_is_reused_in_the_middle_of_a_read_gives_no_wrong_answer),
+           SCENARIO(a_file_that_passes_for_ours_is_found_out_by_its_reading),
+           SCENARIO(nothing_is_taken_from_a_pipe_or_a_socket_in_our_place))

@@ -3,10 +3,12 @@
 #include "preload_probe.h"
 
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
+#include <sys/wait.h>
 
 /* What fortified programs call, and those that were built before glibc 2.33. */
 int __open_2(const char *, int), __open64_2(const char *, int);
@@ -112,17 +114,6 @@ static void a_view_is_like_the_real_descriptor(void) {
   CHECK_EQUAL(read_total(file), LIMIT);
 }
 
-/* Gives the tree a new limit, and waits until no cached one can be served. */
-static uint64_t resize(void) {
-  static uint64_t limit = LIMIT;
-  limit += MIB(1);
-  FILE *file = fopen("cg/memory.max", "w");
-  fprintf(file, "%llu\n", (unsigned long long)limit);
-  fclose(file);
-  usleep(50000);
-  return limit;
-}
-
 #define CHECK_FRESH(rewind_and_read)          \
   do {                                        \
     uint64_t limit = resize();                \
@@ -176,6 +167,111 @@ static void a_rewind_gives_fresh_numbers(void) {
   CHECK(fseek(stream, 3, SEEK_SET) == 0 && fgetc(stream) == 'T' && ftell(stream) == 4);
 }
 
+static uint64_t total_by_getline(FILE *stream) {
+  char *line = NULL;
+  return getline(&line, &(size_t){0}, stream) > 0 ? total_in(line) : 0;
+}
+
+static void the_first_read_gives_the_figures_of_now(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int files[] = {open(MEMINFO, O_RDONLY), dup(open(MEMINFO, O_RDONLY)), dup2(open(MEMINFO, O_RDONLY), 0),
+                 dup3(open(MEMINFO, O_RDONLY), 70, 0), fcntl(open(MEMINFO, O_RDONLY), F_DUPFD, 80)};
+  FILE *streams[] = {fopen(MEMINFO, "r"), fopen(MEMINFO, "r"), fdopen(open(MEMINFO, O_RDONLY), "r")};
+  for (int index = 0; index < 5; index++) CHECK_FRESH(read_total(files[index]));
+  CHECK_FRESH(stream_total(streams[0]));
+  CHECK_FRESH(total_by_getline(streams[1]));
+  CHECK_FRESH(stream_total(streams[2]));
+
+  lseek(files[0], 0, SEEK_SET), rewind(streams[0]);
+  CHECK_FRESH(read_total(files[0]));
+  CHECK_FRESH(stream_total(streams[0]));
+}
+
+static void a_status_shows_what_the_program_has_just_done(void) {
+  char text[64] = "", name[16] = "";
+  int file = open("/proc/self/status", O_RDONLY);
+  prctl(PR_SET_NAME, "first");
+  CHECK(read(file, text, 63) > 0 && strstr(text, "Name:\tfirst\n"));
+  lseek(file, 0, SEEK_SET), prctl(PR_SET_NAME, "second");
+  CHECK(read(file, text, 63) > 0 && strstr(text, "Name:\tsecond\n"));
+  FILE *stream = fopen("/proc/self/status", "r");
+  prctl(PR_SET_NAME, "third");
+  CHECK(fscanf(stream, "Name: %15s", name) == 1 && strcmp(name, "third") == 0);
+}
+
+static void duplicates_and_children_share_the_offset(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int file = open(MEMINFO, O_RDONLY), copy = dup(file), status;
+  for (int round = 0; round < 3; round++) {
+    CHECK_FRESH(lseek(file, 0, SEEK_SET) + read_total(copy));
+    CHECK_EQUAL(lseek(file, 0, SEEK_CUR), 63);
+  }
+  if (fork() == 0) _exit(lseek(file, 0, SEEK_SET));
+  CHECK(wait(&status) > 0 && status == 0);
+  CHECK_FRESH(read_total(copy));
+}
+
+static void a_view_is_refreshed_after_a_change_of_user(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int file = open(MEMINFO, O_RDONLY);
+  CHECK(chmod(".", 0755) == 0 && chmod("cg/memory.max", 0666) == 0);
+  /* Any other user is already without root's right to write to every file. */
+  CHECK(geteuid() != 0 || setuid(65534) == 0);
+  CHECK_FRESH(read_total(file));
+}
+
+static int shared;
+
+static void *reread_for_ever(void *is_checked) {
+  for (char text[1 << 13];;) {
+    ssize_t length = pread(shared, text, sizeof text, 0);
+    if (is_checked) CHECK(length > 0 && total_in(text) == LIMIT && !memchr(text, 0, length) && text[length - 1] == '\n');
+  }
+  return NULL;
+}
+
+static void threads_that_share_a_view_each_read_a_whole_one(void) {
+  pthread_t thread;
+  shared = open(MEMINFO, O_RDONLY);
+  for (int index = 0; index < 3; index++) pthread_create(&thread, NULL, reread_for_ever, &shared);
+  usleep(200000);
+}
+
+static void a_refresh_never_touches_a_file_that_has_taken_the_number(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  int own = open("mine", O_CREAT | O_RDWR, 0666), rounds = 300;
+  pthread_t thread;
+  shared = open(MEMINFO, O_RDONLY);
+  pthread_create(&thread, NULL, reread_for_ever, NULL);
+  for (int round = 0; round < rounds; round++) {
+    dup2(own, shared), usleep(300);
+    CHECK_EQUAL(write(shared, "x", 1), 1);
+    int again = open(MEMINFO, O_RDONLY);
+    dup2(again, shared), close(again), usleep(300);
+  }
+  char text[1 << 13] = "";
+  CHECK(pread(own, text, sizeof text - 1, 0) == rounds && (int)strspn(text, "x") == rounds);
+}
+
+static void a_polled_view_shows_the_limit_by_every_route(void) {
+  CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
+  FILE *stream = fopen(MEMINFO, "r");
+  int set = epoll_create1(0), copy = dup(fileno(stream)), lowest = dup(0);
+  struct epoll_event event = {.events = EPOLLIN};
+  unsigned long long kibibytes = 0;
+  close(lowest);
+  CHECK(epoll_ctl(set, EPOLL_CTL_DEL, fileno(stream), NULL) == -1 && errno == ENOENT);
+  CHECK_EQUAL(epoll_ctl(set, EPOLL_CTL_ADD, fileno(stream), &event), 0);
+  CHECK(epoll_ctl(set, EPOLL_CTL_ADD, fileno(stream), &event) == -1 && errno == EEXIST);
+  CHECK_EQUAL(dup(0), lowest);
+  CHECK(fscanf(stream, "MemTotal: %llu", &kibibytes) == 1 && kibibytes * 1024 == LIMIT);
+  CHECK_FRESH((rewind(stream), stream_total(stream)));
+  CHECK_FRESH(lseek(copy, 0, SEEK_SET) + read_total(copy));
+  CHECK_EQUAL(epoll_wait(set, &event, 1, 0), 1);
+  fclose(stream), close(copy);
+  CHECK_EQUAL(epoll_wait(set, &event, 1, 0), 0);
+}
+
 static void a_view_can_be_polled(void) {
   CHECK_EQUAL(chdir(getenv("OSLIMITS_ROOT")), 0);
   int set = epoll_create1(0), file = open(MEMINFO, O_RDONLY | O_NONBLOCK);
@@ -215,6 +311,7 @@ static void a_reused_number_is_no_longer_a_view(void) {
   close(view);
   /* As like a view as a file can be. */
   int file = open("mine", O_CREAT | O_RDWR, 0444);
+  CHECK_EQUAL(fchmod(file, 01666), 0);
   CHECK_EQUAL(file, view);
   CHECK_EQUAL(unlink("mine"), 0);
   CHECK_EQUAL(write(file, "MemTotal: 7", 11), 11);
@@ -228,5 +325,12 @@ RUN_ONE_OF(SCENARIO(every_way_of_opening_gives_the_view),
            SCENARIO(every_spelling_of_the_path_gives_the_view), SCENARIO(namesakes_are_left_alone),
            SCENARIO(other_opens_keep_their_modes_and_errors),
            SCENARIO(a_view_is_like_the_real_descriptor), SCENARIO(a_rewind_gives_fresh_numbers),
+           SCENARIO(the_first_read_gives_the_figures_of_now),
+           SCENARIO(a_status_shows_what_the_program_has_just_done),
+           SCENARIO(duplicates_and_children_share_the_offset),
+           SCENARIO(a_view_is_refreshed_after_a_change_of_user),
+           SCENARIO(threads_that_share_a_view_each_read_a_whole_one),
+           SCENARIO(a_refresh_never_touches_a_file_that_has_taken_the_number),
+           SCENARIO(a_polled_view_shows_the_limit_by_every_route),
            SCENARIO(a_view_can_be_polled), SCENARIO(many_views_can_be_polled),
            SCENARIO(a_reused_number_is_no_longer_a_view))

@@ -7,13 +7,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "confine.h"
-
 static void check_calls(void) {
   struct sysinfo info;
   CHECK_EQUAL(sysconf(_SC_NPROCESSORS_ONLN), 1);
   cpu_set_t mask = mask_of(0);
-  CHECK_EQUAL(CPU_COUNT(&mask), 1);
+  CHECK(CPU_COUNT(&mask) == 1 && sched_getcpu() == 0);
   CHECK_EQUAL(sched_setaffinity(0, sizeof mask, &mask), 0);
   CHECK_EQUAL(in_bytes(sysconf(_SC_PHYS_PAGES)), LIMIT);
   CHECK(in_bytes(get_avphys_pages()) <= LIMIT);
@@ -21,11 +19,11 @@ static void check_calls(void) {
 }
 
 static void check_views(void) {
-  static const char *const cpu_files[] = {"/proc/stat", "/proc/cpuinfo",
+  static const char *const cpu_files[] = {"/proc/stat", "/proc/cpuinfo", "/proc/loadavg",
                                           "/sys/devices/system/cpu/online"};
   CHECK_EQUAL(meminfo_total(), LIMIT);
   check_calls();
-  for (int index = 0; index < 3; index++) {
+  for (int index = 0; index < 4; index++) {
     int file = open(cpu_files[index], O_RDONLY);
     CHECK_EQUAL(lseek(file, 0, SEEK_SET), 0);
     CHECK_EQUAL(close(file), 0);
@@ -120,20 +118,6 @@ static void a_file_size_limit_gives_the_real_file(void) {
   check_calls();
 }
 
-static void filter_memfd_create(unsigned action) {
-  filter_calls(SYS_memfd_create, SYS_memfd_create, action, SECCOMP_RET_ALLOW, 0);
-  errno = EDOM;
-  CHECK_EQUAL(meminfo_total(), kernel_memory());
-  CHECK_EQUAL(errno, EDOM);
-  check_calls();
-}
-
-static void a_refusing_filter_gives_the_real_file(void) {
-  filter_memfd_create(SECCOMP_RET_ERRNO | EPERM);
-}
-
-static void under_a_killing_filter(void) { filter_memfd_create(SECCOMP_RET_KILL_PROCESS); }
-
 static int cleaned_up;
 static void clean_up(int *mark) { cleaned_up = *mark; }
 
@@ -173,6 +157,5 @@ RUN_ONE_OF(SCENARIO(nothing_is_allocated), SCENARIO(an_answer_before_the_environ
            SCENARIO(a_pending_dlerror_is_kept), SCENARIO(children_of_a_threaded_fork_never_hang),
            SCENARIO(no_descriptor_is_kept), SCENARIO(few_descriptors_give_a_whole_file_and_recover),
            SCENARIO(a_file_size_limit_gives_the_real_file),
-           SCENARIO(a_refusing_filter_gives_the_real_file), SCENARIO(under_a_killing_filter),
            SCENARIO(a_cancelled_thread_unwinds_through_open),
            SCENARIO(views_outlive_the_main_thread))

@@ -15,6 +15,25 @@ class Sizes {
   }
 }
 
+/** Prints the CPUs: once, and again for each line of standard input. */
+class FollowResize {
+  public static void main(String[] arguments) throws Exception {
+    do System.out.println(Runtime.getRuntime().availableProcessors());
+    while (System.in.read() == '\n');
+  }
+}
+
+/** Says whether the machine's and the process's CPU load are known. */
+class CpuLoad {
+  @SuppressWarnings("deprecation")
+  public static void main(String[] arguments) throws InterruptedException {
+    OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    system.getSystemCpuLoad();
+    Thread.sleep(200);
+    System.out.println((system.getSystemCpuLoad() >= 0) + " " + (system.getProcessCpuLoad() >= 0));
+  }
+}
+
 /** Fills the heap, and says so if it lives to. */
 class FillHeap {
   public static void main(String[] arguments) {

@@ -11,11 +11,11 @@
 
 #define LIMIT MIB(512)
 
-/* The calling thread's mask, which no preload can change. */
+/* The calling thread's real mask, which the last argument asks the preload for. */
 static inline cpu_set_t kernel_mask(void) {
   cpu_set_t mask;
   CPU_ZERO(&mask);
-  CHECK(syscall(SYS_sched_getaffinity, 0, sizeof mask, &mask) > 0);
+  CHECK(syscall(SYS_sched_getaffinity, 0, sizeof mask, &mask, ~(uintptr_t)&mask) > 0);
   return mask;
 }
 
@@ -49,4 +49,15 @@ static inline uint64_t meminfo_total(void) {
   uint64_t total = read_total(file);
   close(file);
   return total;
+}
+
+/* Gives the tree in the working directory a new limit, and waits until no cached one can be served. */
+static inline uint64_t resize(void) {
+  static uint64_t limit = LIMIT;
+  limit += MIB(1);
+  FILE *file = fopen("cg/memory.max", "w");
+  fprintf(file, "%llu\n", (unsigned long long)limit);
+  fclose(file);
+  usleep(50000);
+  return limit;
 }

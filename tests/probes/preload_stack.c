@@ -34,11 +34,20 @@ static void meminfo(void) { view("/proc/meminfo"); }
 static void cpuinfo(void) { view("/proc/cpuinfo"); }
 static void cpu_times(void) { view("/proc/stat"); }
 static void own_status(void) { view("/proc/self/status"); }
+static void load(void) { view("/proc/loadavg"); }
+static void running_cpu(void) { sched_getcpu(); }
+static void node_cpus(void) { open("/sys/devices/system/node/node0/cpumap", O_RDONLY); }
+static void sandbox(void) { filter_calls(SYS_ptrace, SYS_ptrace, SECCOMP_RET_TRAP, SECCOMP_RET_ALLOW, 0); }
 static void online(void) { view("/sys/devices/system/cpu/online"); }
 static void offline(void) { view("/sys/devices/system/cpu/offline"); }
 static void one_online(void) { open("/sys/devices/system/cpu/cpu1/online", O_RDONLY); }
 static void node_meminfo(void) { open("/sys/devices/system/node/node0/meminfo", O_RDONLY); }
-static void stream(void) { rewind(fopen("/proc/meminfo", "r")); }
+static void stream(void) {
+  FILE *file = fopen("/proc/meminfo", "r");
+  usleep(2000);
+  CHECK(fgets(text, sizeof text, file) != NULL);
+  rewind(file);
+}
 static void polled(void) {
   int file = open("/proc/meminfo", O_RDONLY);
   epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, file, &(struct epoll_event){0});
@@ -82,8 +91,9 @@ int main(int argc, char **argv) {
   const struct scenario calls[] = {
       SCENARIO(cpus),         SCENARIO(total_pages), SCENARIO(free_pages), SCENARIO(system_info),
       SCENARIO(affinity),     SCENARIO(meminfo),     SCENARIO(cpuinfo),    SCENARIO(cpu_times),
-      SCENARIO(own_status),   SCENARIO(online),      SCENARIO(offline),    SCENARIO(one_online),
-      SCENARIO(node_meminfo), SCENARIO(stream),      SCENARIO(polled)};
+      SCENARIO(load),         SCENARIO(online),      SCENARIO(offline),    SCENARIO(one_online),
+      SCENARIO(node_meminfo), SCENARIO(stream),      SCENARIO(polled),     SCENARIO(running_cpu),
+      SCENARIO(node_cpus),    SCENARIO(sandbox),     SCENARIO(own_status)};
   const char *way = argc > 1 ? argv[1] : "";
   /* The first malloc binds symbols of its own, on the caller's stack. */
   fclose(fopen("/dev/null", "r"));

@@ -115,8 +115,10 @@ static struct sysinfo system_info(void) {
 
 #define SYSINFO(field) ((uint64_t)system_info().field * system_info().mem_unit)
 
+#define TOPOLOGY "/sys/devices/system/cpu/cpu0/topology/"
+
 static void show_cpus(void) {
-  cpu_set_t online = {0}, cpuinfo = {0}, stat = {0}, allowed = {0}, possible = {0}, offline = {0};
+  cpu_set_t online = {0}, cpuinfo = {0}, stat = {0}, possible = {0}, offline = {0};
   SHOW("count.sysconf", sysconf(_SC_NPROCESSORS_ONLN));
   SHOW("count.get_nprocs", get_nprocs());
   SHOW("count.cpuinfo", entries("/proc/cpuinfo", "processor : %llu", &cpuinfo));
@@ -126,9 +128,8 @@ static void show_cpus(void) {
   SHOW("mask.by_pid", size(mask_of(getpid())));
   SHOW("mask.by_thread", size(thread_mask()));
   show_members("members.mask", mask_of(0));
-  SHOW("mask.by_status", listed(after("/proc/self/status", "Cpus_allowed_list:\t"), &allowed));
-  show_members("members.status_list", allowed);
-  show_members("members.status_mask", in_hexadecimal(after("/proc/self/status", "Cpus_allowed:\t")));
+  show_members("members.files.package", in_hexadecimal(after(TOPOLOGY "core_siblings", "")));
+  SHOW("count.package", listed(after(TOPOLOGY "core_siblings_list", ""), NULL));
   show_members("members.files.online", online);
   show_members("members.files.cpuinfo", cpuinfo);
   show_members("members.files.stat", stat);

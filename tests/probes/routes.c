@@ -29,11 +29,16 @@ int main(int argc, char **argv) {
   print("queries", physical, available, os_active_processor_count());
   /* No heap fits a machine of less than a few MiB. */
   CHECK(is_planned || physical < MIB(16));
-  if (is_planned) print("plan", plan.physical_memory, available, plan.processor_count);
+  /* A plan has no available memory, so it is compared here and gets no line. */
+  if (is_planned) {
+    CHECK_EQUAL(plan.physical_memory, physical);
+    CHECK_EQUAL((int)plan.processor_count, os_active_processor_count());
+  }
 
   oslimits_snapshot snapshot = {.size = sizeof snapshot};
   CHECK_OK(oslimits_snapshot_take(&snapshot));
   print("snapshot", snapshot.physical_memory, snapshot.available_memory, snapshot.processor_count);
+  CHECK(snapshot.memory_throttle_limit < 0 || (int64_t)plan.advised_max_heap <= snapshot.memory_throttle_limit);
   CHECK_EQUAL(snapshot.available_memory_with_cache, oslimits_available_memory_with_cache());
   CHECK_EQUAL(snapshot.memory_headroom, oslimits_memory_headroom());
   CHECK_EQUAL(snapshot.detected_processor_count, oslimits_detected_processor_count());

@@ -6,7 +6,10 @@ mod freshness;
 mod layouts;
 mod model;
 mod mounts;
+mod nodes;
 mod overrides;
+mod usual_places;
+mod zfs;
 
 use crate::support::{Answers, MIB, Tree};
 

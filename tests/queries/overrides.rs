@@ -73,6 +73,8 @@ fn a_bad_variable_is_named_once_and_changes_nothing() {
     let (tree, long) = (container(), "9".repeat(100_000));
     for (name, value) in [
         (OPTIONS, "-XX:-UseContainerSupport -XX:ActiveProcessorCount=abc"),
+        (OPTIONS, "-Dpassword=secret -XX:ActiveProcessorCount=abc"),
+        (OPTIONS, "-Dpassword='secret -Dtoken=secret"),
         (COUNT, "1500m"),
         (COUNT, "2\n\x1b[2J3"),
         (COUNT, &long),
@@ -83,6 +85,7 @@ fn a_bad_variable_is_named_once_and_changes_nothing() {
         assert_eq!([driver.answers(), driver.answers()], [CONTAINER; 2]);
         let warning = driver.finish();
         assert_contains(&warning, &format!("oslimits: ignoring {name}='"));
+        assert!(!warning.contains("secret"), "{warning}");
         assert_eq!(warning.matches(char::is_control).collect::<String>(), "\n");
     }
     let mut driver = Driver::in_tree(&tree, &[("OSLIMITS_ROOT", "/no/such/place")]);

@@ -20,5 +20,8 @@ scenarios!(
         the_standard_streams_numbers_are_left_free,
         no_more_than_64_are_kept,
         threads_ask_while_one_releases_and_forks,
+        a_number_that_is_reused_in_the_middle_of_a_read_gives_no_wrong_answer,
+        a_file_that_passes_for_ours_is_found_out_by_its_reading,
+        nothing_is_taken_from_a_pipe_or_a_socket_in_our_place,
     ]
 );

@@ -119,22 +119,103 @@ fn on_v1_the_machines_stacks_count_toward_the_slab_that_is_left_alone() {
     }
 }
 
+fn add_swap(tree: &Tree, mebibytes: u64) {
+    let memory = "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB";
+    let swap = format!("SwapTotal: {0} kB\nSwapFree: {0} kB", mebibytes << 10);
+    tree.write("proc/meminfo", format!("{memory}\n{swap}"));
+}
+
 #[test]
-fn memory_high_counts_as_far_as_nothing_can_be_swapped() {
+fn on_v1_swap_is_room_up_to_the_joint_limit_even_if_that_is_hidden() {
+    let tree = on_v1();
+    add_swap(&tree, 1024);
+    assert_eq!(headroom(&tree), 1124);
+    tree.write("cg/app/memory.memsw.usage_in_bytes", 450 * MIB);
+    for (joint, expected) in [(700, 250), (500, 50)] {
+        write_sizes(&tree, "cg/app/memory.stat", &[("hierarchical_memsw_limit", joint)]);
+        assert_eq!(headroom(&tree), expected);
+    }
+    tree.write("cg/app/memory.stat", "");
+    tree.write("cg/app/memory.swappiness", 0);
+    assert_eq!(headroom(&tree), 100);
+}
+
+#[test]
+fn swap_is_room_under_hard_and_throttle_limits_as_far_as_it_may_be_used() {
     let tree = pod();
+    add_swap(&tree, 1024);
+    assert_eq!(headroom(&tree), 1124);
     tree.write("cg/pod/app/memory.high", 120 * MIB);
     write_sizes(&tree, "cg/pod/app/memory.stat", &[("inactive_file", 10)]);
-    assert_eq!(headroom(&tree), 30);
-    tree.write(
-        "proc/meminfo",
-        "MemTotal: 16777216 kB\nMemAvailable: 8388608 kB\nSwapFree: 1048576 kB",
-    );
-    assert_eq!(headroom(&tree), 100);
+    assert_eq!(headroom(&tree), 1054);
     tree.write("cg/pod/memory.swap.max", 50 * MIB);
-    tree.write("cg/pod/memory.swap.current", 45 * MIB);
+    tree.write("cg/pod/memory.swap.current", 40 * MIB);
+    assert_eq!(headroom(&tree), 40);
+    tree.write("cg/pod/memory.swap.high", 45 * MIB);
     assert_eq!(headroom(&tree), 35);
     tree.write("proc/sys/vm/swappiness", 0);
     assert_eq!(headroom(&tree), 30);
+}
+
+#[test]
+fn the_preloads_available_memory_is_the_headroom_without_swap() {
+    let tree = pod();
+    write_sizes(&tree, "cg/pod/memory.stat", &[("inactive_file", 50), ("slab_reclaimable", 80)]);
+    let assert_shown = |expected: u64| {
+        let mut cat = command("cat");
+        cat.arg("/proc/meminfo").env("OSLIMITS_ROOT", tree.path());
+        let shown = cat.env("LD_PRELOAD", artefact("liboslimits_preload.so")).stdout_text();
+        let line = shown.lines().find(|line| line.starts_with("MemAvailable:")).unwrap();
+        assert_eq!(line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() >> 10, expected);
+    };
+    assert_shown(headroom(&tree));
+    tree.write("cg/pod/app/memory.high", 90 * MIB);
+    assert_eq!(headroom(&tree), 0);
+    assert_shown(0);
+    add_swap(&tree, 1024);
+    assert_shown(0);
+}
+
+#[test]
+fn pages_given_back_with_madv_free_are_no_room() {
+    let tree = pod();
+    write_sizes(
+        &tree,
+        "cg/pod/memory.stat",
+        &[("inactive_file", 300), ("file", 70), ("shmem", 50)],
+    );
+    assert_eq!(headroom(&tree), 120);
+}
+
+#[test]
+fn a_guarantee_reaches_a_cgroup_without_one_only_under_memory_recursiveprot() {
+    let tree = pod();
+    write_sizes(&tree, "cg/pod/memory.stat", &[("inactive_file", 250)]);
+    write_sizes(&tree, "cg/pod/db/memory.stat", &[("inactive_file", 250)]);
+    tree.write("cg/pod/db/memory.min", 200 * MIB);
+    for cgroup in ["db", "db/a", "db/a/b"] {
+        tree.write(&format!("cg/pod/{cgroup}/memory.current"), 300 * MIB);
+    }
+    for (a, b, expected) in [(0, 0, 350), (200, 0, 350), (200, 100, 300), (200, 300, 200)] {
+        tree.write("cg/pod/db/a/memory.min", a * MIB);
+        tree.write("cg/pod/db/a/b/memory.min", b * MIB);
+        assert_eq!(headroom(&tree), expected, "{a} and {b} MiB");
+    }
+    tree.write("cg/pod/db/a/memory.min", 0);
+    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup2 none rw,memory_recursiveprot");
+    assert_eq!(headroom(&tree), 200);
+}
+
+#[test]
+fn a_container_that_is_guaranteed_its_limit_has_no_cache_to_give_until_it_has_met_that_limit() {
+    let tree = Tree::v2("/");
+    tree.limit_v2("cg", 500 * MIB, 400 * MIB, 1);
+    write_sizes(&tree, "cg/memory.stat", &[("inactive_file", 250)]);
+    for (guarantee, hits, expected) in [(499, 0, 350), (500, 0, 100), (500, 1, 350)] {
+        tree.write("cg/memory.min", guarantee * MIB);
+        tree.write("cg/memory.events", format!("high 0\nmax {hits}"));
+        assert_eq!(headroom(&tree), expected, "{guarantee} MiB, {hits} hits");
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Ergonomics, the heap guard and the two embeddings.
 
+mod guard;
 mod headroom;
 mod lua;
 mod oracle;

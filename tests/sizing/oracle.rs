@@ -238,10 +238,48 @@ fn an_address_space_limit_has_the_same_effect() {
 #[test]
 #[ignore = "needs a JDK: make test-hotspot"]
 fn a_running_jvm_is_planned_as_it_sized_itself() {
+    let (launcher, classes) = launcher_and_classes();
+    assert_planned_as_it_runs(command(&launcher), &classes);
+    let mut preloaded = tool();
+    preloaded.args(["run", "--memory", "1500m", "--cpus", "1", &launcher]);
+    assert_planned_as_it_runs(preloaded, &classes);
+}
+
+#[test]
+#[ignore = "needs a JDK: make test-hotspot"]
+fn a_full_heap_fails_where_an_rlimit_is_warned_of_and_survives_the_advice() {
+    let (launcher, classes) = launcher_and_classes();
+    let options = ["-XX:+UseG1GC", "-XX:ActiveProcessorCount=2"];
+    for (limit, warning) in
+        [("--data=268435456", "data_limit"), ("--as=3221225472", "address_space_limit")]
+    {
+        let limited = |program: &std::ffi::OsStr| {
+            let mut limited = command("prlimit");
+            limited.args(["--core=0", limit]).arg(program).current_dir(classes.path());
+            limited
+        };
+        let mut tool = limited(artefact("oslimits").as_ref());
+        let plan = tool.args(["ergonomics", "--json", "--", "-Xmx2g"]).args(options).json();
+        assert_contains(&plan["warnings"].to_string(), warning);
+        let survives = |heap: &str| {
+            let mut java = limited(launcher.as_ref());
+            java.args(options).args([heap, "FillHeap"]).output().unwrap().stdout == b"survived\n"
+        };
+        assert!(
+            !survives("-Xmx2g") && survives(&format!("-Xmx{}", plan["advised_max_heap"])),
+            "{limit}"
+        );
+    }
+}
+
+fn launcher_and_classes() -> (String, Scratch) {
     let (launcher, classes) = (std::env::var("ORACLE").unwrap(), scratch());
     let source = project().join("tests/probes/FillHeap.java");
     command(format!("{launcher}c")).arg("-d").arg(classes.path()).arg(source).stdout_text();
-    let mut java = command(launcher);
+    (launcher, classes)
+}
+
+fn assert_planned_as_it_runs(mut java: Command, classes: &Scratch) {
     java.env("JAVA_TOOL_OPTIONS", "-Xms50m -XX:+UseG1GC").env("JDK_JAVA_OPTIONS", "-Xms70m");
     java.args(["-XX:MaxRAMPercentage=10.0", "-XX:+PrintFlagsFinal", "-cp"]).arg(classes.path());
     java.args(["FillHeap", "wait", "-Xmx64m"]).stdin(Stdio::piped()).stdout(Stdio::piped());

@@ -38,6 +38,67 @@ fn all_rows_of_what_five_jdks_chose() {
     }
 }
 
+/// From the changes that OpenJDK has published, as conda-forge has neither release.
+#[test]
+fn jdk_26_and_27_differ_from_25_as_announced() {
+    let huge = "--memory 1024g --cpus 2 -- -XX:-UseCompressedOops";
+    let small = "--memory 1g --cpus 1 --";
+    // The collector, the two heap sizes in MiB, and the compiler threads.
+    for (shape, option, expected) in [
+        (small, "", ["Serial 256 16 2", "Serial 256 8 2", "G1 256 8 2"]),
+        (
+            small,
+            "-XX:InitialRAMPercentage=10",
+            ["Serial 256 104 2", "Serial 256 104 2", "G1 256 104 2"],
+        ),
+        (small, "-XX:MaxRAM=2g", ["Serial 512 32 2", "Serial 512 8 2", "G1 256 8 2"]),
+        (
+            small,
+            "-XX:+NeverActAsServerClassMachine",
+            ["Serial 256 16 1", "Serial 256 8 1", "G1 256 8 2"],
+        ),
+        (small, "-XX:+UseSerialGC", ["Serial 256 16 2", "Serial 256 8 2", "Serial 256 8 2"]),
+        (huge, "", ["G1 32768 2048 2", "G1 262144 32 2", "G1 262144 32 2"]),
+    ] {
+        let planned = [25, 26, 27].map(|jdk| {
+            let plan = ergonomics(&format!("--json --jdk {jdk} {shape} {option}")).json();
+            let [max, initial] =
+                ["max_heap", "initial_heap"].map(|key| plan[key].as_u64().unwrap() / MIB);
+            format!("{} {max} {initial} {}", plan["gc"].as_str().unwrap(), plan["compiler_threads"])
+        });
+        assert_eq!(planned, expected, "{shape} {option}");
+    }
+}
+
+#[test]
+fn a_command_gives_the_same_plan_however_it_is_quoted() {
+    let plan = |words: &[&str]| {
+        let mut command = ergonomics("--json --memory 4g --cpus 2 --");
+        command.args(words);
+        command
+    };
+    let expected = plan(&["java", "-Xmx3g", "-jar", "a.jar"]).json();
+    assert_eq!(expected["max_heap"], 3072 * MIB);
+    for words in [
+        &["java -Xmx3g -jar a.jar"][..],
+        &["  java -Xmx3g \\\n  -jar 'my app.jar'\n"],
+        &["'/my jdk/bin/java' -cp /opt/java -Xmx3g Main"],
+        &["/Bob's jdk/bin/java", "-Xmx3g", "-jar", "a.jar"],
+        &["java -Xmx3g", "-jar", "a.jar"],
+        &["-Xms64m -Xmx3g"],
+        &["exec", "env", "HOME=/opt/java", "java", "-Xmx3g", "-jar", "a.jar"],
+        &["sh", "-c", "exec java -Xmx3g -jar a.jar"],
+    ] {
+        assert_eq!(plan(words).json(), expected, "{words:?}");
+    }
+    assert_contains(&plan(&["java -Xmx3g -jar 'a.jar"]).refusal(), "a quote is not closed");
+    assert_contains(&plan(&["java", "-Xmx3g -jar a.jar"]).refusal(), "bad option '-Xmx3g -jar");
+    for misquoted in ["-server -Xmx3g", " -Xmx3g"] {
+        let warnings = plan(&["java", misquoted, "-jar", "a.jar"]).json()["warnings"].to_string();
+        assert_contains(&warnings, "skipped_options");
+    }
+}
+
 #[test]
 fn a_java_command_is_planned_without_its_programs_arguments() {
     for (line, expected, is_pointed_out) in [
@@ -63,6 +124,62 @@ fn a_heap_that_leaves_no_room_gets_the_options_that_would() {
     assert_contains(&text("-Xmx406m -XX:MaxDirectMemorySize=200m"), "Use -Xmx208m,");
     assert_contains(&text("-Xmx64m -XX:MaxDirectMemorySize=1g"), "No heap fits");
     assert!(!text("-Xmx406m").contains("expect a kill"));
+}
+
+#[test]
+fn advice_stays_under_whatever_bounds_the_heap() {
+    let limits = |row: &str| Some(("proc/self/limits", format!("{row}  unlimited  bytes")));
+    for (layout, file, warning, advised) in [
+        ("stalled-above-memory-high", None, "memory_high", Some(178)),
+        ("hugetlb-pool", None, "huge_page_pool", Some(10672)),
+        ("strict-overcommit", None, "strict_overcommit", Some(1652)),
+        ("swapping", limits("Max data size  536870912"), "data_limit", Some(336)),
+        ("swapping", limits("Max address space  4563402752"), "address_space_limit", Some(610)),
+        ("swapping", limits("Max address space  409600000"), "address_space_limit", None),
+    ] {
+        let tree = Tree::layout(layout);
+        file.into_iter().for_each(|(name, content)| tree.write(name, content));
+        let plan = |arguments: &str| ergonomics(arguments).env("OSLIMITS_ROOT", tree.path()).json();
+        let made = plan("--json");
+        assert_eq!(made["warnings"][0], warning, "{made}");
+        assert_eq!(made["advised_max_heap"].as_u64(), advised.map(|size| size * MIB), "{warning}");
+        // Neither the advised heap nor a pod elsewhere is warned of.
+        let others = advised
+            .map(|size| format!("-- -Xmx{size}m"))
+            .into_iter()
+            .chain(["--memory 64g".into()]);
+        for arguments in others {
+            let warnings = plan(&format!("--json {arguments}"))["warnings"].to_string();
+            assert!(!warnings.contains(warning), "{arguments}: {warnings}");
+        }
+    }
+    let mut large =
+        ergonomics("--json --replay tests/layouts/hugetlb-pool.case -- -XX:+UseLargePages");
+    assert_eq!(large.json()["warnings"], serde_json::json!(["unmodelled_option"]));
+}
+
+#[test]
+fn a_replay_is_not_planned_under_the_tools_own_address_space_limit() {
+    let mut limited = command("prlimit");
+    limited.arg("--as=1000000000").arg(artefact("oslimits"));
+    limited.args(["ergonomics", "--json", "--replay", "tests/layouts/swapping.case"]);
+    assert_eq!(max_heap(&mut limited), 1024);
+}
+
+#[test]
+fn a_release_is_planned_for_the_limits_that_it_can_see() {
+    for (layout, jdk, memory, is_blind) in [
+        ("systemd-v2-limit-on-parent-slice", 17, 16283412 << 10, true),
+        ("systemd-v2-limit-on-parent-slice", 21, 2000 * MIB, false),
+        ("podman-rootless-no-cpu-delegation", 25, 16283412 << 10, true),
+        ("lone-limit-file", 25, 62 << 30, true),
+        ("numa-membind", 25, 32 << 30, true),
+    ] {
+        let plan =
+            ergonomics(&format!("--json --jdk {jdk} --replay tests/layouts/{layout}.case")).json();
+        assert_eq!(plan["physical_memory"].as_u64().unwrap() / MIB, memory / MIB, "{layout}");
+        assert_eq!(plan["warnings"][0] == "cgroup_not_seen", is_blind, "{layout}: {plan}");
+    }
 }
 
 #[test]
@@ -188,7 +305,8 @@ fn a_bad_shape_or_another_collector_is_named() {
         ("--limits cpu=0", "above 0"),
         ("--limits cpu=1,cpu=2", "given twice"),
         ("--limits cpus=1", "expected cpu=QUANTITY or memory=QUANTITY"),
-        ("--jdk 12", "expected 8, 11, 17, 21 or 25"),
+        ("--jdk 12", "expected 8, 11, 17, 21, 25, 26 or 27"),
+        ("--jdk 26 -- -XX:+ZGenerational", "JDK 26 has no such flag"),
         ("--jdk 8 -- -XX:+UseZGC", "'-XX:+UseZGC': JDK 8 has no such flag"),
         ("--jdk 8 -- -XX:MaxRAMPercentage=75", "needs a decimal point"),
         ("--jdk 11 -- -XX:+UseZGC", "UnlockExperimentalVMOptions must come before it"),

@@ -65,6 +65,11 @@ impl Driver {
         self.order("refresh")
     }
 
+    /// The headroom, read afresh.
+    pub fn headroom(&mut self) -> u64 {
+        self.say("headroom").split(' ').next().unwrap().parse().unwrap()
+    }
+
     /// Ends the program, and returns what it wrote to standard error.
     pub fn finish(self) -> String {
         let output = self.child.wait_with_output().unwrap();

@@ -24,6 +24,14 @@ impl Tree {
         tree
     }
 
+    /// The same with the real `/proc/self`, so that an override is compared with the process's own size.
+    /// On a real machine it is compared with the usage of the cgroup namespace, if there is one.
+    pub fn with_own_size() -> Self {
+        let tree = Self::host();
+        std::os::unix::fs::symlink("/proc/self", tree.vacate("proc/self")).unwrap();
+        tree
+    }
+
     /// A process in `cgroup` of a v2 hierarchy that is mounted at `cg`.
     pub fn v2(cgroup: &str) -> Self {
         let tree = Self::host();

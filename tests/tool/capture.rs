@@ -45,10 +45,97 @@ fn a_capture_leaves_out_what_changes_no_answer() {
         "1 0 0:1 /secret / rw - overlay secret rw,lowerdir=/secret",
         "2 1 0:2 / /cg rw - cgroup2 none rw",
         "3 1 0:3 / /mnt/secret rw - cifs //secret rw,password=secret",
+        "4 1 0:2 /secret /home/secret/cgroup rw - cgroup2 none rw",
+        r#"5 1 0:5 / /sys/cpu rw - cgroup secret rw,context="a,secret",cpu,release_agent=/secret"#,
     ];
     tree.write("proc/self/mountinfo", mounts.join("\n"));
     tree.write("proc/self/status", "Name:\tsecret\nTgid:\t42\nCpus_allowed_list:\t0-7");
     let capture = tree.tool().env("TOKEN", "secret").arg("capture").stdout_text();
     assert_contains(&capture, mounts[1]);
+    assert_contains(&capture, "5 1 0:5 / /sys/cpu rw - cgroup none rw,cpu\n");
     assert!(!capture.contains("secret"), "{capture}");
+}
+
+#[test]
+fn a_capture_keeps_only_the_overrides_that_are_understood() {
+    let tree = Tree::v2("/");
+    let switches =
+        "-XX:-UseContainerSupport -XX:+UseContainerCpuShares -XX:-PreferContainerQuotaForCPUCount";
+    for (name, value, kept) in [
+        ("OPTIONS", "-XX:ActiveProcessorCount=2 -Dpassword=secret", "-XX:ActiveProcessorCount=2"),
+        ("OPTIONS", &format!("secret {switches} '-Da=b secret' -Xlog:gc:secret"), switches),
+        ("OPTIONS", "-Xlog:os+container=off:file=/secret", ""),
+        ("OPTIONS", "-XX:ActiveProcessorCount=secret", ""),
+        ("OPTIONS", "-XX:ActiveProcessorCount=2 -Dpassword='secret", ""),
+        ("ACTIVE_PROCESSOR_COUNT", " 3\n", "3"),
+        ("ACTIVE_PROCESSOR_COUNT", "secret", ""),
+        ("MEMORY_LIMIT", "64Mi", "67108864"),
+        ("MEMORY_LIMIT", "64m secret", ""),
+    ] {
+        let (name, mut tool) = (format!("OSLIMITS_{name}"), tree.tool());
+        let [expected, replayed] = round_trip(tool.env(&name, value));
+        let capture = tool.stdout_text();
+        let entry = capture.lines().find_map(|line| line.strip_prefix(&format!("{name}=")));
+        assert_eq!(entry.unwrap_or_default().trim_end_matches(r"\x00"), kept);
+        assert!(expected == replayed && !capture.contains("secret"), "{capture}");
+    }
+}
+
+#[test]
+fn a_search_for_the_process_leaves_no_trace_of_other_cgroups() {
+    let tree = Tree::v2("/");
+    tree.write("proc/self/mountinfo", "2 1 0:2 /.. /cg rw - cgroup2 none rw");
+    // Enough of them that some are listed before ours.
+    for other in 0..50 {
+        tree.write(&format!("cg/secret-{other}/cgroup.procs"), 987654321);
+        fs::create_dir_all(tree.vacate(&format!("cg/secret-closed-{other}/cgroup.procs"))).unwrap();
+        if other == 25 {
+            tree.write("cg/ours/cgroup.procs", "987654321\n42");
+        }
+    }
+    tree.limit_v2("cg/ours", 512 * MIB, 12 * MIB, 2);
+    assert_eq!(round_trip(&mut tree.tool()), [(512 * MIB, 500 * MIB, 2); 2]);
+    let capture = tree.tool().arg("capture").stdout_text();
+    assert!(!capture.contains("secret") && !capture.contains("987654321"), "{capture}");
+}
+
+#[test]
+fn a_memory_policy_is_captured_without_the_programs_files() {
+    let tree = Tree::layout("numa-membind");
+    tree.write(
+        "proc/self/numa_maps",
+        "5500 bind:1 file=/secret mapped=4\n7f00 bind:1 file=/secret",
+    );
+    let capture = tree.tool().arg("capture").stdout_text();
+    assert!(capture.contains("bind:1") && !capture.contains("secret"), "{capture}");
+}
+
+#[test]
+fn a_capture_has_all_that_advice_rests_on() {
+    let work = scratch();
+    for layout in Layout::all() {
+        let (replay, again) = (
+            |file| {
+                let mut tool = tool();
+                tool.arg("--replay").arg(file);
+                tool
+            },
+            work.path().join("again.case"),
+        );
+        fs::write(&again, replay(&layout.file).arg("capture").stdout_text()).unwrap();
+        for question in [&["explain"][..], &["ergonomics", "--jdk", "17"]] {
+            let [first, second] =
+                [&layout.file, &again].map(|file| replay(file).args(question).stdout_text());
+            assert_eq!(first, second, "{:?}", layout.file);
+        }
+    }
+}
+
+#[test]
+fn the_neighbours_under_a_shared_limit_are_captured_without_their_names() {
+    let tree = Tree::layout("v2-sibling-cache-under-memory-min");
+    let pod = tree.path().join("sys/fs/cgroup/pod");
+    fs::rename(pod.join("db"), pod.join("secret")).unwrap();
+    let capture = tree.tool().arg("capture").stdout_text();
+    assert!(capture.contains("pod/other-0/memory.min") && !capture.contains("secret"), "{capture}");
 }

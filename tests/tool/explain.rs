@@ -1,18 +1,18 @@
 use crate::support::*;
 
-fn pod() -> Tree {
+pub fn pod() -> Tree {
     let tree = Tree::v2("/pod/app");
     tree.limit_v2("cg/pod", 1024 * MIB, 110 * MIB, 2);
     tree.limit_v2("cg/pod/app", 512 * MIB, 100 * MIB, 4);
     tree
 }
 
-fn explain(tree: &Tree, locale: &str) -> String {
+pub fn explain(tree: &Tree, locale: &str) -> String {
     tree.tool().arg("explain").env("LC_ALL", locale).stdout_text()
 }
 
 /// The names of the warnings, then `|` and those of the notes. `--check` must agree.
-fn findings(tool: &mut std::process::Command) -> String {
+pub fn findings(tool: &mut std::process::Command) -> String {
     let output = tool.args(["explain", "--json", "--check"]).output().unwrap();
     let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let names = |key: &str| {
@@ -122,6 +122,14 @@ fn sick_containers_get_their_real_cause_also_when_captured_again() {
         ("stalled-above-memory-high", "memory_high|"),
         ("task-limit-reached", "task_limit|"),
         ("slab-fills-the-limit", "|cache_fills_limit"),
+        ("restarted-pod", "oom_kill|"),
+        ("killed-by-the-host", "oom_kill|"),
+        ("starved-of-cpu", "cpu_starved io_wait|"),
+        ("swapping", "swapping|"),
+        ("hugetlb-pool", "huge_page_pool|"),
+        ("strict-overcommit", "strict_overcommit|"),
+        ("docker-v2-no-limits", "|limit_may_be_hidden"),
+        ("v2-process-in-true-root", "|"),
         ("quota-just-above-one", "|"),
     ] {
         let (tree, again) = (Tree::layout(name), work.path().join(name));

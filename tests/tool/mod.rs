@@ -1,6 +1,7 @@
 //! The `oslimits` command.
 
 mod capture;
+mod causes;
 mod explain;
 mod output;
 mod replay;

@@ -60,6 +60,7 @@ fn a_final_space_belongs_to_the_file_unless_the_markers_are_padded_too() {
 fn a_bad_file_is_refused_with_its_cause_and_line() {
     let huge = format!("-- a --\n{}", "x".repeat(64 << 20));
     let crowded: String = (0..100_001).map(|name| format!("-- {name} --\n")).collect();
+    let deep = format!("-- {}b --", "a/".repeat(512));
     for (text, expected) in [
         ("-- a --\n-- ../../escaped --\nx\n", "line 2: the path '../../escaped' leaves the tree"),
         ("-- /escaped --\n", "line 1: the path '/escaped' leaves the tree"),
@@ -72,11 +73,37 @@ fn a_bad_file_is_refused_with_its_cause_and_line() {
         ("Dear maintainers,\n", "line 1: expected '# comment'"),
         ("", "line 1: not a .case file"),
         (&huge, "line 2: the file is larger than 64 MiB"),
+        (&deep, "line 1: the path has more than 512 levels"),
         (&crowded, "line 100001: more than 100000 files"),
     ] {
         let (mut command, directory) = replay(text);
         assert_contains(&command.refusal(), &format!("given.case: {expected}"));
         assert_nothing_is_left(directory);
+    }
+}
+
+/// Calls are counted, as times are too noisy to test.
+#[test]
+fn the_work_of_a_replay_grows_in_step_with_its_levels() {
+    let calls = |levels: usize, question: &str| {
+        let mut text = format!(
+            "-- proc/self/cgroup --\n0::{}\n\
+             -- proc/self/mountinfo --\n2 1 0:2 / /cg rw - cgroup2 none rw\n",
+            "/a".repeat(levels)
+        );
+        text.extend(
+            (1..=levels)
+                .map(|level| format!("-- cg{}/memory.max --\n{}\n", "/a".repeat(level), MIB << 10)),
+        );
+        let (_, directory) = replay(text);
+        let mut strace = command("strace");
+        strace.current_dir(directory.path()).args(["-e", "trace=%file", "-s", "0", "-o", "calls"]);
+        strace.arg(artefact("oslimits")).args(["--replay", "given.case", question]).stdout_text();
+        fs::read_to_string(directory.path().join("calls")).unwrap().lines().count()
+    };
+    for question in ["explain", "ergonomics", "capture", "watch"] {
+        let (few, many) = (calls(20, question), calls(80, question));
+        assert!(few > 20 && many < 5 * few, "{question}: {few} and {many}");
     }
 }
 

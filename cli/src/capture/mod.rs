@@ -1,24 +1,25 @@
 //! `oslimits capture`
 
+mod mounts;
+mod neighbours;
 mod redact;
+mod variables;
 
 use crate::case::Case;
+use crate::ergonomics::Scene;
 use crate::explain::Facts;
 use crate::target::{Files, Target};
+use neighbours::Neighbours;
 use oslimits::internal::ReadError;
-use oslimits::report::Snapshot;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 
-/// The variables that change the answers, and the file that a capture keeps them in.
-pub const VARIABLES: [&str; 3] =
-    ["OSLIMITS_OPTIONS", "OSLIMITS_ACTIVE_PROCESSOR_COUNT", "OSLIMITS_MEMORY_LIMIT"];
+/// Where a capture keeps the overrides.
 pub const ENVIRONMENT_FILE: &[u8] = b"proc/self/environ";
 
 /// Write all that the answers rest on to standard output, as a .case file for a bug report
 ///
-/// The paths and options of mounts that have nothing to do with cgroups are left out.
-/// Cgroup names, the ids of their processes and our own variables are in it.
+/// It has the names and figures of the process's own cgroups, and the overrides in force. Command
+/// lines, other variables, other cgroups' names and unrelated mounts are left out.
 #[derive(clap::Args)]
 pub struct Capture {
     #[command(flatten)]
@@ -29,23 +30,29 @@ impl Capture {
     pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
         let files = Files::default();
         // Asks all that any command asks, so that each of them can be replayed.
-        let snapshot = self.target.record(&files, Facts::read)?.status.snapshot;
+        let (_, scene) =
+            self.target.record(&files, |view| (Facts::read(view), Scene::read(view)))?;
+        let snapshot = &scene.snapshot;
         let expected = [
             ("physical_memory", snapshot.physical_memory),
             ("available_memory", snapshot.available_memory),
             ("processor_count", snapshot.processor_count.into()),
         ];
-        Ok(to_case(files, &snapshot).write(out, &expected)?)
+        Ok(to_case(files, &scene).write(out, &expected)?)
     }
 }
 
-fn to_case(files: Files, snapshot: &Snapshot) -> Case {
+fn to_case(files: Files, Scene { snapshot, memory, .. }: &Scene) -> Case {
     let mut case = Case::default();
-    for (path, content) in files.into_contents() {
-        if content != Err(ReadError::Absent) {
-            let content = content.ok().map(|content| redact::redact(&path, &content));
-            case.files.insert(path, content);
-        }
+    let looked_at = files.into_contents();
+    let mut neighbours = Neighbours::of(memory.levels.iter().map(|level| &*level.path));
+    for (path, content) in &looked_at {
+        let published = match content {
+            Ok(content) => redact::redact(path, content, &looked_at).map(Some),
+            Err(ReadError::Absent) => None,
+            Err(_) => (!redact::lists_members(path)).then_some(None),
+        };
+        case.files.extend(published.map(|content| (neighbours.anonymous(path), content)));
     }
     // Without `/proc` the host's memory came from a system call, which a replay cannot repeat.
     let (total, available) =
@@ -55,10 +62,7 @@ fn to_case(files: Files, snapshot: &Snapshot) -> Case {
         format!("MemTotal: {total} kB\nMemAvailable: {available} kB\n").into()
     });
 
-    let entry = |name: &str| {
-        Some([name.as_bytes(), b"=", std::env::var_os(name)?.as_bytes(), b"\0"].concat())
-    };
-    let environment: Vec<u8> = VARIABLES.into_iter().filter_map(entry).flatten().collect();
+    let environment = variables::environment();
     if !environment.is_empty() {
         case.files.insert(ENVIRONMENT_FILE.into(), Some(environment));
     }

@@ -1,64 +1,65 @@
 //! Leaving out of a capture what is nobody else's business, and changes no answer.
 
-/// The lines of `/proc/PID/status` that are read.
-const STATUS_KEYS: [&str; 4] = ["Tgid:", "Pid:", "VmRSS:", "Cpus_allowed_list:"];
+use super::mounts;
+use crate::target::Contents;
 
-pub fn redact(path: &[u8], content: &[u8]) -> Vec<u8> {
-    let lines = content.split(|&byte| byte == b'\n');
-    let kept: Vec<Vec<u8>> = match path {
-        b"proc/self/mountinfo" => related_mounts(lines.filter_map(Mount::parse).collect()),
-        b"proc/self/status" => {
-            let is_read =
-                |line: &&[u8]| STATUS_KEYS.iter().any(|key| line.starts_with(key.as_bytes()));
-            lines.filter(is_read).map(Vec::from).collect()
+/// The files of a process, each with the starts of the lines that are read. Any other file of a
+/// process is left out, as most of them name its program, its arguments or its files.
+const OF_PROCESS: [(&str, &[&str]); 3] = [
+    ("cgroup", &[""]),
+    ("limits", &["Max data size", "Max address space"]),
+    (
+        "status",
+        &[
+            "Tgid:",
+            "Pid:",
+            "VmSize:",
+            "VmRSS:",
+            "VmData:",
+            "Cpus_allowed_list:",
+            "Mems_allowed_list:",
+        ],
+    ),
+];
+
+/// The lines to publish of one of the files that were `looked_at`. `None` leaves the file out.
+pub fn redact(path: &[u8], content: &[u8], looked_at: &Contents) -> Option<Vec<u8>> {
+    let kept = match path.strip_prefix(b"proc/self/") {
+        Some(b"mountinfo") => mounts::related(content, looked_at),
+        Some(b"numa_maps") => lines(content).filter_map(policy_of_file).take(1).collect(),
+        Some(name) => {
+            let (_, starts) = OF_PROCESS.iter().find(|(known, _)| known.as_bytes() == name)?;
+            let is_read = |line: &&[u8]| starts.iter().any(|it| line.starts_with(it.as_bytes()));
+            lines(content).filter(is_read).map(Vec::from).collect()
         }
         // Only its presence matters, and it names a program of the host.
-        _ if path.ends_with(b"/release_agent") => Vec::new(),
-        _ => return content.to_vec(),
+        None if path.ends_with(b"/release_agent") => Vec::new(),
+        None if lists_members(path) => vec![own_entry(content, looked_at)?.into()],
+        // The rest are the kernel's counters and limits.
+        None => return Some(content.to_vec()),
     };
-    kept.into_iter().flat_map(|line| line.into_iter().chain(*b"\n")).collect()
+    Some(kept.into_iter().flat_map(|line| line.into_iter().chain(*b"\n")).collect())
 }
 
-struct Mount<'a> {
-    line: &'a [u8],
-    /// The id, the parent's id and the device.
-    numbers: [&'a [u8]; 3],
-    point: &'a [u8],
-    kind: &'a [u8],
+/// Of a line of `numa_maps` that maps a file, the memory policy without the address and the name.
+fn policy_of_file(line: &[u8]) -> Option<Vec<u8>> {
+    let words: Vec<_> = line.split(|&byte| byte == b' ').collect();
+    let file = words.iter().position(|word| word.starts_with(b"file="))?;
+    Some([b"0 ", &words.get(1..file)?.join(&b' ')[..], b" file=-"].concat())
 }
 
-impl<'a> Mount<'a> {
-    fn parse(line: &'a [u8]) -> Option<Self> {
-        let mut fields = line.split(|&byte| byte == b' ');
-        let numbers = [fields.next()?, fields.next()?, fields.next()?];
-        let point = fields.nth(1)?;
-        Some(Self { line, numbers, point, kind: fields.skip_while(|&field| field != b"-").nth(1)? })
-    }
-
-    fn is_cgroup(&self) -> bool {
-        matches!(self.kind, b"cgroup" | b"cgroup2")
-    }
-
-    fn is_on_the_way_to(&self, point: &[u8]) -> bool {
-        self.point == b"/" || matches!(point.strip_prefix(self.point), Some([] | [b'/', ..]))
-    }
+/// A search for the process reads these in other people's cgroups, whose names are in the paths.
+pub fn lists_members(path: &[u8]) -> bool {
+    path.ends_with(b"/cgroup.procs") || path.ends_with(b"/cgroup.threads")
 }
 
-/// The cgroup mounts, and of the others only where they are, if they could cover one or
-/// `/proc/meminfo`.
-fn related_mounts(mounts: Vec<Mount>) -> Vec<Vec<u8>> {
-    let cgroup_points: Vec<_> =
-        mounts.iter().filter(|mount| mount.is_cgroup()).map(|mount| mount.point).collect();
-    let keep = |mount: &Mount| {
-        if mount.is_cgroup() {
-            return Some(mount.line.to_vec());
-        }
-        let [id, parent, device] = mount.numbers;
-        let fields: [&[u8]; 8] =
-            [id, parent, device, b"/", mount.point, b"rw -", mount.kind, b"none rw"];
-        let is_related = matches!(mount.point, b"/" | b"/proc/meminfo")
-            || cgroup_points.iter().any(|point| mount.is_on_the_way_to(point));
-        is_related.then(|| fields.join(&b' '))
-    };
-    mounts.iter().filter_map(keep).collect()
+fn own_entry<'a>(members: &'a [u8], looked_at: &Contents) -> Option<&'a [u8]> {
+    let status = looked_at.get(&b"proc/self/status"[..])?.as_ref().ok()?;
+    let field = |key: &[u8]| lines(status).find_map(|line| line.strip_prefix(key));
+    let id = field(b"Tgid:").or(field(b"Pid:"))?.trim_ascii();
+    lines(members).find(|line| line.trim_ascii() == id)
+}
+
+pub fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    content.split(|&byte| byte == b'\n').filter(|line| !line.is_empty())
 }

@@ -5,7 +5,7 @@ mod parse;
 mod write;
 
 use anyhow::{Context, ensure};
-use oslimits::text::Escaped;
+use oslimits::internal::text::Escaped;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};

@@ -2,12 +2,14 @@
 
 use super::{Case, FORMAT};
 use anyhow::{Context, Result, bail, ensure};
-use oslimits::text::Escaped;
+use oslimits::internal::text::Escaped;
 use std::collections::HashSet;
 
 /// Far more than any capture needs, and few enough to unpack in moments.
 const MAX_ENTRIES: usize = 100_000;
 const MAX_PATH: usize = 4095;
+/// The kernel walks a path from its start for each file, so each level costs more than the last.
+const MAX_LEVELS: usize = 512;
 const MAX_NAME: usize = 255;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,8 +23,8 @@ enum Kind {
 struct Parser {
     case: Case,
     directories: HashSet<Vec<u8>>,
-    /// The file whose lines are being read.
-    open: Option<(Vec<u8>, Kind)>,
+    /// The path, the kind and the content of the file whose lines are being read.
+    open: Option<(Vec<u8>, Kind, Vec<u8>)>,
     /// A marker ended in blanks, so a terminal or a mail program has padded the lines.
     is_padded: bool,
 }
@@ -44,6 +46,7 @@ impl Case {
             parser.take(&line[..end]).with_context(|| format!("line {number}"))?;
         }
         ensure!(parser.open.is_some(), "line 1: not a .case file: it has no '-- path --' line");
+        parser.end_file();
         Ok(parser.case)
     }
 }
@@ -63,22 +66,26 @@ impl Parser {
             return self.start_file(path, kind);
         }
         let line = if self.is_padded { line.trim_ascii_end() } else { line };
-        let Some((path, kind)) = &self.open else { return header(line) };
-        match self.case.files.get_mut(path) {
-            Some(Some(content)) => {
-                content.extend(if *kind == Kind::Escaped {
-                    unescape(line)?
-                } else {
-                    line.to_vec()
-                });
-                content.push(b'\n');
+        let Some((_, kind, content)) = &mut self.open else { return header(line) };
+        match kind {
+            Kind::Plain => content.extend(line),
+            Kind::Escaped => content.extend(unescape(line)?),
+            Kind::Unreadable => {
+                ensure!(line.trim_ascii().is_empty(), "an unreadable file cannot have content");
             }
-            _ => ensure!(line.trim_ascii().is_empty(), "an unreadable file cannot have content"),
         }
+        content.push(b'\n');
         Ok(())
     }
 
+    fn end_file(&mut self) {
+        if let Some((path, kind, content)) = self.open.take() {
+            self.case.files.insert(path, (kind != Kind::Unreadable).then_some(content));
+        }
+    }
+
     fn start_file(&mut self, path: &[u8], kind: Kind) -> Result<()> {
+        self.end_file();
         let path = match (kind, path.strip_suffix(b" (escaped)")) {
             (Kind::Escaped, _) => unescape(path)?,
             (Kind::Unreadable, Some(escaped)) => unescape(escaped)?,
@@ -99,8 +106,7 @@ impl Parser {
         }
         let entries = self.case.files.len() + self.directories.len();
         ensure!(entries < MAX_ENTRIES, "more than {MAX_ENTRIES} files and directories");
-        self.case.files.insert(path.clone(), (kind != Kind::Unreadable).then(Vec::new));
-        self.open = Some((path, kind));
+        self.open = Some((path, kind, Vec::new()));
         Ok(())
     }
 }
@@ -125,6 +131,7 @@ fn header(line: &[u8]) -> Result<()> {
 fn check_path(path: &[u8]) -> Result<()> {
     ensure!(path.len() <= MAX_PATH, "the path is longer than {MAX_PATH} bytes");
     let (shown, names) = (Escaped(path), path.split(|&byte| byte == b'/'));
+    ensure!(names.clone().count() <= MAX_LEVELS, "the path has more than {MAX_LEVELS} levels");
     let leaves = path.starts_with(b"/") || names.clone().any(|name| name == b"..");
     ensure!(!leaves, "the path '{shown}' leaves the tree");
     for name in names {

@@ -1,16 +1,24 @@
 //! `oslimits ergonomics`
 
+mod bounds;
 mod output;
+mod preload;
 mod running_jvm;
+mod scene;
 mod sight;
 mod surprises;
+mod typed;
 mod version;
 
+pub use scene::Scene;
+
 use crate::quantity::{PodLimits, parse_limits, parse_memory};
-use crate::target::Target;
+use crate::target::{Files, Target};
+use bounds::Bound;
 use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Plan, Policy};
-use oslimits::report::Inspector;
+use preload::Preload;
 use running_jvm::RunningJvm;
+use sight::Viewer;
 use std::ffi::OsString;
 use std::io::Write;
 use version::Version;
@@ -24,7 +32,7 @@ pub struct Ergonomics {
     /// How to choose the maximum heap where no -Xmx sets it
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     policy: PolicyName,
-    /// The OpenJDK to plan for: 8, 11, 17, 21 or 25 [default: 25, or that of --pid]
+    /// The OpenJDK to plan for: 8, 11, 17, 21, 25, 26 or 27 [default: 25, or that of --pid]
     #[arg(long, value_name = "RELEASE", value_parser = parse_jdk)]
     jdk: Option<Jdk>,
     /// Plan for a pod's limits as Kubernetes spells them, such as cpu=1500m,memory=1800M
@@ -46,7 +54,7 @@ pub struct Ergonomics {
     options: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum PolicyName {
     /// Exactly as OpenJDK does
     #[default]
@@ -67,6 +75,10 @@ struct Planned {
     machine: Machine,
     /// The memory that the VM has, whether it sees the limit or not.
     real_memory: u64,
+    /// What leaves it less than that.
+    bounds: Vec<Bound>,
+    /// Whether it has no visible memory limit, and may have a hidden one.
+    may_have_hidden_limit: bool,
     /// Whether an option hides a limit from it.
     ignores_limits: bool,
     /// Why it misses a limit all the same.
@@ -76,15 +88,18 @@ struct Planned {
     guesses_jdk: bool,
 }
 
+impl Planned {
+    /// The largest heap that fits in the real memory and under every bound.
+    fn advised_max_heap(&self) -> Option<u64> {
+        let rooms = self.bounds.iter().map(|bound| bound.room);
+        self.plan.advised_max_heap(rooms.fold(self.real_memory, u64::min))
+    }
+}
+
 impl Ergonomics {
     pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
-        let mut typed: Vec<_> = self.options.iter().map(|word| word.as_encoded_bytes()).collect();
-        if typed
-            .first()
-            .is_some_and(|word| word.rsplit(|&byte| byte == b'/').next() == Some(b"java"))
-        {
-            typed.remove(0);
-        }
+        let typed = typed::options(&self.options)?;
+        let typed: Vec<_> = typed.iter().map(Vec::as_slice).collect();
         let planned = self.plan(&typed)?;
         let surprises = surprises::list(&planned, &typed);
         Ok(if self.json {
@@ -95,50 +110,85 @@ impl Ergonomics {
     }
 
     fn plan(&self, typed: &[&[u8]]) -> anyhow::Result<Planned> {
-        let pid = self.target.inspect(|_| self.target.pid())?;
-        let jvm = pid.map(RunningJvm::read).transpose()?;
-        let version = jvm.as_ref().and_then(|jvm| jvm.version);
-        let jdk = self.jdk.or(version.map(Version::nearest_jdk)).unwrap_or_default();
+        let scene = self.target.record(&Files::default(), Scene::read)?;
+        let jvm = self.target.pid().map(RunningJvm::read).transpose()?;
+        let running = jvm.as_ref().and_then(|jvm| jvm.version);
+        let jdk = self.jdk.or(running.map(Version::nearest_jdk)).unwrap_or_default();
         let options = options(jdk, jvm.as_ref(), typed)?;
         let ignores_limits = options.overrides.use_container_support == Some(false);
         let given = self.limits.unwrap_or(PodLimits { cpus: self.cpus, memory: self.memory });
+        // Limits that are given without a target are those of a pod elsewhere.
+        let is_here = self.target.is_named() || given.memory.is_none();
 
-        let (mut machine, real, mut seen, obstacle) = if pid.is_some() || self.target.is_cgroup() {
-            self.target.inspect(|inspector| {
-                let ((real, _), (seen, obstacle)) =
-                    (sight::limits(inspector, None), sight::limits(inspector, jvm.as_ref()));
-                (host(inspector, jvm.as_ref()), real, seen, obstacle)
-            })?
-        } else {
-            (Machine::current(&options.overrides), PodLimits::default(), PodLimits::default(), None)
+        let preload = jvm.as_ref().and_then(Preload::of);
+        let viewer = Viewer {
+            version: self.version(jvm.as_ref()),
+            running: jvm.as_ref(),
+            preload: preload.as_ref(),
         };
-        let blindness = obstacle.filter(|_| seen != real && !ignores_limits);
-        let real_memory = real.memory.unwrap_or(u64::MAX).min(machine.physical_memory);
-        machine.cpu_quota = given.cpus.or(real.cpus).or(machine.cpu_quota);
+        let (sight, real) = (viewer.look(&scene, ignores_limits), scene.limits());
+        let blindness = sight.obstacle.filter(|_| is_here);
+        let mut machine = if jvm.is_some() || self.target.is_cgroup() || blindness.is_some() {
+            let host = Machine::host(scene.snapshot.host.physical_memory, scene.allowed_cpus);
+            under(sight.limits, host)
+        } else {
+            Machine::current(&options.overrides)
+        };
         if !ignores_limits {
-            seen.memory = seen.memory.filter(|&limit| limit < machine.physical_memory);
-            seen.cpus = seen.cpus.filter(|&quota| quota < machine.processor_count.into());
-            if let Some(limit) = given.memory.or(seen.memory) {
-                (machine.physical_memory, machine.is_memory_limited) = (limit, true);
-            }
-            if let Some(quota) = given.cpus.or(seen.cpus) {
-                machine.processor_count = quota.ceil() as u32;
-            }
-            machine.address_space_limit.take_if(|_| given.memory.is_some());
+            machine.physical_memory = given.memory.unwrap_or(machine.physical_memory);
+            machine.is_memory_limited |= given.memory.is_some();
+            machine.processor_count =
+                given.cpus.map_or(machine.processor_count, |it| it.ceil() as u32);
         }
+        machine.cpu_quota = given.cpus.or(real.cpus).or(machine.cpu_quota);
+        let own_limit = machine.address_space_limit.filter(|_| !self.target.is_named());
+        let address_space = scene.ceilings.address_space.map(|it| it.limit).or(own_limit);
+        machine.address_space_limit = address_space.filter(|_| is_here);
+
+        let declared = preload.as_ref().and_then(Preload::memory_limit);
+        let limits = real.memory.into_iter().chain(declared);
+        let real_memory =
+            given.memory.unwrap_or(limits.fold(scene.snapshot.physical_memory, u64::min));
+        let plan = ergonomics::plan(&machine, &options, self.policy.into())?;
+        let mut bounds = bounds::list(&scene, &plan, &options, jvm.is_some());
+        bounds.retain(|bound| is_here && bound.room < real_memory);
         Ok(Planned {
-            plan: ergonomics::plan(&machine, &options, self.policy.into())?,
+            plan,
             options,
             machine,
-            real_memory: given.memory.unwrap_or(real_memory),
+            real_memory,
+            bounds,
+            may_have_hidden_limit: scene.hides_ancestors
+                && !scene.snapshot.is_memory_limited()
+                && given.memory.or(declared).is_none(),
             ignores_limits: ignores_limits && [given, real] != [PodLimits::default(); 2],
             blindness,
-            version,
+            version: running,
             guesses_jdk: jvm.is_some()
                 && self.jdk.is_none()
-                && version.is_none_or(|version| version.release != jdk.number()),
+                && running.is_none_or(|version| version.release != jdk.number()),
         })
     }
+
+    /// The OpenJDK that would read the limits. The other policies are for VMs that ask our library.
+    fn version(&self, jvm: Option<&RunningJvm>) -> Option<Version> {
+        let running = jvm.and_then(|jvm| jvm.version);
+        match self.jdk {
+            Some(jdk) => running.filter(|it| it.release == jdk.number()).or(Some(jdk.into())),
+            None if jvm.is_some() => running,
+            None => (self.policy == PolicyName::Hotspot).then(|| Jdk::default().into()),
+        }
+    }
+}
+
+/// `machine`, held to those of the `limits` that are less than it has.
+fn under(limits: PodLimits, mut machine: Machine) -> Machine {
+    if let Some(limit) = limits.memory.filter(|&limit| limit < machine.physical_memory) {
+        (machine.physical_memory, machine.is_memory_limited) = (limit, true);
+    }
+    let by_quota = limits.cpus.map_or(u32::MAX, |quota| quota.ceil() as u32);
+    machine.processor_count = machine.processor_count.min(by_quota);
+    machine
 }
 
 impl From<PolicyName> for Policy {
@@ -168,17 +218,7 @@ fn options(jdk: Jdk, jvm: Option<&RunningJvm>, typed: &[&[u8]]) -> anyhow::Resul
     Ok(options)
 }
 
-/// What another process would have without its cgroup's limits.
-fn host(inspector: &Inspector, jvm: Option<&RunningJvm>) -> Machine {
-    let snapshot = inspector.snapshot();
-    let allowed = jvm.and_then(RunningJvm::allowed_cpus).unwrap_or(snapshot.processor_count);
-    let mut machine =
-        Machine::host(snapshot.host.physical_memory, allowed.min(snapshot.host.processor_count));
-    machine.address_space_limit = jvm.and_then(RunningJvm::address_space_limit);
-    machine
-}
-
 fn parse_jdk(text: &str) -> Result<Jdk, &'static str> {
     let number = if text.trim() == "1.8" { Some(8) } else { text.trim().parse().ok() };
-    number.and_then(Jdk::from_number).ok_or("expected 8, 11, 17, 21 or 25")
+    number.and_then(Jdk::from_number).ok_or("expected 8, 11, 17, 21, 25, 26 or 27")
 }

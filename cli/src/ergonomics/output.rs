@@ -2,7 +2,7 @@
 
 use super::Planned;
 use super::surprises::Surprise;
-use oslimits::text::Size;
+use oslimits::internal::text::Size;
 use std::io::{self, Write};
 
 pub fn to_json(planned: &Planned, surprises: &[Surprise]) -> serde_json::Value {
@@ -20,7 +20,7 @@ pub fn to_json(planned: &Planned, surprises: &[Surprise]) -> serde_json::Value {
         "warnings": surprises.iter().map(|surprise| surprise.name).collect::<Vec<_>>(),
         "jdk": planned.options.jdk.number(),
         "outside_heap": plan.outside_heap,
-        "advised_max_heap": plan.advised_max_heap(planned.real_memory),
+        "advised_max_heap": planned.advised_max_heap(),
     })
 }
 

@@ -1,7 +1,7 @@
 //! A running JVM's command line, variables and version. Nothing of it is run.
 
 use super::version::Version;
-use crate::target::system_path;
+use crate::target::{overrides, system_path};
 use anyhow::{Context, ensure};
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -47,23 +47,14 @@ impl RunningJvm {
     }
 
     pub fn variable(&self, name: &str) -> Option<&[u8]> {
-        let mut entries = self.environment.split(|&byte| byte == 0);
-        entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+        overrides::variable(&self.environment, name)
     }
 
-    /// `RLIMIT_AS`, unless it is unlimited.
-    pub fn address_space_limit(&self) -> Option<u64> {
-        let limits = fs::read_to_string(self.directory.join("limits")).ok()?;
-        let row = limits.lines().find_map(|row| row.strip_prefix("Max address space"))?;
-        row.split_whitespace().next()?.parse().ok()
-    }
-
-    /// How many CPUs its affinity mask has.
-    pub fn allowed_cpus(&self) -> Option<u32> {
-        let status = fs::read(self.directory.join("status")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let mask = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed:"))?;
-        Some(mask.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum())
+    /// The name that it was started by, and the file that runs.
+    pub fn program_paths(&self) -> [Vec<u8>; 2] {
+        let started_as = self.command_line.split(|&byte| byte == 0).next().unwrap_or_default();
+        let file = fs::read_link(self.directory.join("exe")).unwrap_or_default();
+        [started_as.into(), file.as_os_str().as_bytes().into()]
     }
 }
 

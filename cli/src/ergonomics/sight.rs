@@ -1,78 +1,149 @@
-//! Which of its cgroup's limits a running JVM can see.
+//! Which of its cgroup's limits a JVM can see.
 
+use super::preload::Preload;
 use super::running_jvm::RunningJvm;
+use super::scene::{Hierarchy, Scene};
+use super::version::Version;
 use crate::quantity::PodLimits;
-use crate::target::{directories, system_path};
-use oslimits::report::{Controller, Inspector, LevelFigures, Source, Version};
+use crate::target::system_path;
+use oslimits::report::{self, Source};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// What `jvm` sees, and why if that may not be all. Without a JVM it is all that the tool sees.
-pub fn limits(inspector: &Inspector, jvm: Option<&RunningJvm>) -> (PodLimits, Option<String>) {
-    let (mut obstacle, mut is_blind) = (None, false);
-    let mut levels = |controller| -> Vec<LevelFigures> {
-        let mut levels = Vec::new();
-        inspector.for_each_level(controller, |_, figures| levels.push(figures));
-        if let Some((visible, why)) = jvm.and_then(|jvm| horizon(inspector, jvm, controller)) {
-            levels.truncate(visible);
-            is_blind |= visible == 0;
-            obstacle.get_or_insert(why);
-        }
-        levels
-    };
-    let quota =
-        |it: &LevelFigures| Some(it.cpu_quota.known()? as f64 / it.cpu_period.known()? as f64);
-    let memory = levels(Controller::Memory).iter().filter_map(|it| it.memory_limit.known()).min();
-    let cpus = levels(Controller::Cpu).iter().filter_map(quota).reduce(f64::min);
-    // On v1 a limit above the tool's mount shows only in the snapshot.
-    let snapshot = inspector.snapshot();
-    let is_hidden = snapshot.physical_memory_source == Source::HiddenAncestor;
-    let sees_hidden = is_hidden && !is_blind;
-    let memory = if sees_hidden { Some(snapshot.physical_memory) } else { memory };
-    (PodLimits { memory, cpus }, obstacle)
+const ALL_LEVELS: usize = usize::MAX;
+
+/// Who is looking. With none of these, it sees all that the tool does.
+#[derive(Clone, Copy)]
+pub struct Viewer<'a> {
+    pub version: Option<Version>,
+    pub running: Option<&'a RunningJvm>,
+    pub preload: Option<&'a Preload>,
 }
 
-/// How many levels the JVM sees, from its own up, and what keeps it from the others.
-fn horizon(
-    inspector: &Inspector,
-    jvm: &RunningJvm,
-    controller: Controller,
-) -> Option<(usize, String)> {
-    let cgroups = inspector.version(controller)?;
-    if let Some(version) = jvm.version.filter(|_| !jvm.has_preload) {
-        if !version.reads(cgroups) {
-            return Some((0, format!("JDK {version} cannot read cgroup v{}", cgroups as u8)));
+pub struct Sight {
+    pub limits: PodLimits,
+    /// Why that is not all, as the start of a sentence.
+    pub obstacle: Option<String>,
+}
+
+/// How many levels of a hierarchy are seen, from the process's own up, and why no more.
+struct Horizon(usize, String);
+
+impl Viewer<'_> {
+    /// A JVM that `ignores_limits` reads no cgroup itself, but a preload still does.
+    pub fn look(self, scene: &Scene, ignores_limits: bool) -> Sight {
+        let is_v1 = scene.memory.version == Some(report::Version::V1);
+        // On v1, `memory.stat` tells of every ancestor's limit.
+        let memory_mounted = if is_v1 { ALL_LEVELS } else { self.mounted(&scene.memory) };
+        let cpu_mounted = self.mounted(&scene.cpu);
+        // An older JVM looks there only if its own cgroup has no limit.
+        let reads_inherited = is_v1 && scene.memory.tightest(1).is_none();
+        let memory = self.horizon(scene, &scene.memory, memory_mounted, reads_inherited);
+        let cpu = self.horizon(scene, &scene.cpu, cpu_mounted, false);
+
+        let mut own = scene.limits_within(memory.0, cpu.0);
+        let source = scene.snapshot.physical_memory_source;
+        if self.version.is_some() && (source != Source::HiddenAncestor || memory.0 != ALL_LEVELS) {
+            own.memory = scene.memory.tightest(memory.0);
         }
-        if version.needs_controllers_listed() && omits_memory_controller() {
-            return Some((
-                0,
-                format!("JDK {version} needs the memory controller in /proc/cgroups"),
-            ));
-        }
-        if !version.reads_ancestors() && (cgroups, controller) != (Version::V1, Controller::Memory)
-        {
-            return Some((1, format!("JDK {version} does not look above its own cgroup")));
-        }
+        let own = if ignores_limits { PodLimits::default() } else { own };
+        let shown =
+            self.preload.map(|it| it.shows(scene.limits_within(memory_mounted, cpu_mounted)));
+        let shown = shown.unwrap_or_default();
+        let limits = PodLimits {
+            memory: own.memory.into_iter().chain(shown.memory).min(),
+            cpus: own.cpus.into_iter().chain(shown.cpus).reduce(f64::min),
+        };
+
+        let real = scene.limits();
+        let misses_memory =
+            real.memory.is_some_and(|real| limits.memory.is_none_or(|it| it > real));
+        let misses_quota =
+            real.cpus.is_some_and(|real| limits.cpus.is_none_or(|it| it.ceil() > real.ceil()));
+        let obstacle = match memory {
+            _ if ignores_limits => None,
+            Horizon(ALL_LEVELS, _) if misses_memory => {
+                Some(format!("HotSpot does not look at {source}"))
+            }
+            Horizon(_, why) if misses_memory => Some(why),
+            _ => misses_quota.then_some(cpu.1),
+        };
+        Sight { limits, obstacle }
     }
-    let mount = match (cgroups, controller) {
-        // Its `memory.stat` tells of every ancestor's limit.
-        (Version::V1, Controller::Memory) => return None,
-        (Version::V1, _) => "root/sys/fs/cgroup/cpu",
-        (Version::V2, _) => "root/sys/fs/cgroup",
+
+    /// How many levels a running JVM's own mount shows.
+    fn mounted<T>(self, hierarchy: &Hierarchy<T>) -> usize {
+        let mount = match hierarchy.version {
+            Some(report::Version::V1) => "root/sys/fs/cgroup/cpu",
+            _ => "root/sys/fs/cgroup",
+        };
+        let top = self.running.and_then(|jvm| identity(&jvm.directory.join(mount)));
+        let mut levels = hierarchy.levels.iter().map(|level| identity(&system_path(&level.path)));
+        let level = top.and_then(|top| levels.position(|level| level == Some(top)));
+        level
+            .map(|level| level + 1)
+            .filter(|&count| count < hierarchy.levels.len())
+            .unwrap_or(ALL_LEVELS)
+    }
+
+    fn horizon<T>(
+        self,
+        scene: &Scene,
+        hierarchy: &Hierarchy<T>,
+        mounted: usize,
+        reads_inherited: bool,
+    ) -> Horizon {
+        if let Some((version, cgroups)) = self.version.zip(hierarchy.version) {
+            let top = hierarchy.levels.iter().take(mounted).next_back();
+            let enabled = top.and_then(|top| top.controllers.as_deref());
+            if let Some(why) = gives_up(version, cgroups, scene, enabled) {
+                return Horizon(0, format!("JDK {version} {why}"));
+            }
+            if !version.reads_ancestors() && !reads_inherited {
+                return Horizon(1, format!("JDK {version} does not look above its own cgroup"));
+            }
+        }
+        Horizon(mounted, "Its container hides the cgroups above its own".into())
+    }
+}
+
+/// Why HotSpot reads no limit at all. `enabled` is the `cgroup.controllers` at its mount's top.
+fn gives_up(
+    version: Version,
+    cgroups: report::Version,
+    scene: &Scene,
+    enabled: Option<&str>,
+) -> Option<String> {
+    if !version.reads(cgroups) {
+        return Some(format!("cannot read cgroup v{}", cgroups as u8));
+    }
+    if !scene.mountinfo_lists_a_cgroup {
+        return Some("finds no cgroup mount in /proc/self/mountinfo".into());
+    }
+    if scene.memory.version.zip(scene.cpu.version).is_some_and(|(memory, cpu)| memory != cpu) {
+        return Some("cannot read controllers that are split between cgroup v1 and v2".into());
+    }
+    let needs = |name, file| format!("needs the {name} controller in {file}");
+    if cgroups == report::Version::V2 && version.reads_controllers_file() {
+        let enabled = enabled?;
+        let is_missing = |name: &&str| !enabled.split_whitespace().any(|it| it == *name);
+        return ["memory", "cpu"]
+            .into_iter()
+            .find(is_missing)
+            .map(|it| needs(it, "cgroup.controllers"));
+    }
+    // From Linux 6.12 this file may omit controllers that work. Its last column is 1 if one is enabled.
+    let listed = scene.listed_controllers.as_deref()?;
+    let is_missing = |name: &&str| {
+        let mut rows = listed.lines().map(str::split_whitespace);
+        !rows.any(|mut row| row.next() == Some(name) && row.last() == Some("1"))
     };
-    let top = identity(&jvm.directory.join(mount))?;
-    let directories = directories(inspector, controller);
-    let level = directories.iter().position(|it| identity(&system_path(it)) == Some(top))?;
-    Some((level + 1, "Its container hides the cgroups above its own".into()))
+    let required = ["memory", "cpu", "cpuacct"].into_iter();
+    let mut required = required.chain(version.needs_cpuset().then_some("cpuset"));
+    required.find(is_missing).map(|it| needs(it, "/proc/cgroups"))
 }
 
 fn identity(directory: &Path) -> Option<(u64, u64)> {
     fs::metadata(directory).ok().map(|it| (it.dev(), it.ino()))
-}
-
-/// As kernels from 6.12 do that are built without the v1 controller.
-fn omits_memory_controller() -> bool {
-    let listed = fs::read_to_string(system_path("/proc/cgroups"));
-    listed.is_ok_and(|listed| !listed.lines().any(|line| line.starts_with("memory\t")))
 }

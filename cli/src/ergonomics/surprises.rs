@@ -1,9 +1,10 @@
 //! A plan's warnings, put into words.
 
 use super::Planned;
+use super::bounds::Bound;
 use super::output::whole_mebibytes;
 use oslimits::ergonomics::{Collector, CommandLine, Options};
-use oslimits::text::{Escaped, Size};
+use oslimits::internal::text::{Escaped, Size};
 
 pub struct Surprise {
     /// For programs.
@@ -22,6 +23,12 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     let for_servers = Collector::for_servers(options.jdk).name();
     let fitting = fitting_options(planned);
     let skipped = skipped_options(planned, typed);
+    let fit_or = |remedy: &str| match &fitting {
+        Some(options) => {
+            format!("Use {options}, which leaves room for classes and threads, or {remedy}.")
+        }
+        None => format!("No heap fits, so {remedy}."),
+    };
     let mut surprises = Vec::new();
     let mut add = |holds: bool, name, fact: &str, advice: &str| {
         surprises.extend(holds.then(|| Surprise {
@@ -37,7 +44,7 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
             "{}, so this JVM misses a limit.",
             planned.blindness.as_deref().unwrap_or_default()
         ),
-        "This plan is for what it sees. Give it -Xmx and its GC threads, or use a later JDK.",
+        "This plan is for what it sees. Give it -Xmx and -XX:ActiveProcessorCount.",
     );
     add(
         planned.ignores_limits,
@@ -63,9 +70,23 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         &format!(
             "A full heap of {heap} and about {outside} outside it exceed {limit}: expect a kill."
         ),
-        &fitting.as_ref().map_or("No heap fits beside that. Raise the limit.".into(), |options| {
-            format!("Use {options}, which leaves room for classes and threads, or raise the limit.")
-        }),
+        &fit_or("raise the limit"),
+    );
+    for Bound { name, room, limit, outcome, remedy } in &planned.bounds {
+        add(
+            !plan.fits_in(*room),
+            name,
+            &format!(
+                "A full heap of {heap} and about {outside} outside it do not fit {limit}: {outcome}."
+            ),
+            &fit_or(remedy),
+        );
+    }
+    add(
+        planned.may_have_hidden_limit,
+        "limit_may_be_hidden",
+        "No memory limit is visible, but a cgroup namespace hides the levels above, which may have one.",
+        "If so, as under an ECS task's limit, plan for it with --memory, and give the JVM -Xmx.",
     );
     add(
         warnings.serial_by_default,
@@ -74,7 +95,7 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         &format!("Choose for yourself with -XX:+Use{for_servers}GC or -XX:+UseSerialGC."),
     );
     add(
-        warnings.limit_mostly_unused && plan.advised_max_heap(*real_memory) > Some(plan.max_heap),
+        warnings.limit_mostly_unused && planned.advised_max_heap() > Some(plan.max_heap),
         "limit_mostly_unused",
         &format!("The heap leaves three quarters or more of the {limit} limit unused."),
         &format!("Give it more: up to {} fits.", fitting.unwrap_or_default()),
@@ -101,14 +122,14 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         !skipped.is_empty(),
         "skipped_options",
         &format!("These have no effect on the plan: {}.", skipped.join(" ")),
-        "If one should, check its spelling, and that it comes before the jar or the main class.",
+        "If one should, check its spelling and its quotes, and that it comes before the jar or the main class.",
     );
     surprises
 }
 
 /// The options that give the advised heap.
-fn fitting_options(Planned { plan, options, real_memory, .. }: &Planned) -> Option<String> {
-    let advised = plan.advised_max_heap(*real_memory)?;
+fn fitting_options(planned: &Planned) -> Option<String> {
+    let (advised, options) = (planned.advised_max_heap()?, &planned.options);
     let names =
         if options.initial_heap > Some(advised) { &["-Xmx", "-Xms"][..] } else { &["-Xmx"] };
     Some(names.iter().map(|name| format!("{name}{}m", advised >> 20)).collect::<Vec<_>>().join(" "))
@@ -128,7 +149,9 @@ fn skipped_options(planned: &Planned, typed: &[&[u8]]) -> Vec<String> {
         let is_option =
             word.starts_with(b"-") && !matches!(*word, b"-jar" | b"-cp" | b"-classpath");
         let is_the_programs = index >= vm_words;
-        is_option && bears_on_plans(word) == is_the_programs
+        // Options that were quoted as one word would pass for the main class or its argument.
+        let holds_options = word.split(u8::is_ascii_whitespace).any(bears_on_plans);
+        if is_the_programs { holds_options } else { is_option && !bears_on_plans(word) }
     };
     typed
         .iter()

@@ -9,27 +9,45 @@ use std::fmt;
 pub struct Version {
     pub release: u32,
     update: u32,
+    /// Its library names `cgroup.controllers`, which tells more than an update's number does.
+    names_controllers_file: bool,
+}
+
+/// The update that plans were compared with, or else the first.
+impl From<Jdk> for Version {
+    fn from(jdk: Jdk) -> Self {
+        let updates = [(8, 472), (11, 30), (17, 18), (21, 10), (25, 2)];
+        let known = updates.into_iter().find(|&(release, _)| release == jdk.number());
+        let (release, update) = known.unwrap_or((jdk.number(), 0));
+        Self { release, update, names_controllers_file: false }
+    }
 }
 
 impl Version {
     /// HotSpot holds a text such as `... for linux-amd64 JRE (17.0.18+8), built on ...`, in which a
     /// vendor's name may come before the version.
     pub fn in_library(library: &[u8]) -> Option<Self> {
-        let texts = library.split(|&byte| byte == 0).filter(|text| text.len() > 40);
-        texts.filter_map(|text| str::from_utf8(text).ok()).find_map(|text| {
-            let (_, runtime) = text.split_once("), built on")?.0.split_once(" JRE ")?;
-            let version = runtime.rsplit('(').next()?;
-            let version =
-                version.split(|it: char| !it.is_ascii_digit() && !"._".contains(it)).next()?;
-            let version = version.strip_prefix("1.").unwrap_or(version);
-            let mut numbers = version.split(['.', '_']).map(|number| number.parse().ok());
-            Some(Self { release: numbers.next()??, update: numbers.nth(1).flatten().unwrap_or(0) })
-        })
+        let texts = library.split(|&byte| byte == 0);
+        let names_controllers_file =
+            texts.clone().any(|text| text.ends_with(b"/cgroup.controllers"));
+        texts.filter(|text| text.len() > 40).filter_map(|text| str::from_utf8(text).ok()).find_map(
+            |text| {
+                let (_, runtime) = text.split_once("), built on")?.0.split_once(" JRE ")?;
+                let version = runtime.rsplit('(').next()?;
+                let version =
+                    version.split(|it: char| !it.is_ascii_digit() && !"._".contains(it)).next()?;
+                let version = version.strip_prefix("1.").unwrap_or(version);
+                let mut numbers = version.split(['.', '_']).map(|number| number.parse().ok());
+                let (release, update) = (numbers.next()??, numbers.nth(1).flatten().unwrap_or(0));
+                Some(Self { release, update, names_controllers_file })
+            },
+        )
     }
 
     /// The next release that can be planned, or else the latest.
     pub fn nearest_jdk(self) -> Jdk {
-        Jdk::ALL.iter().copied().find(|jdk| jdk.number() >= self.release).unwrap_or_default()
+        let next = Jdk::ALL.iter().find(|jdk| jdk.number() >= self.release);
+        next.or(Jdk::ALL.last()).copied().unwrap_or_default()
     }
 
     /// Whether it has what came with the release `first`, and was added to these updates of others.
@@ -49,13 +67,17 @@ impl Version {
 
     /// Whether it looks for limits above its own cgroup.
     pub fn reads_ancestors(self) -> bool {
-        self.has(24, &[(21, 10)])
+        self.has(24, &[(21, 9)])
     }
 
-    /// Whether it gives up on a controller that `/proc/cgroups` omits. The updates of January 2026
-    /// do, and later ones get the benefit of the doubt.
-    pub fn needs_controllers_listed(self) -> bool {
-        !self.has(25, &[(8, 483), (11, 31), (17, 19), (21, 11)])
+    /// Whether on v2 it looks for the controllers in `cgroup.controllers`, not in `/proc/cgroups`.
+    pub fn reads_controllers_file(self) -> bool {
+        self.names_controllers_file || self.has(25, &[(21, 10)])
+    }
+
+    /// Whether it gives up without the cpuset controller (JDK-8347129).
+    pub fn needs_cpuset(self) -> bool {
+        !self.names_controllers_file && !self.has(25, &[(11, 30), (17, 18), (21, 7), (24, 1)])
     }
 }
 

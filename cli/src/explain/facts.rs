@@ -1,11 +1,14 @@
 //! All that an explanation rests on.
 
+use super::levels::{self, Counts, Level};
 use crate::show::Status;
-use oslimits::report::{Controller, Figure, Inspector, LevelFigures, Snapshot, Value};
-use oslimits::text::Escaped;
+use crate::target::{Ceilings, View, hides_ancestors};
+use oslimits::report::{Controller, Snapshot, Stall};
 use std::time::Duration;
 
 const LEAST_SAMPLE: Duration = Duration::from_secs(1);
+/// No finding rests on a wait for less of the time than this.
+pub const LEAST_WAIT_PERCENT: u32 = 10;
 
 pub struct Facts {
     pub status: Status,
@@ -13,39 +16,53 @@ pub struct Facts {
     pub memory: Vec<Level>,
     pub cpu: Vec<Level>,
     pub pids: Vec<Level>,
+    pub io: Vec<Level>,
+    pub ceilings: Ceilings,
+    pub hides_ancestors: bool,
+    pub waits: Waits,
     /// How long the levels' `recent` counts took. `None` if they are those of a lifetime.
     pub sample_time: Option<Duration>,
 }
 
-/// One directory of a controller's hierarchy. Only that controller's figures are read.
-pub struct Level {
-    /// As it is shown.
-    pub directory: String,
-    pub figures: LevelFigures,
-    pub memory_high: Option<u64>,
-    pub reclaimable_slab: u64,
-    pub oom_kills: Option<u64>,
-    pub task_limit: Option<u64>,
-    pub tasks: Option<u64>,
-    pub lifetime: Counts,
-    pub recent: Counts,
+/// The percentage of the last 10 s that the cgroup's tasks waited, or of a sample if that is less.
+pub struct Waits {
+    /// At least one of them, for memory.
+    pub memory: u32,
+    /// At least one of them, for a CPU.
+    pub some_cpu: u32,
+    /// All that had work to do, for a CPU: it went to other cgroups, or the quota was used up.
+    pub cpu: u32,
+    /// All that had work to do, for I/O.
+    pub io: u32,
 }
 
-/// How often a level ran into the limit that holds it back: `memory.high`, its quota or `pids.max`.
-#[derive(Clone, Copy)]
-pub struct Counts {
-    pub hits: u64,
-    /// The periods in which it ran, for a quota.
-    pub periods: u64,
+impl Waits {
+    fn new(percent: impl Fn(fn(&Snapshot) -> Option<Stall>) -> Option<u32>) -> Self {
+        Self {
+            memory: percent(|it| it.memory_pressure.some).unwrap_or(0),
+            some_cpu: percent(|it| it.cpu_pressure.some).unwrap_or(0),
+            cpu: percent(|it| it.cpu_pressure.full).unwrap_or(0),
+            io: percent(|it| it.io_pressure.full).unwrap_or(0),
+        }
+    }
+}
+
+fn average_percent(stall: Stall) -> u32 {
+    stall.averages[0] / 100
 }
 
 impl Facts {
-    pub fn read(inspector: &Inspector) -> Self {
+    pub fn read(view: &View) -> Self {
+        let status = Status::read(&view.inspector);
         Self {
-            status: Status::read(inspector),
-            memory: levels(inspector, Controller::Memory, Figure::MemoryThrottleHits),
-            cpu: levels(inspector, Controller::Cpu, Figure::CpuThrottledPeriods),
-            pids: levels(inspector, Controller::Pids, Figure::TaskLimitHits),
+            waits: Waits::new(|stall| stall(&status.snapshot).map(average_percent)),
+            status,
+            memory: levels::read(view, Controller::Memory),
+            cpu: levels::read(view, Controller::Cpu),
+            pids: levels::read(view, Controller::Pids),
+            io: levels::read(view, Controller::Blkio),
+            ceilings: Ceilings::read(view),
+            hides_ancestors: hides_ancestors(view),
             sample_time: None,
         }
     }
@@ -58,13 +75,15 @@ impl Facts {
         self.memory.iter().chain(&self.cpu).chain(&self.pids)
     }
 
-    /// How long to watch the counters, unless none has ever moved.
+    /// How long to watch the counters, unless none has ever moved and nothing has waited.
     pub fn sample_needed(&self) -> Option<Duration> {
-        let three_periods = |level: &Level| {
-            Duration::from_micros(level.figures.cpu_period.known().unwrap_or(0).saturating_mul(3))
-        };
+        let three_periods =
+            |level: &Level| Duration::from_micros(level.cpu_period.unwrap_or(0).saturating_mul(3));
         let moved = self.levels().filter(|level| level.lifetime.hits > 0);
-        moved.map(|level| three_periods(level).max(LEAST_SAMPLE)).max()
+        let Waits { memory, some_cpu, cpu, io } = self.waits;
+        let has_waited = memory.max(some_cpu).max(cpu).max(io) >= LEAST_WAIT_PERCENT;
+        let for_counters = moved.map(|level| three_periods(level).max(LEAST_SAMPLE)).max();
+        for_counters.or(has_waited.then_some(LEAST_SAMPLE))
     }
 
     /// These facts with what was counted since `earlier`, unless the process has moved.
@@ -79,7 +98,13 @@ impl Facts {
                 periods: level.lifetime.periods.saturating_sub(then.lifetime.periods),
             };
         }
-        Self { sample_time: Some(span), ..self }
+        // The kernel's average stays high for many seconds after a trouble has ended.
+        let waits = Waits::new(|stall| {
+            let (now, then) = (stall(self.snapshot())?, stall(earlier.snapshot())?);
+            let waited = Duration::from_micros(now.total_micros.saturating_sub(then.total_micros));
+            Some(average_percent(now).min((100.0 * waited.div_duration_f64(span)) as u32))
+        });
+        Self { waits, sample_time: Some(span), ..self }
     }
 
     /// When the `recent` counts were counted, as the end of a sentence.
@@ -88,64 +113,5 @@ impl Facts {
             Some(span) => format!("in a sample of {} s just now", span.as_secs_f64()),
             None => "over its lifetime".into(),
         }
-    }
-}
-
-fn levels(inspector: &Inspector, controller: Controller, hits: Figure) -> Vec<Level> {
-    let mut found = Vec::new();
-    inspector.for_each_level(controller, |directory, figures| {
-        found.push((Escaped(directory).to_string(), figures));
-    });
-    let complete = |(directory, figures): (String, LevelFigures)| {
-        let read = |figure: Figure| {
-            let is_ours = figure.controller() == controller;
-            is_ours.then(|| inspector.figure(figure, Some(figures.level))).and_then(Value::known)
-        };
-        let periods = figures.cpu_periods.known().unwrap_or(0);
-        let lifetime = Counts { hits: read(hits).unwrap_or(0), periods };
-        Level {
-            directory,
-            memory_high: read(Figure::MemoryThrottleLimit),
-            reclaimable_slab: read(Figure::MemoryReclaimableSlab).unwrap_or(0),
-            oom_kills: read(Figure::OomKills),
-            task_limit: read(Figure::TaskLimit),
-            tasks: read(Figure::Tasks),
-            lifetime,
-            recent: lifetime,
-            figures,
-        }
-    };
-    found.into_iter().map(complete).collect()
-}
-
-impl Level {
-    pub fn usage(&self) -> Option<u64> {
-        self.figures.memory_usage.known()
-    }
-
-    /// The file cache and the slab that the kernel can take back.
-    pub fn reclaimable(&self) -> u64 {
-        let cache = self.figures.memory_reclaimable.known().unwrap_or(0);
-        cache.saturating_add(self.reclaimable_slab).min(self.usage().unwrap_or(0))
-    }
-
-    /// The rest of the usage.
-    pub fn held(&self) -> Option<u64> {
-        Some(self.usage()? - self.reclaimable())
-    }
-
-    pub fn quota_cpus(&self) -> Option<f64> {
-        Some(self.figures.cpu_quota.known()? as f64 / self.figures.cpu_period.known()? as f64)
-    }
-
-    pub fn tasks_left(&self) -> Option<u64> {
-        Some(self.task_limit?.saturating_sub(self.tasks?))
-    }
-}
-
-impl Counts {
-    /// In what percentage of its periods the level ran out of quota, if it has had any.
-    pub fn throttled_percent(self) -> Option<f64> {
-        (self.periods > 0).then(|| 100.0 * self.hits as f64 / self.periods as f64)
     }
 }

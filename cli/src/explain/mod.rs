@@ -2,6 +2,7 @@
 
 mod facts;
 mod findings;
+mod levels;
 mod tree;
 
 pub use facts::Facts;
@@ -17,8 +18,8 @@ const TROUBLE: u8 = 3;
 
 /// Draw the cgroup hierarchy with each level's limits, mark those that bind, and warn of trouble
 ///
-/// The gravest warning comes first. If a live cgroup has ever run into a limit, it is sampled for a
-/// second to tell whether it still does.
+/// The gravest warning comes first. If a live cgroup has run into a limit or has had to wait, it is
+/// sampled for a second to tell whether it still does.
 #[derive(clap::Args)]
 pub struct Explain {
     /// Print one JSON object: the keys of `show`, and the warnings by name
@@ -43,7 +44,7 @@ impl Explain {
                 facts = later.since(&facts, span);
             }
         }
-        let (warnings, notes) = (findings::warnings(&facts), findings::notes(&facts));
+        let (notes, warnings): (Vec<_>, Vec<_>) = findings::all(&facts).partition(|it| it.is_note);
         let written = if self.json {
             writeln!(out, "{}", to_json(&facts, &warnings, &notes))
         } else {

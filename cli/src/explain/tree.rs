@@ -1,10 +1,11 @@
 //! The hierarchy, drawn from its top down to the process.
 
-use super::facts::{Facts, Level};
+use super::facts::Facts;
 use super::findings::binding_task_level;
+use super::levels::Level;
 use crate::locale::shows_utf8;
+use oslimits::internal::text::Size;
 use oslimits::report::{Controller, Snapshot, Source, Value};
-use oslimits::text::Size;
 use std::io::{self, Write};
 
 /// A controller, its levels, and what to say of one.
@@ -62,7 +63,7 @@ fn write_hierarchy(out: &mut impl Write, facts: &Facts, columns: &[Column]) -> i
 }
 
 fn is_level(source: Source, wanted: &Level) -> bool {
-    matches!(source, Source::Cgroup { level, .. } if level == wanted.figures.level)
+    matches!(source, Source::Cgroup { level, .. } if level == wanted.index)
 }
 
 fn memory_mark(snapshot: &Snapshot, is_here: impl Fn(Source) -> bool) -> &'static str {
@@ -75,17 +76,18 @@ fn memory_mark(snapshot: &Snapshot, is_here: impl Fn(Source) -> bool) -> &'stati
 }
 
 fn describe_memory(level: &Level, facts: &Facts) -> Vec<String> {
-    let limit = match level.figures.memory_limit {
+    let limit = match level.memory.limit {
         Value::Known(bytes) => Some(format!("{} limit", Size(bytes))),
         Value::Unlimited => Some("no limit".into()),
         Value::Unsupported => None,
     };
-    let usage = level.usage().map(|bytes| format!(", {} used", Size(bytes))).unwrap_or_default();
-    let cache = Some(level.reclaimable()).filter(|&bytes| bytes > 0);
+    let usage =
+        level.memory.usage.map(|bytes| format!(", {} used", Size(bytes))).unwrap_or_default();
+    let cache = Some(level.memory.reclaimable()).filter(|&bytes| bytes > 0);
     let cache = cache.map(|bytes| format!(" ({} cache)", Size(bytes))).unwrap_or_default();
     let mark = memory_mark(facts.snapshot(), |source| is_level(source, level));
-    let high = level.memory_high.map(|high| {
-        let mark = if level.usage() > Some(high) { "  <- exceeded" } else { "" };
+    let high = level.memory.high.map(|high| {
+        let mark = if level.memory.usage > Some(high) { "  <- exceeded" } else { "" };
         format!("memory.high: {}{mark}", Size(high))
     });
     limit
@@ -97,10 +99,10 @@ fn describe_memory(level: &Level, facts: &Facts) -> Vec<String> {
 
 fn describe_cpu(level: &Level, facts: &Facts) -> Vec<String> {
     let binds = is_level(facts.snapshot().processor_count_source, level);
-    let mut text = match level.quota_cpus().map(|cpus| (cpus * 10_000.0).round() / 10_000.0) {
+    let mut text = match level.quota_cpus.map(|cpus| (cpus * 10_000.0).round() / 10_000.0) {
         Some(cpus) => format!("cpu: quota of {cpus} CPU{}", if cpus == 1.0 { "" } else { "s" }),
         None if binds => "cpu: no quota, but shares".into(),
-        None if level.figures.cpu_quota == Value::Unlimited => "cpu: no quota".into(),
+        None if level.cpu_quota == Value::Unlimited => "cpu: no quota".into(),
         None => return Vec::new(),
     };
     if let Some(percent) = level.lifetime.throttled_percent() {
@@ -113,7 +115,7 @@ fn describe_cpu(level: &Level, facts: &Facts) -> Vec<String> {
 }
 
 fn describe_tasks(level: &Level, facts: &Facts) -> Vec<String> {
-    let binds = binding_task_level(facts).is_some_and(|it| it.directory == level.directory);
+    let binds = binding_task_level(facts).is_some_and(|it| it.index == level.index);
     let mark = if binds { "  <- binds new tasks" } else { "" };
     let describe = |(limit, tasks)| format!("pids.max: {limit} tasks, {tasks} in use{mark}");
     level.task_limit.zip(level.tasks).map(describe).into_iter().collect()

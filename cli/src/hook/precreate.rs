@@ -1,34 +1,60 @@
-//! Podman's `precreate` stage, which may edit the configuration. That reaches musl too.
+//! Podman's `precreate` stage, which may edit the container's configuration.
 
-use super::config::{self, LIBRARY};
 use super::image;
-use super::sys::Place;
-use crate::run::library;
-use anyhow::Context;
+use super::root::Root;
+use crate::container::{Container, MOUNT_OPTIONS, VARIABLE};
+use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::fs;
 
-pub fn with_preload(mut config: Value) -> anyhow::Result<Value> {
-    if !config::is_wanted(&config)? {
-        return Ok(config);
-    }
-    let library = library::find()?;
-    image::c_library(&Place::of_host(config::root_path(&config)?)?, &fs::read(&library)?)?;
+/// The new configuration, or `None` if the container needs no change.
+pub fn edited(input: &[u8]) -> anyhow::Result<Option<Value>> {
+    let mut config: Value = serde_json::from_slice(input)?;
+    // The other stages are handed the container's state in place of its configuration.
+    ensure!(
+        config["bundle"].is_null(),
+        "this hook works only at Podman's precreate stage. For containerd and CRI-O, use `oslimits nri`"
+    );
+    let Some(change) = describe(&config).change(true)? else { return Ok(None) };
 
-    let source = library.to_str().context("the library's path is not UTF-8")?;
-    let options = ["bind", "ro", "nosuid", "nodev"];
-    let mount =
-        json!({"destination": LIBRARY, "type": "bind", "source": source, "options": options});
-    config["mounts"].as_array_mut().context("it has no mounts")?.push(mount);
+    let root = config["root"]["path"].as_str().context("its configuration has no root.path")?;
+    let root = Root::at(root.as_ref())?;
+    let mounts = config["mounts"].as_array_mut().context("it has no mounts")?;
+    for library in change.libraries {
+        let file = library.find()?;
+        image::ensure_it_can_load(&root, &fs::read(&file)?)?;
+        mounts.push(json!({
+            "destination": library.path_in_container(),
+            "type": "bind",
+            "source": file.to_str().context("the library's path is not UTF-8")?,
+            "options": MOUNT_OPTIONS,
+        }));
+    }
 
     let process = config["process"].as_object_mut().context("it has no process")?;
     let variables = process.entry("env").or_insert(json!([]));
     let variables = variables.as_array_mut().context("its process.env is not a list")?;
-    let preloads =
-        |variable: &Value| Some(variable.as_str()?.strip_prefix("LD_PRELOAD=")?.to_owned());
-    let present = variables.iter().rev().find_map(preloads).unwrap_or_default();
-    variables.retain(|variable| preloads(variable).is_none());
-    let all = library::with_entry(present.into(), LIBRARY.as_ref());
-    variables.push(format!("LD_PRELOAD={}", all.display()).into());
-    Ok(config)
+    variables.retain(|variable| preloads_in(variable).is_none());
+    variables.push(format!("{VARIABLE}={}", change.preloads).into());
+    Ok(Some(config))
+}
+
+fn describe(config: &Value) -> Container<'_> {
+    let annotations = config["annotations"].as_object().into_iter().flatten();
+    let mounts = config["mounts"].as_array().into_iter().flatten();
+    let variables = config["process"]["env"].as_array().into_iter().flatten();
+    Container {
+        name: None,
+        annotations: annotations.map(|(key, value)| (key.as_str(), text(value))).collect(),
+        mounts: mounts.map(|mount| (text(&mount["destination"]), text(&mount["type"]))).collect(),
+        preloads: variables.rev().find_map(preloads_in).unwrap_or_default(),
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn preloads_in(variable: &Value) -> Option<&str> {
+    text(variable).strip_prefix(VARIABLE)?.strip_prefix('=')
 }

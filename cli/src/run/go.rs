@@ -1,10 +1,10 @@
 //! The variables for Go programs, whose raw system calls no preload can reach.
 
 use super::elf::Elf;
+use super::variables::set_unless_users;
 use object::ReadCache;
 use std::env;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -33,19 +33,6 @@ pub fn set_variables(
 ) {
     set_unless_users(command, "GOMAXPROCS", || better_count(binary, cpus));
     set_unless_users(command, "GOMEMLIMIT", || memory.map(|bytes| bytes / 100 * HEAP_PERCENT));
-}
-
-/// A copy under our own name lets a nested run tell our value from the user's.
-fn set_unless_users(command: &mut Command, name: &str, value: impl FnOnce() -> Option<u64>) {
-    let copy = format!("OSLIMITS_RUN_{name}");
-    let present = env::var_os(name).filter(|value| !value.as_bytes().trim_ascii().is_empty());
-    if present.is_some() && present != env::var_os(&copy) {
-        return;
-    }
-    match value().map(|value| value.to_string()) {
-        Some(value) => command.env(name, &value).env(copy, &value),
-        None => command.env_remove(name).env_remove(copy),
-    };
 }
 
 /// `None` where the program's own choice is as good, as the variable also overrides a later

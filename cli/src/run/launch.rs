@@ -1,10 +1,12 @@
 //! Replacing this process with the command.
 
 use super::reach::Binary;
+use super::variables::set_unless_users;
 use super::{Run, go, library, sys};
 use crate::quantity::PodLimits;
+use oslimits::internal::Reader;
+use oslimits::internal::text::Escaped;
 use oslimits::report::{Controller, Inspector, Source};
-use oslimits::text::Escaped;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
@@ -19,7 +21,11 @@ impl Run {
     pub fn run(&self) -> anyhow::Result<()> {
         let (program, library) = (&self.command[0], library::find()?);
         let mut command = Command::new(program);
-        command.args(&self.command[1..]).env("LD_PRELOAD", library::added_to_preloads(&library)?);
+        let mut preloads = library::added_to_preloads(&library)?;
+        if self.guard {
+            preloads = library::with_guard_first(&preloads)?;
+        }
+        command.args(&self.command[1..]).env("LD_PRELOAD", preloads);
         command.env("ASAN_OPTIONS", sanitizer_options());
         let binary = Binary::behind(program);
         self.set_variables(&mut command, binary.as_ref());
@@ -53,7 +59,7 @@ impl Run {
             set("OSLIMITS_MEMORY_LIMIT", bytes);
         }
         if self.limit_malloc_arenas {
-            set("MALLOC_ARENA_MAX", count * ARENAS_PER_CPU);
+            set_unless_users(command, "MALLOC_ARENA_MAX", || Some(count * ARENAS_PER_CPU));
         }
 
         let is_requested = given.is_some() || snapshot.processor_count_source == Source::Override;
@@ -72,9 +78,8 @@ impl Run {
 }
 
 fn own_quota() -> Option<u64> {
-    let mut own = None;
-    Inspector::own().for_each_level(Controller::Cpu, |_, figures| _ = own.get_or_insert(figures));
-    own.and_then(|own| Some(own.cpu_quota.known()?.div_ceil(own.cpu_period.known()?.max(1))))
+    let cpus = Reader::own().cgroup(Controller::Cpu).ok()?.level(0)?.quota_cpus()?;
+    Some(cpus.ceil() as u64)
 }
 
 /// The preload has this option as a default, which a program's own defaults hide.

@@ -1,8 +1,9 @@
-//! Finding the preload library, and naming it in `LD_PRELOAD`.
+//! Finding the preload library and the guard, and naming them in `LD_PRELOAD`.
 
-use anyhow::{Context, bail};
+use crate::container::Library;
+use anyhow::{Context, bail, ensure};
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
@@ -43,14 +44,34 @@ fn multiarch_directories(lib: &Path) -> Vec<PathBuf> {
 
 /// The present `LD_PRELOAD` with `library` in it once. It goes last, as sanitizers must be first.
 pub fn added_to_preloads(library: &Path) -> anyhow::Result<OsString> {
-    let library = if fits_the_variable(library) { library.to_owned() } else { alias(library)? };
-    Ok(with_entry(env::var_os("LD_PRELOAD").unwrap_or_default(), &library))
+    Ok(with_entry(env::var_os("LD_PRELOAD").unwrap_or_default(), &entry_for(library)?))
+}
+
+/// The guard goes first, as it sees no call of an allocator that comes before it. It replaces any
+/// other copy of itself, which would count each block again.
+pub fn with_guard_first(preloads: &OsStr) -> anyhow::Result<OsString> {
+    let is_built = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    ensure!(is_built, "the guard exists only for x86-64 and 64-bit Arm");
+    let mut all = entry_for(&Library::Guard.find()?)?.into_os_string();
+    let is_other = |entry: &&[u8]| !entry.ends_with(Library::Guard.file_name().as_bytes());
+    for entry in entries(preloads).filter(is_other) {
+        all.push(":");
+        all.push(OsStr::from_bytes(entry));
+    }
+    Ok(all)
+}
+
+fn entries(preloads: &OsStr) -> impl Iterator<Item = &[u8]> {
+    preloads.as_bytes().split(|byte| b" :".contains(byte)).filter(|entry| !entry.is_empty())
+}
+
+fn entry_for(library: &Path) -> anyhow::Result<PathBuf> {
+    if fits_the_variable(library) { Ok(library.to_owned()) } else { alias(library) }
 }
 
 /// A value of `LD_PRELOAD`, with `library` at its end unless it is there already.
 pub fn with_entry(mut preloads: OsString, library: &Path) -> OsString {
-    let mut entries = preloads.as_bytes().split(|byte| b" :".contains(byte));
-    if !entries.any(|entry| entry == library.as_os_str().as_bytes()) {
+    if !entries(&preloads).any(|entry| entry == library.as_os_str().as_bytes()) {
         preloads.push(if preloads.is_empty() { "" } else { ":" });
         preloads.push(library);
     }
@@ -86,7 +107,8 @@ fn link_in(directory: &Path, user: u32, library: &Path) -> anyhow::Result<PathBu
     }
     let mut hasher = DefaultHasher::new();
     library.hash(&mut hasher);
-    let link = directory.join(format!("{:016x}-{NAME}", hasher.finish()));
+    let name = library.file_name().unwrap_or_default().display();
+    let link = directory.join(format!("{:016x}-{name}", hasher.finish()));
     unless_there(symlink(library, &link))?;
     Ok(link)
 }

@@ -12,6 +12,8 @@ pub mod library;
 mod reach;
 #[cfg(target_os = "linux")]
 mod sys;
+#[cfg(target_os = "linux")]
+mod variables;
 
 use crate::cpus::parse_cpus;
 use crate::quantity::{PodLimits, parse_limits, parse_memory};
@@ -22,8 +24,13 @@ use std::ffi::OsString;
 /// The command replaces this process, with liboslimits_preload.so added to LD_PRELOAD. For Go
 /// programs, a limit also sets GOMAXPROCS and GOMEMLIMIT, unless they are set.
 #[derive(clap::Args)]
-#[command(after_help = "The flags change what the program sees, and enforce nothing.")]
+#[command(
+    after_help = "Without --guard, the flags change what the program sees, and enforce nothing."
+)]
 pub struct Run {
+    /// Make an allocation fail, as the program can handle, where the kernel would kill it
+    #[arg(long)]
+    guard: bool,
     /// Show a pod's limits as Kubernetes spells them, such as cpu=1500m,memory=1800M
     #[arg(long, value_parser = parse_limits, conflicts_with_all = ["memory", "cpus"])]
     limits: Option<PodLimits>,
@@ -33,7 +40,7 @@ pub struct Run {
     /// Show at most this much memory: 512m, 512Mi or 1.5g
     #[arg(long, value_name = "SIZE", value_parser = parse_memory, allow_hyphen_values = true)]
     memory: Option<u64>,
-    /// Set MALLOC_ARENA_MAX from the CPU count, as glibc's malloc takes it from the host's
+    /// Set MALLOC_ARENA_MAX from the CPU count, unless it is set, as glibc's malloc counts the host's
     #[arg(long)]
     limit_malloc_arenas: bool,
     /// The program and its arguments

@@ -3,7 +3,7 @@
 use super::elf::Elf;
 use object::ReadCache;
 use object::elf::ELFMAG;
-use oslimits::text::Escaped;
+use oslimits::internal::text::Escaped;
 use std::env;
 use std::ffi::OsStr;
 use std::fs::File;

@@ -42,11 +42,13 @@ pub fn user_id() -> u32 {
     unsafe { libc::geteuid() }
 }
 
-/// From the kernel itself, as an outer run's preload trims what libc says.
+/// From the kernel itself, as an outer run's preload folds what libc says.
 pub fn cpus_in_mask() -> u64 {
     let mut mask = [0u64; 128];
-    // SAFETY: the kernel writes at most the given size.
-    unsafe { libc::syscall(libc::SYS_sched_getaffinity, 0, size_of_val(&mask), &mut mask) };
+    let (size, words) = (size_of_val(&mask), mask.as_mut_ptr());
+    // SAFETY: the kernel writes at most the given size. It ignores the last argument, which asks
+    // the preload for the real mask.
+    unsafe { libc::syscall(libc::SYS_sched_getaffinity, 0, size, words, !words.addr()) };
     mask.iter().map(|word| u64::from(word.count_ones())).sum()
 }
 

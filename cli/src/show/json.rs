@@ -49,6 +49,7 @@ impl Status {
             Source::HiddenAncestor => ("hidden_ancestor", Some((0, "memory.stat"))),
             Source::Affinity => ("affinity", None),
             Source::Override => ("override", None),
+            Source::Nodes => ("nodes", None),
             // The tool does not run on Windows.
             Source::Host | Source::Job | _ => ("host", None),
         };

@@ -6,8 +6,8 @@ mod plain;
 pub use plain::write_answers;
 
 use crate::target::Target;
+use oslimits::internal::text::Escaped;
 use oslimits::report::{Controller, Inspector, List, Snapshot};
-use oslimits::text::Escaped;
 use std::io::Write;
 
 /// Show the memory and CPUs that a process has, where they come from, and its cgroup's figures

@@ -1,8 +1,8 @@
 //! A status for people.
 
 use super::Status;
+use oslimits::internal::text::Size;
 use oslimits::report::{Snapshot, Unit, Value};
-use oslimits::text::Size;
 use std::io::{self, Write};
 use std::time::Duration;
 

@@ -1,41 +1,48 @@
 //! The kernel's files, each read once, so that all that a command says is of one moment.
 
 use oslimits::internal::{Fetch, ReadError, Recorder};
-use oslimits::report::Inspector;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-pub type Content = Result<Vec<u8>, ReadError>;
+pub type Content = Result<Rc<[u8]>, ReadError>;
+/// Each file as it was first read, by its path in a capture.
+pub type Contents = BTreeMap<Vec<u8>, Content>;
 
-/// Each file as it was first read, by its path in a capture. None is ever replaced or removed.
-#[derive(Default)]
-pub struct Files(RefCell<BTreeMap<Vec<u8>, Content>>);
+#[derive(Clone, Default)]
+pub struct Files(Rc<RefCell<Contents>>);
+
+thread_local! {
+    static LENT: RefCell<Files> = RefCell::default();
+}
+
+/// The library takes a recorder that lives for ever. This one records into the files that are lent.
+struct IntoLent;
 
 impl Files {
     /// Has `content` stand in for a file of the process, unless that has been read.
     pub fn stand_in(&self, name: &str, content: Vec<u8>) {
-        self.0.borrow_mut().entry(format!("proc/self/{name}").into()).or_insert(Ok(content));
+        let _ = self.get_or_read(b"/proc/self", name, || Ok(content));
     }
 
-    /// Lends `look` an inspector that reads through these files. Being `'static` in name only, it
-    /// must not be kept.
-    pub fn lend<T>(&self, inspector: Inspector, look: impl FnOnce(&Inspector) -> T) -> T {
-        // SAFETY: the inspector is used only during this call, while `self` is borrowed.
-        look(&inspector.recording(unsafe { &*std::ptr::from_ref(self) }))
+    /// Passes `look` a recorder that reads through these files until `look` returns.
+    pub(super) fn lend<T>(&self, look: impl FnOnce(&'static dyn Recorder) -> T) -> T {
+        let outer = LENT.replace(self.clone());
+        let seen = look(&IntoLent);
+        LENT.set(outer);
+        seen
     }
 
-    pub fn into_contents(self) -> BTreeMap<Vec<u8>, Content> {
-        self.0.into_inner()
+    pub fn into_contents(self) -> Contents {
+        self.0.take()
     }
-}
 
-impl Recorder for Files {
-    fn record(
+    pub(super) fn get_or_read(
         &self,
         directory: &[u8],
         name: &str,
-        fetch: Fetch,
-    ) -> Result<&'static [u8], ReadError> {
+        read: impl FnOnce() -> Result<Vec<u8>, ReadError>,
+    ) -> Content {
         // Whichever process was captured, it is the one that a replay sees as its own.
         let is_process =
             |rest: &[u8]| rest == b"thread-self" || rest.iter().all(u8::is_ascii_digit);
@@ -44,16 +51,25 @@ impl Recorder for Files {
         } else {
             directory
         };
-        let names = directory.split(|&byte| byte == b'/').filter(|name| !name.is_empty());
-        let path = names.chain([name.as_bytes()]).collect::<Vec<_>>().join(&b'/');
-        let mut files = self.0.borrow_mut();
-        let content = files.entry(path).or_insert_with(|| {
+        let mut path = [b"/", directory, b"/", name.as_bytes()].concat();
+        path.dedup_by(|byte, before| [*before, *byte] == *b"//");
+        path.remove(0);
+        self.0.borrow_mut().entry(path).or_insert_with(|| read().map(Rc::from)).clone()
+    }
+}
+
+impl Recorder for IntoLent {
+    fn record(
+        &self,
+        directory: &[u8],
+        name: &str,
+        fetch: Fetch,
+        take: &mut dyn FnMut(&[u8]) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
+        let read = || {
             let mut content = Vec::new();
             fetch(&mut |piece| content.extend(piece)).map(|()| content)
-        });
-        let bytes = content.as_deref().map_err(|&error| error)?;
-        // SAFETY: the bytes stay unchanged on the heap as long as `self`, and the library keeps them
-        // only while it parses them.
-        Ok(unsafe { &*std::ptr::from_ref(bytes) })
+        };
+        take(&LENT.with_borrow(|files| files.get_or_read(directory, name, read))?)
     }
 }

@@ -1,10 +1,9 @@
 //! Looking at a cgroup as a process in it would, so that it need not have one.
 
-use super::{Files, directories, system_path};
+use super::{Files, Mount, View, directories, system_path};
 use oslimits::report::{Controller, Inspector, List};
-use std::ffi::OsString;
 use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// The text of a `/proc/PID/cgroup`.
@@ -12,18 +11,18 @@ use std::path::{Path, PathBuf};
 pub struct Membership(Vec<u8>);
 
 impl Membership {
-    pub fn of_process(process: Inspector) -> Self {
+    pub fn of_process(pid: Option<u32>) -> Self {
         let files = Files::default();
-        files.lend(process, |process| process.version(Controller::Memory));
+        View::through(&files, pid, |view| view.inspector.version(Controller::Memory));
         let content = files.into_contents().remove(&b"proc/self/cgroup"[..]);
-        Self(content.and_then(Result::ok).unwrap_or_default())
+        Self(content.and_then(Result::ok).unwrap_or_default().to_vec())
     }
 
     /// That path in each of the hierarchies that the tool is in.
     pub fn of_path(given: &Path) -> Self {
         let path = path_of_directory(given).unwrap_or_else(|| Path::new("/").join(given));
         let path: PathBuf = path.components().collect();
-        let own = Self::of_process(Inspector::own());
+        let own = Self::of_process(None);
         let move_there = |line: &[u8]| {
             let mut fields = line.splitn(3, |&byte| byte == b':');
             let (id, controllers) = (fields.next()?, fields.next()?);
@@ -42,19 +41,21 @@ impl Membership {
         self.inspect_membership(|it| it.write_list(List::EffectiveCpus, &mut cpus));
         let status = if cpus.is_empty() { cpus } else { format!("Cpus_allowed_list:\t{cpus}\n") };
         files.stand_in("status", status.into());
+        // The tool's own limits on mappings say nothing about that cgroup.
+        files.stand_in("limits", Vec::new());
     }
 
-    pub fn inspect<T>(&self, look: impl FnOnce(&Inspector) -> T) -> T {
+    pub fn inspect<T>(&self, look: impl FnOnce(&View) -> T) -> T {
         let files = Files::default();
         self.stand_in(&files);
-        files.lend(Inspector::own(), look)
+        View::through(&files, None, look)
     }
 
     /// With the tool's own affinity.
     fn inspect_membership<T>(&self, look: impl FnOnce(&Inspector) -> T) -> T {
         let files = Files::default();
         files.stand_in("cgroup", self.0.clone());
-        files.lend(Inspector::own(), look)
+        View::through(&files, None, |view| look(&view.inspector))
     }
 
     pub fn exists(&self) -> bool {
@@ -73,22 +74,9 @@ fn path_of_directory(given: &Path) -> Option<PathBuf> {
     // Resolves `.`, and links such as v1's `cpu` to `cpu,cpuacct`.
     let directory = fs::canonicalize(given).unwrap_or_else(|_| given.into());
     let mounts = fs::read(system_path("/proc/self/mountinfo")).ok()?;
-    mounts.rsplit(|&byte| byte == b'\n').find_map(|line| {
-        let mut fields = line.split(|&byte| byte == b' ').skip(3);
-        let (root, point) = (fields.next()?, fields.next()?);
-        let kind = fields.skip_while(|&field| field != b"-").nth(1)?;
-        let rest = directory.strip_prefix(unescape(point)).ok()?;
-        matches!(kind, b"cgroup" | b"cgroup2").then(|| unescape(root).join(rest))
+    let mut mounts = mounts.rsplit(|&byte| byte == b'\n').filter_map(Mount::parse);
+    mounts.find_map(|mount| {
+        let rest = directory.strip_prefix(mount.point_path()).ok()?;
+        mount.is_cgroup().then(|| mount.root_path().join(rest))
     })
-}
-
-/// Mountinfo writes blanks and backslashes as `\` and three octal digits.
-fn unescape(field: &[u8]) -> PathBuf {
-    let mut pieces = field.split(|&byte| byte == b'\\');
-    let mut bytes = pieces.next().unwrap_or_default().to_vec();
-    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(3)) {
-        bytes.push(digits.iter().fold(0, |byte, digit| byte << 3 | digit & 7));
-        bytes.extend(rest);
-    }
-    OsString::from_vec(bytes).into()
 }

@@ -1,22 +1,33 @@
 //! The process or the cgroup that a command reports on.
 
+mod ceilings;
 mod files;
 mod membership;
+mod mount;
+pub mod overrides;
+mod view;
 
-pub use files::Files;
+pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
+pub use files::{Contents, Files};
 pub use membership::Membership;
+pub use mount::Mount;
+pub use view::View;
 
 use anyhow::ensure;
+use oslimits::internal::text::Escaped;
 use oslimits::report::{Controller, Inspector};
-use oslimits::text::Escaped;
 use std::ffi::OsStr;
 use std::fs;
 use std::num::NonZeroU32;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// The kernel's `PF_EXITING`, among the flags in `/proc/PID/stat`.
 const EXITING: u64 = 4;
+
+/// Where `--replay` has unpacked its capture.
+static REPLAYED: OnceLock<PathBuf> = OnceLock::new();
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -46,6 +57,11 @@ impl Target {
         self.cgroup.is_some()
     }
 
+    /// Whether the user has said where to look.
+    pub fn is_named(&self) -> bool {
+        self.pid.is_some() || self.is_cgroup() || REPLAYED.get().is_some()
+    }
+
     /// `process 12` or `cgroup /a/b`.
     pub fn name(&self) -> String {
         match &self.cgroup {
@@ -58,22 +74,18 @@ impl Target {
     /// have been absent, which reads as "no limits".
     pub fn inspect<T>(&self, look: impl FnOnce(&Inspector) -> T) -> anyhow::Result<T> {
         if self.is_cgroup() {
-            return self.record(&Files::default(), look);
+            return self.record(&Files::default(), |view| look(&view.inspector));
         }
         let seen = look(&self.process());
         self.ensure_present(seen)
     }
 
     /// Like [`inspect`](Self::inspect), and reads each file once, into `files`.
-    pub fn record<T>(
-        &self,
-        files: &Files,
-        look: impl FnOnce(&Inspector) -> T,
-    ) -> anyhow::Result<T> {
+    pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> anyhow::Result<T> {
         if self.is_cgroup() {
             self.membership().stand_in(files);
         }
-        self.ensure_present(files.lend(self.process(), look))
+        self.ensure_present(View::through(files, self.pid(), look))
     }
 
     fn process(&self) -> Inspector {
@@ -89,7 +101,7 @@ impl Target {
     pub fn membership(&self) -> Membership {
         match &self.cgroup {
             Some(path) => Membership::of_path(path),
-            None => Membership::of_process(self.process()),
+            None => Membership::of_process(self.pid()),
         }
     }
 
@@ -112,8 +124,17 @@ impl Target {
     }
 }
 
+/// From now on the library and the tool read the kernel's files under `root`.
+pub fn replay_from(root: &Path) -> anyhow::Result<()> {
+    let root = REPLAYED.get_or_init(|| root.into());
+    Ok(oslimits::set_root(Some(root.as_os_str().as_bytes()))?)
+}
+
 /// The directory that stands in for `/`, as it does for the library.
 pub fn stand_in_root() -> Option<PathBuf> {
+    if let Some(root) = REPLAYED.get() {
+        return Some(root.clone());
+    }
     let root = std::env::var_os("OSLIMITS_ROOT")?;
     Some(root.as_bytes().trim_ascii())
         .filter(|root| !root.is_empty())

@@ -1,12 +1,12 @@
 //! Following a target to its end, and noticing kills on the way.
 
 use crate::show::Status;
-use crate::target::{Life, Membership, Target, directories};
-use oslimits::report::{Controller, Figure, Inspector};
-use std::path::PathBuf;
+use crate::target::{Files, Life, Membership, Target, View};
+use oslimits::internal::Level;
+use oslimits::report::{Controller, Figure};
 
 /// Each level's directory and its count of kills, from the process's own cgroup up.
-type KillCounts = Vec<(PathBuf, u64)>;
+type KillCounts = Vec<(Vec<u8>, u64)>;
 
 pub struct Follower<'a> {
     target: &'a Target,
@@ -25,7 +25,11 @@ pub struct News {
 impl<'a> Follower<'a> {
     /// Fails if the target is not there.
     pub fn start(target: &'a Target) -> anyhow::Result<Self> {
-        Ok(Self { target, membership: target.membership(), kills: target.inspect(kill_counts)? })
+        Ok(Self {
+            target,
+            membership: target.membership(),
+            kills: target.record(&Files::default(), kill_counts)?,
+        })
     }
 
     pub fn news(&mut self) -> News {
@@ -49,14 +53,17 @@ impl<'a> Follower<'a> {
     pub fn status(&self) -> Option<Status> {
         let running = self.target.inspect(Status::read).ok();
         running.filter(|_| self.target.life() == Life::Running).or_else(|| {
-            Some(self.membership.inspect(Status::read)).filter(|_| self.membership.exists())
+            Some(self.membership.inspect(|view| Status::read(&view.inspector)))
+                .filter(|_| self.membership.exists())
         })
     }
 }
 
-fn kill_counts(inspector: &Inspector) -> KillCounts {
-    let count = |(directory, level)| {
-        Some((directory, inspector.figure(Figure::OomKills, Some(level)).known()?))
+fn kill_counts(view: &View) -> KillCounts {
+    let count = |level: &Level| {
+        // For a level without the file, the figure would search all those below it.
+        let kills = level.counted_kills().map(|_| level.figure(Figure::OomKills))?;
+        Some((level.directory.into(), kills.known()?))
     };
-    directories(inspector, Controller::Memory).into_iter().zip(0..).filter_map(count).collect()
+    view.levels(Controller::Memory, count).into_iter().flatten().collect()
 }

@@ -2,8 +2,8 @@
 
 use super::News;
 use crate::show::Status;
+use oslimits::internal::text::Size;
 use oslimits::report::{Figures, Snapshot, Value};
-use oslimits::text::Size;
 use std::fmt;
 use std::time::{Duration, SystemTime};
 

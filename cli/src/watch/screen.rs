@@ -3,8 +3,8 @@
 
 use super::Sample;
 use crate::locale::shows_utf8;
+use oslimits::internal::text::Size;
 use oslimits::report::Value;
-use oslimits::text::Size;
 use std::collections::VecDeque;
 
 const NARROWEST_BAR: usize = 5;

@@ -28,46 +28,63 @@ in_file src/jdk.management/unix/classes/com/sun/management/internal/OperatingSys
 replace_body 'long getTotalMemorySize(' '        return jdk.internal.platform.OslimitsMetrics.physicalMemory();'
 replace_body 'long getFreeMemorySize(' '        return jdk.internal.platform.OslimitsMetrics.availableMemory();'
 
-# The heap guard learns what is committed, and when to look at the room again.
-in_file src/hotspot/os/linux/os_linux.cpp
-before '"osContainer_linux.hpp"' '#include "oslimits/oslimitsHeapGuard.hpp"'
-first_in 'os::Linux::commit_memory_impl(char* addr, size_t size, bool' '  HeapGuard::committed(addr, size);'
-first_in 'bool os::pd_uncommit_memory(' '  HeapGuard::uncommitted(addr, size);'
+# The heap guard is asked for each buffer, large object, direct buffer and thread.
 in_file src/hotspot/share/gc/shared/collectedHeap.cpp
 include oslimitsHeapGuard.hpp
-last_in 'CollectedHeap::initialize_reserved_region(' '  HeapGuard::watch(_reserved);'
+last_in 'CollectedHeap::initialize_reserved_region(' '  HeapGuard::start(_reserved);'
+first_in 'CollectedHeap::pre_full_gc_dump(' '  HeapGuard::before_full_collection();'
 in_file src/hotspot/share/gc/shared/memAllocator.cpp
 include oslimitsHeapGuard.hpp
-before 'allocate_new_tlab(' '  HeapGuard::allocating(new_tlab_size);' '::allocate_inside_tlab_slow('
-first_in '::allocate_outside_tlab(' '  HeapGuard::allocating(_word_size);'
+change 'allocate_new_tlab(' 'Universe::heap()->allocate_new_tlab(' 'HeapGuard::allocate_new_tlab(
+    [](auto... arguments) { return Universe::heap()->allocate_new_tlab(arguments...); }, '
+change 'heap()->mem_allocate(' 'Universe::heap()->mem_allocate(' 'HeapGuard::mem_allocate(
+    [](auto... arguments) { return Universe::heap()->mem_allocate(arguments...); }, '
+in_file src/hotspot/share/prims/unsafe.cpp
+include oslimitsHeapGuard.hpp
+change 'os::malloc(sz, mtOther)' 'os::malloc(sz, mtOther)' 'HeapGuard::allocate_native(thread, sz)'
+in_file src/hotspot/share/prims/jvm.cpp
+include oslimitsHeapGuard.hpp
+before 'JavaThread *native_thread = NULL;' '  if (!HeapGuard::admits_thread()) {
+    THROW_MSG(vmSymbols::java_lang_OutOfMemoryError(), os::native_thread_creation_failed_msg());
+  }'
+before 'Thread::start(native_thread);' '  HeapGuard::write_stack(native_thread);'
+in_file src/hotspot/share/runtime/synchronizer.cpp
+include oslimitsCollector.hpp
+first_in 'intptr_t get_next_hash(' '  Collector::hashed();'
 
-# Serial grows within the room, and shrinks to it after a full collection.
-in_file src/hotspot/share/gc/shared/cardGeneration.cpp
+# What a collector writes by choice, it writes only where there is room: Parallel's scratch regions,
+# and G1's tables, and the free regions that it copies or compacts into.
+in_file src/hotspot/share/gc/parallel/psParallelCompact.cpp
 include oslimitsHeapGuard.hpp
-first_in 'CardGeneration::grow_by(' '  if (bytes > 0 && (bytes = HeapGuard::growth(bytes)) == 0) return false;'
-in_file src/hotspot/share/gc/serial/tenuredGeneration.cpp
-include oslimitsHeapGuard.hpp
-last_in 'TenuredGeneration::compute_new_size(' '  shrink(HeapGuard::excess(free()));'
-replace_body 'TenuredGeneration::contiguous_available(' \
-  '  return free() + HeapGuard::possible_growth(_virtual_space.uncommitted_size());'
-in_file src/hotspot/share/gc/serial/defNewGeneration.cpp
-include oslimitsHeapGuard.hpp
-before 'bool changed' '  desired_new_size = HeapGuard::young_size(new_size_before, desired_new_size);' \
-  'DefNewGeneration::compute_new_size('
-
-# So does G1.
-in_file src/hotspot/share/gc/g1/heapRegionManager.cpp
-include oslimitsHeapGuard.hpp
-first_in 'HeapRegionManager::expand_by(' '  if ((num_regions = HeapGuard::regions(num_regions)) == 0) return 0;'
-first_in 'HeapRegionManager::expand_on_preferred_node(' '  if (HeapGuard::regions(1) == 0) return 0;'
-before 'expand_exact(' '  uint missing = 0;
-  for (uint i = 0; i < num_regions; i++) missing += !is_available(candidate + i);
-  if (HeapGuard::regions(missing) < missing) return NULL;' '::allocate_humongous_allow_expand('
+first_in '::initialize_shadow_regions(' '  size_t allowed = HeapGuard::spare() / ParallelCompactData::RegionSizeBytes;'
+before 'push_shadow_region(' '      if (allowed == 0) break;
+      allowed--;' '::initialize_shadow_regions('
 in_file src/hotspot/share/gc/g1/g1CollectedHeap.cpp
 include oslimitsHeapGuard.hpp
-first_in 'G1CollectedHeap::resize_heap_if_necessary(' \
-  '  if (size_t excess = HeapGuard::excess(unused_committed_regions_in_bytes())) {
-    shrink(excess);
-    uncommit_regions(UINT_MAX);
-    return;
-  }'
+before 'if (expand_bytes > 0)' '  expand_bytes = HeapGuard::useful_growth(expand_bytes);' '::expand_heap_after_young_collection('
+before 'if (resize_amount == 0)' '  if (should_expand) resize_amount = HeapGuard::useful_growth(resize_amount);'
+before 'if (new_alloc_region != NULL)' '  if (new_alloc_region != NULL && !HeapGuard::admits_copies(new_alloc_region->bottom(), HeapRegion::GrainBytes)) {
+    _hrm.insert_into_free_list(new_alloc_region);
+    return NULL;
+  }' '::new_gc_alloc_region('
+in_file src/hotspot/share/gc/g1/g1FullGCPrepareTask.cpp
+include oslimitsHeapGuard.hpp
+before 'G1CalculatePointersClosure::do_heap_region(' 'static bool skips_free_regions;'
+first_in 'G1FullGCPrepareTask::G1FullGCPrepareTask(' '  G1CollectedHeap* heap = G1CollectedHeap::heap();
+  // At -Xmx, a humongous object needs the free regions side by side.
+  skips_free_regions = heap->gc_cause() != GCCause::_g1_compaction_pause && HeapGuard::spare() < heap->used();'
+change '    prepare_for_compaction(hr);' prepare 'if (!skips_free_regions || !hr->is_free()) prepare'
+
+# Serial's marking stack would take a word for each element of a linked list. Like the other two,
+# it now finishes a full stack before it goes on.
+in_file src/hotspot/share/gc/serial/markSweep.cpp
+first_in 'MarkSweep::follow_stack(' '  static Stack<oop, mtGC> later;'
+before 'follow_object(obj);' '      if (_marking_stack.size() > TASKQUEUE_SIZE) later.push(obj); else' 'MarkSweep::follow_stack('
+before '} while (' '    if (!later.is_empty()) follow_object(later.pop());' 'MarkSweep::follow_stack('
+change '} while (!_marking_stack.is_empty()' '(!' '(!later.is_empty() || !'
+
+# Optimized like the loops in common.sh.
+in_file make/hotspot/lib/JvmOverrideFiles.gmk
+for name in oslimitsCollector heapRegion parMarkBitMap ps{CardTable,CompactionManager,ParallelCompact,PromotionManager,Scavenge}; do
+  append "BUILD_LIBJVM_$name.cpp_OPTIMIZATION := HIGHEST_JVM"
+done

@@ -1,134 +1,274 @@
 #include "precompiled.hpp"
 #include "oslimits/oslimitsHeapGuard.hpp"
 
-#include "gc/g1/g1CollectedHeap.inline.hpp"
-#include "gc/shared/gc_globals.hpp"
+#include "classfile/symbolTable.hpp"
+#include "classfile/vmClasses.hpp"
+#include "classfile/vmSymbols.hpp"
+#include "gc/shared/collectedHeap.hpp"
 #include "logging/log.hpp"
-#include "oslimits/oslimitsContainer.hpp"
-#include "runtime/atomic.hpp"
+#include "oops/oop.inline.hpp"
+#include "oslimits/oslimits.h"
+#include "oslimits/oslimitsCollector.hpp"
+#include "runtime/fieldDescriptor.inline.hpp"
 #include "runtime/init.hpp"
-#include "runtime/safepoint.hpp"
+#include "runtime/interfaceSupport.inline.hpp"
+#include "runtime/mutexLocker.hpp"
 
-// The heap moves in these steps, so that it does not collect again for each page that comes free.
-static const size_t GRAIN = 1 * M;
-// Allocation between two looks at the room: a 16th of the headroom, within these bounds.
-static const size_t LEAST_INTERVAL = 4 * M, MOST_INTERVAL = 64 * M;
-// Shrinking leaves this much unused, so that a program whose data does not grow can go on.
-static const size_t LEAST_UNUSED = 2 * M;
+// A buffer counts whole as soon as a thread has it, so it is kept small. This is G1's usual maximum.
+static const size_t LARGEST_TLAB = 512 * K;
+// About what a new thread writes: its two stacks, and the VM's records of it.
+static const size_t THREAD_BYTES = 128 * K;
+// A budget saves measuring. It is bounded, because others use the room too and limits change.
+static const size_t LARGEST_BUDGET = 64 * M;
+static const jlong BUDGET_NANOS = 100 * NANOSECS_PER_MILLISEC;
+// As long as java.nio waits for cleaners at -XX:MaxDirectMemorySize.
+static const int CLEANER_MILLIS = 511;
 
-// Empty while the guard is off.
-static MemRegion watched;
-static volatile size_t allocated_since_look, interval;
-static volatile uint64_t physical_at_look;
-// The collection that found no room. Serial would ask again for each object that it promotes.
-static volatile uint refused_in = UINT_MAX;
+static MemRegion heap;
+// Null while the guard is off. It is held while making room, so that no other thread takes that room.
+static Mutex* lock;
+static oslimits_heap_guard guard;
+static size_t budget;
+static jlong budget_expiry;
+// Admitted, and neither written nor known to the library yet.
+static volatile size_t in_flight;
+// All of -Xmx fits and is promised, so what happens inside the heap needs no more room.
+static bool is_heap_promised;
+// G1 can stop copying, and leave objects where they are. That is slow, so it is relied on only
+// until room first runs out, which a program that fits never sees.
+static bool keeps_room_to_copy;
 
-static int64_t capacity() { return Universe::heap()->capacity(); }
+struct Request {
+  size_t heap_bytes, native_bytes;
+  bool is_young;
 
-// Without a limit the host may overcommit or swap, as it does for any JVM.
-static bool is_guarding() {
-  return !watched.is_empty() && is_init_completed() &&
-         (oslimits_memory_limit() != UINT64_MAX || Oslimits::figure(OSLIMITS_FIGURE_MEMORY_THROTTLE_LIMIT) >= 0);
+  size_t cost() const {
+    return native_bytes + (is_heap_promised ? 0 : is_young && keeps_room_to_copy ? 2 * heap_bytes : heap_bytes);
+  }
+};
+
+static size_t collectors_need() {
+  return Collector::need_beside_heap() + (keeps_room_to_copy && !is_heap_promised ? Collector::need_to_copy() : 0);
 }
 
-// Room kept for what the VM touches outside a heap of this size: the collector's tables and stacks,
-// which grow with the heap, and compiled code and classes.
-static int64_t margin(int64_t heap) { return heap / 16 + MIN2<int64_t>(8 * M, os_physical_memory() / 32); }
+// It asks a copy, because a guard that has refused lends part of the reserve to the error's handler.
+static bool has_room(size_t bytes, bool is_last_try = false) {
+  oslimits_heap_guard copy = guard;
+  bool is_admitted = oslimits_heap_guard_check(&copy, bytes);
+  oslimits_heap_guard_release(&copy);
+  if (is_admitted || is_last_try) guard = copy;
+  return is_admitted;
+}
 
-// How far the heap may grow and keep its margin. Below 0, how far it must shrink to regain it.
-static int64_t spare(int64_t room) { return (room - margin(capacity())) / 17 * 16; }
+// Sets a budget that covers the request, if there is room. There must be room for a buffer too, or
+// a full heap would be collected for each object.
+static bool renew_budget(Request request, bool is_last_try = false) {
+  static size_t extra;
+  size_t least = MAX2(request.cost(), Request{LARGEST_TLAB, 0, true}.cost());
+  size_t needed = least + collectors_need() + Atomic::load(&in_flight);
+  if (os::javaTimeNanos() >= budget_expiry || !has_room(needed + extra)) {
+    // Counting the pages of a promised heap would take too long.
+    int64_t left = is_heap_promised ? 0 : oslimits_heap_guard_room() - int64_t(needed);
+    extra = clamp<int64_t>(left / 2, 0, LARGEST_BUDGET);
+    if (extra > 0 && !has_room(needed + extra)) extra = 0;
+    budget = budget_expiry = 0;
+    if (extra == 0 && !has_room(needed, is_last_try)) return false;
+    budget_expiry = os::javaTimeNanos() + BUDGET_NANOS;
+  }
+  budget = least + extra;
+  return true;
+}
 
-// Some of the margin is there to be used, so the heap shrinks only when most of it has gone.
-static bool is_overcommitted(int64_t room) { return room < margin(capacity()) / 4; }
+static void promise_heap(bool is_promised) {
+  is_heap_promised = is_promised;
+  if (is_promised) oslimits_heap_guard_commit(nullptr, heap.start(), heap.byte_size());
+  if (!is_promised) oslimits_heap_guard_uncommit(heap.start(), heap.byte_size());
+}
 
-// Some of the room may be slab. Only a check has the kernel give that up, before threads rely on it.
-static bool passes_check(size_t bytes) {
-  oslimits_heap_guard guard = {};
+static bool fits_as_it_is(Request request) {
+  // Pages that the collector has uncommitted are unwritten again.
+  static size_t last_capacity;
+  size_t capacity = Universe::heap()->capacity();
+  if (is_heap_promised && capacity < last_capacity) promise_heap(true);
+  last_capacity = capacity;
+
+  if (request.cost() <= budget && os::javaTimeNanos() < budget_expiry) return true;
+  if (renew_budget(request)) return true;
+  if (!is_heap_promised && heap.byte_size() < os_physical_memory()) {
+    promise_heap(true);
+    if (renew_budget(request)) return true;
+  }
+  if (is_heap_promised) promise_heap(false);
+  return false;
+}
+
+// A dead direct buffer is freed after the collection, by the thread that handles references.
+static void await_cleaners(JavaThread* thread) {
+  InstanceKlass* reference = vmClasses::Reference_klass();
+  TempNewSymbol name = SymbolTable::new_symbol("processPendingActive");
+  fieldDescriptor is_busy;
+  guarantee(reference->find_local_field(name, vmSymbols::bool_signature(), &is_busy), "Reference has changed");
+  // It takes the list just before it sets that field, so one look could miss both.
+  for (int millis = 0, idle_looks = 0; millis < CLEANER_MILLIS; millis++) {
+    bool is_idle = !Universe::has_reference_pending_list() && !reference->java_mirror()->bool_field(is_busy.offset());
+    idle_looks = is_idle ? idle_looks + 1 : 0;
+    if (idle_looks == 2) return;
+    ThreadBlockInVM blocked(thread);
+    os::naked_short_sleep(1);
+  }
+}
+
+static bool fits_in_returned_pages(Request request, bool is_last_try = false) {
+  Collector::return_free_pages(heap);
+  // All buffers are retired now.
+  promise_heap(false);
+  return renew_budget(request, is_last_try);
+}
+
+static bool make_room(JavaThread* thread, Request request, Collector::Effort most) {
+  if (fits_in_returned_pages(request)) return true;
+  keeps_room_to_copy = true;
+  for (int effort = Collector::YOUNG; effort <= most; effort++) {
+    if (effort == Collector::FULL && Collector::write_off_headers(oslimits_memory_headroom()) && renew_budget(request)) {
+      return true;
+    }
+    log_info(gc, heap)("Collecting, as the container is short of room");
+    Collector::collect(Collector::Effort(effort));
+    if (renew_budget(request)) return true;
+    await_cleaners(thread);
+    if (fits_in_returned_pages(request, effort == Collector::LAST_RESORT)) return true;
+  }
+  return false;
+}
+
+// Holds the room for a request until its pages are written or promised.
+class Admission : StackObj {
+  size_t _cost = 0;
+
+  // The guard waits for these, so they must not wait for it.
+  static bool is_exempt(JavaThread* thread) {
+    oop object = thread->threadObj();
+    return thread->in_critical() ||
+           (object != nullptr && object->klass()->name()->equals("java/lang/ref/Reference$ReferenceHandler"));
+  }
+
+ public:
+  bool ask(Request request, Collector::Effort most) {
+    if (lock == nullptr || !is_init_completed()) return true;
+    JavaThread* thread = JavaThread::current();
+    if (is_exempt(thread)) return true;
+    MutexLocker locker(thread, lock);
+    if (!fits_as_it_is(request) && (most == Collector::NONE || !make_room(thread, request, most))) return false;
+    _cost = request.cost();
+    budget -= _cost;
+    Atomic::add(&in_flight, _cost);
+    return true;
+  }
+
+  HeapWord* promise(HeapWord* start, size_t words) const {
+    if (start != nullptr && _cost > 0) oslimits_heap_guard_commit(nullptr, start, words * HeapWordSize);
+    return start;
+  }
+
+  ~Admission() {
+    if (_cost > 0) Atomic::sub(&in_flight, _cost);
+  }
+};
+
+void HeapGuard::start(MemRegion reserved_heap) {
+  // Explicit huge pages and a heap in a file are not the memory that a limit kills for. Without
+  // buffers, compiled code allocates on its own.
+  bool is_ordinary = (!UseLargePages || UseTransparentHugePages) && AllocateHeapAt == nullptr && UseTLAB;
+  if (!UseHeapGuard || !UseContainerSupport || !is_ordinary) return;
+  heap = reserved_heap;
+  keeps_room_to_copy = !UseG1GC;
+  lock = new Mutex(Mutex::max_nonleaf, "HeapGuard_lock", true, Mutex::_safepoint_check_always);
   guard.size = sizeof guard;
   guard.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
   oslimits_heap_guard_start(&guard);
-  bool passes = oslimits_heap_guard_check(&guard, bytes);
-  oslimits_heap_guard_release(&guard);
-  return passes;
 }
 
-void HeapGuard::watch(MemRegion heap) {
-  // Explicit huge pages are not charged to the memory controller.
-  bool is_charged = !UseLargePages || UseTransparentHugePages;
-  if (UseHeapGuard && UseContainerSupport && is_charged && (UseSerialGC || UseG1GC)) watched = heap;
-}
-
-void HeapGuard::committed(const char* address, size_t bytes) {
-  if (watched.contains(address)) oslimits_heap_guard_commit(nullptr, address, bytes);
-}
-
-void HeapGuard::uncommitted(const char* address, size_t bytes) {
-  if (!watched.contains(address)) return;
-  oslimits_heap_guard_uncommit(address, bytes);
-  Atomic::store(&refused_in, UINT_MAX);
-}
-
-void HeapGuard::allocating(size_t words) {
-  if (watched.is_empty()) return;
-  size_t allocated = Atomic::add(&allocated_since_look, words * HeapWordSize);
-  if (allocated < LEAST_INTERVAL) return;
-  // A new limit cuts the interval short.
-  uint64_t physical = os_physical_memory();
-  if (allocated < Atomic::load(&interval) && physical == Atomic::load(&physical_at_look)) return;
-  Atomic::store(&allocated_since_look, size_t(0));
-  Atomic::store(&physical_at_look, physical);
-
-  uint64_t headroom = oslimits_memory_headroom();
-  Atomic::store(&interval, MIN2<size_t>(headroom / 16, MOST_INTERVAL));
-  // The room costs more to measure than the headroom, and only unused heap can be untouched.
-  if (!is_guarding() || headroom / 2 > Universe::heap()->unused() + margin(capacity())) return;
-  passes_check(0);
-  if (is_overcommitted(oslimits_heap_guard_room())) Universe::heap()->collect(GCCause::_allocation_failure);
-}
-
-size_t HeapGuard::possible_growth(size_t wanted) {
-  if (wanted == 0 || watched.is_empty()) return wanted;
-  uint collection = Universe::heap()->total_collections();
-  if (SafepointSynchronize::is_at_safepoint() && Atomic::load(&refused_in) == collection) return 0;
-  if (!is_guarding()) return wanted;
-
-  int64_t bytes = spare(oslimits_heap_guard_room());
-  // G1 uncommits some time after it has shrunk.
-  if (bytes < int64_t(wanted) && UseG1GC && G1CollectedHeap::heap()->uncommit_regions(UINT_MAX) > 0) {
-    bytes = spare(oslimits_heap_guard_room());
+// The thread has filled its last buffer. Saying so saves the library a look at each of those pages.
+static void replace_tlab(HeapWord* start, size_t words) {
+  static THREAD_LOCAL HeapWord *last_start, *last_end;
+  static THREAD_LOCAL uint collections;
+  // After a collection they may be another thread's.
+  if (collections == Universe::heap()->total_collections() && !is_heap_promised) {
+    oslimits_heap_guard_uncommit(last_start, pointer_delta(last_end, last_start, 1));
   }
-  size_t granted = MIN2(wanted, align_down(size_t(MAX2<int64_t>(bytes, 0)), GRAIN));
-  if (granted < wanted) {
-    log_debug(gc, heap)("The container has room for " SIZE_FORMAT "M more heap", granted / M);
+  last_start = align_down(start, os::vm_page_size());
+  last_end = align_up(start + words, os::vm_page_size());
+  collections = Universe::heap()->total_collections();
+}
+
+// Without a buffer the thread allocates its object alone, and that makes room.
+HeapWord* HeapGuard::allocate_new_tlab(HeapWord* (*allocate)(size_t, size_t, size_t*),
+                                       size_t least_words, size_t words, size_t* actual_words) {
+  if (lock != nullptr) words = MIN2(words, LARGEST_TLAB / HeapWordSize);
+  Admission admission;
+  if (words < least_words || !admission.ask({words * HeapWordSize, 0, true}, Collector::NONE)) return nullptr;
+  HeapWord* start = allocate(least_words, words, actual_words);
+  if (start != nullptr && lock != nullptr) replace_tlab(start, *actual_words);
+  return admission.promise(start, *actual_words);
+}
+
+HeapWord* HeapGuard::mem_allocate(HeapWord* (*allocate)(size_t, bool*), size_t words, bool* is_past_overhead_limit) {
+  size_t bytes = words * HeapWordSize;
+  bool is_young = Collector::may_be_young(words), is_large = is_young && bytes > LARGEST_TLAB;
+  Admission admission;
+  if (!admission.ask({bytes, 0, is_young}, is_large ? Collector::YOUNG : Collector::LAST_RESORT)) {
+    // An array that there is no room to move may still fit where it need not be moved.
+    if (!is_large || !admission.ask({bytes, 0, false}, Collector::LAST_RESORT)) return nullptr;
+    if (HeapWord* start = Collector::allocate_old(words)) return admission.promise(start, words);
   }
-  if (granted == 0) Atomic::store(&refused_in, collection);
-  return granted;
+  return admission.promise(allocate(words, is_past_overhead_limit), words);
 }
 
-size_t HeapGuard::growth(size_t wanted) {
-  size_t bytes = possible_growth(wanted);
-  while (bytes > 0 && is_guarding() && !passes_check(bytes)) bytes = align_down(bytes / 2, GRAIN);
-  return bytes;
+// A direct buffer is cleared at once. Other callers may never write most of what they take.
+void* HeapGuard::allocate_native(JavaThread* thread, size_t bytes) {
+  Klass* caller = lock == nullptr ? nullptr : thread->security_get_caller_class(2);
+  if (caller == nullptr || !caller->name()->equals("java/nio/DirectByteBuffer")) return os::malloc(bytes, mtOther);
+  Admission admission;
+  if (!admission.ask({0, bytes, false}, Collector::LAST_RESORT)) return nullptr;
+  char* start = static_cast<char*>(os::malloc(bytes, mtOther));
+  if (start == nullptr) return nullptr;
+  ThreadBlockInVM blocked(thread);
+  os::pretouch_memory(start, start + bytes);
+  return start;
 }
 
-uint HeapGuard::regions(uint wanted) { return growth(wanted * HeapRegion::GrainBytes) / HeapRegion::GrainBytes; }
+bool HeapGuard::admits_thread() { return Admission().ask({0, THREAD_BYTES, false}, Collector::LAST_RESORT); }
 
-size_t HeapGuard::excess(size_t unused) {
-  if (unused <= LEAST_UNUSED || !is_guarding()) return 0;
-  int64_t room = oslimits_heap_guard_room();
-  if (!is_overcommitted(room)) return 0;
-  size_t grain = UseG1GC ? HeapRegion::GrainBytes : GRAIN;
-  size_t bytes = MIN2(align_up(size_t(-spare(room)), grain), align_down(unused - LEAST_UNUSED, grain));
-  log_info(gc, heap)("Uncommitting " SIZE_FORMAT "M of heap that the container has no room for", bytes / M);
-  return bytes;
+// Its first call would write these pages, but by then any number of others may have been admitted.
+void HeapGuard::write_stack(JavaThread* thread) {
+  if (lock == nullptr) return;
+  address end = thread->stack_base();
+  for (address page = end - StackOverflow::stack_shadow_zone_size(); page < end; page += os::vm_page_size()) {
+    Atomic::add(reinterpret_cast<volatile int*>(page), 0);
+  }
 }
 
-size_t HeapGuard::young_size(size_t current, size_t wanted) {
-  if (!is_guarding()) return wanted;
-  int64_t room = oslimits_heap_guard_room(), bytes = spare(room);
-  if (!is_overcommitted(room) && int64_t(wanted) <= int64_t(current) + MAX2<int64_t>(bytes, 0)) return wanted;
-  // The young generation gets its usual share of the heap that fits, and the old one can have the rest.
-  int64_t share = MIN2<int64_t>((capacity() + bytes) / int64_t(NewRatio + 1), int64_t(current) + bytes);
-  size_t size = MIN2(wanted, align_down(size_t(MAX2<int64_t>(share, LEAST_UNUSED)), GRAIN));
-  return is_overcommitted(room) ? MIN2(size, current) : MAX2(size, current);
+void HeapGuard::before_full_collection() {
+  if (spare() == 0) Collector::return_free_pages(heap);
+}
+
+bool HeapGuard::admits_copies(HeapWord* start, size_t bytes) {
+  if (lock == nullptr || is_heap_promised) return true;
+  oslimits_heap_guard_commit(nullptr, start, bytes);
+  if (has_room(Collector::need_beside_heap())) return true;
+  oslimits_heap_guard_uncommit(start, bytes);
+  keeps_room_to_copy = true;
+  return false;
+}
+
+size_t HeapGuard::spare() {
+  if (lock == nullptr || is_heap_promised) return SIZE_MAX;
+  return MAX2<int64_t>(oslimits_heap_guard_room() - int64_t(collectors_need()), 0);
+}
+
+size_t HeapGuard::useful_growth(size_t wanted) {
+  if (lock == nullptr || wanted == 0) return wanted;
+  size_t capacity = Universe::heap()->capacity();
+  size_t usable = MAX2<size_t>(os_physical_memory(), Universe::heap()->used() + oslimits_memory_headroom());
+  return usable > capacity ? MIN2(wanted, usable - capacity) : 0;
 }

@@ -1,8 +1,12 @@
-// Keeps the committed heap within what the container has room for (-XX:+UseHeapGuard).
+// Throws OutOfMemoryError where the kernel would kill the JVM (-XX:+UseHeapGuard).
 //
-// A collector that cannot grow its heap collects, and then throws OutOfMemoryError, as it does at
-// -Xmx. So the guard only has to size each expansion, and to have the heap shrunk when room that
-// it counted on has gone: the limit was lowered, a sibling grew, or -Xms never fitted.
+// The collectors size the heap as they always do, since a page costs nothing until it is written.
+// A collection cannot be refused halfway, so the guard keeps this true between collections:
+//
+//   room >= what the next collection may write
+//
+// An allocation that would break it first has free pages returned to the kernel, and then ever
+// harder collections run. Only after the last of those is it refused.
 
 #ifndef OSLIMITS_HEAP_GUARD_HPP
 #define OSLIMITS_HEAP_GUARD_HPP
@@ -10,32 +14,35 @@
 #include "memory/allStatic.hpp"
 #include "memory/memRegion.hpp"
 
+class JavaThread;
+
 class HeapGuard : AllStatic {
  public:
-  // The heap's reserved range, before any of it is committed.
-  static void watch(MemRegion heap);
+  static void start(MemRegion reserved_heap);
 
-  // Every range that the VM commits or uncommits. Those outside the heap are skipped.
-  static void committed(const char* address, size_t bytes);
-  static void uncommitted(const char* address, size_t bytes);
+  // Around CollectedHeap's calls of these names, which are not public and so are passed in.
+  static HeapWord* allocate_new_tlab(HeapWord* (*allocate)(size_t, size_t, size_t*),
+                                     size_t least_words, size_t words, size_t* actual_words);
+  static HeapWord* mem_allocate(HeapWord* (*allocate)(size_t, bool*), size_t words, bool* is_past_overhead_limit);
 
-  // A Java thread is about to take `words` from the heap. This may collect.
-  static void allocating(size_t words);
+  // In place of os::malloc, for Unsafe.allocateMemory.
+  static void* allocate_native(JavaThread* thread, size_t bytes);
 
-  // The collectors call the rest, with Heap_lock or at a safepoint.
+  // Before a thread is made, and before it is let run.
+  static bool admits_thread();
+  static void write_stack(JavaThread* thread);
 
-  // How much of the `wanted` bytes the heap could grow by.
-  static size_t possible_growth(size_t wanted);
+  // It may follow a young collection in the same pause, and move the survivors a second time.
+  static void before_full_collection();
 
-  // How much of the `wanted` bytes, or G1 regions, it may grow by now.
-  static size_t growth(size_t wanted);
-  static uint regions(uint wanted);
+  // Whether G1 may copy objects into this region.
+  static bool admits_copies(HeapWord* start, size_t bytes);
 
-  // How many of the `unused` bytes to uncommit after a full collection.
-  static size_t excess(size_t unused);
+  // What a running collection may write beyond what it has to.
+  static size_t spare();
 
-  // The size for Serial's young generation, which has `current` bytes and asks for `wanted`.
-  static size_t young_size(size_t current, size_t wanted);
+  // How much of `wanted` G1 may commit ahead of need. It writes tables for all that it commits.
+  static size_t useful_growth(size_t wanted);
 };
 
 #endif

@@ -6,25 +6,25 @@
 //! Node 0 MemTotal:       24681188 kB
 //! ```
 
-use super::names::{self, View};
-use super::online;
-use super::text::{Output, read_lines};
+use super::names::View;
 use crate::cpu_set::CpuSet;
 use crate::memory::MemoryUse;
 use crate::sys;
+use crate::text::{self, Output, read_lines};
+use oslimits::internal::Reader;
 use rustix::fs::OFlags;
 
 /// The starts of keys that describe the machine, and are no part of `MemTotal`'s use.
 const OF_THE_HOST: [&str; 5] = ["Commit", "Vmalloc", "Huge", "DirectMap", "HardwareCorrupted"];
 
-pub fn write(out: &mut Output, view: View, used: &MemoryUse) -> Option<()> {
+pub fn write(out: &mut Output, view: &View, used: &MemoryUse) -> Option<()> {
     write_figures(out, view, &|key| kibibytes(key, used))
 }
 
 /// A limit belongs to no node, so the nodes that the process may use get equal parts of each figure.
 #[inline(never)]
-pub fn write_of_node(out: &mut Output, view: View, used: &MemoryUse) -> Option<()> {
-    let (place, nodes) = place_among_nodes(view.number)?;
+pub fn write_of_node(out: &mut Output, view: &View, used: &MemoryUse) -> Option<()> {
+    let (place, nodes) = place_among_nodes(view.numbers[0])?;
     let page = (sys::page_size() / 1024).max(1);
     let part = |key: &[u8]| {
         let whole = kibibytes(key, used);
@@ -39,22 +39,34 @@ pub fn write_of_node(out: &mut Output, view: View, used: &MemoryUse) -> Option<(
 
 /// The place of `node` among those that the process may take memory from, and how many they are.
 fn place_among_nodes(node: usize) -> Option<(Option<usize>, u64)> {
+    let allowed = confined_nodes().or_else(nodes_of_cpuset)?;
+    Some((allowed.members().position(|member| member == node), allowed.len() as u64))
+}
+
+/// These follow a memory policy too.
+#[inline(never)]
+fn confined_nodes() -> Option<CpuSet> {
+    let reader = Reader::own();
+    let nodes = reader.is_live().then(|| reader.confined_nodes().ok())?.filter(|&it| it != 0)?;
+    CpuSet::of(&mut (0..u64::BITS as usize).filter(|node| nodes >> node & 1 != 0))
+}
+
+#[inline(never)]
+fn nodes_of_cpuset() -> Option<CpuSet> {
     let mut allowed = None;
-    read_lines(names::open(c"/proc/self/status", OFlags::empty())?, &mut |line| {
+    read_lines(text::open(c"/proc/self/status", OFlags::RDONLY)?, &mut |line| {
         if let Some((b"Mems_allowed_list", list)) = line.key_and_value() {
             allowed = CpuSet::parse(list);
         }
         Some(())
     })?;
     // A kernel without cpusets has no such line.
-    let all =
-        || online::read_list(names::open(c"/sys/devices/system/node/online", OFlags::empty())?);
-    let allowed = allowed.or_else(all)?;
-    Some((allowed.members().position(|member| member == node), allowed.len() as u64))
+    let all = || text::read_list(text::open(c"/sys/devices/system/node/online", OFlags::RDONLY)?);
+    allowed.or_else(all)
 }
 
 #[inline(never)]
-fn write_figures(out: &mut Output, view: View, figure: &dyn Fn(&[u8]) -> u64) -> Option<()> {
+fn write_figures(out: &mut Output, view: &View, figure: &dyn Fn(&[u8]) -> u64) -> Option<()> {
     read_lines(view.open_real()?, &mut |line| {
         let Some((label, _)) = line.key_and_value().filter(|(_, value)| value.ends_with(b" kB"))
         else {
@@ -73,13 +85,13 @@ fn write_figures(out: &mut Output, view: View, figure: &dyn Fn(&[u8]) -> u64) ->
 
 /// Defines [`kibibytes`] by two lists, which take a quarter of the code that a `match` would.
 macro_rules! lines {
-    ($($key:literal $field:ident,)+) => {
+    ($($key:literal $($field:ident).+,)+) => {
         /// The sum of the fields that are listed for `key`. That is 0 for most, as the host's
         /// `Buffers` or `PageTables` could be more than the whole container.
         #[inline(never)]
         fn kibibytes(key: &[u8], used: &MemoryUse) -> u64 {
             let keys = concat!($($key, " "),+).as_bytes().split(|&byte| byte == b' ');
-            let lines = keys.zip([$(&used.$field),+]).filter(|line| line.0 == key);
+            let lines = keys.zip([$(&used$(.$field)+),+]).filter(|line| line.0 == key);
             lines.map(|(_, bytes)| bytes / 1024).sum()
         }
     };
@@ -90,27 +102,27 @@ lines! {
     "LowTotal" limit,
     "MemFree" unused,
     "LowFree" unused,
-    "MemAvailable" with_reclaimable,
-    "Cached" cache,
-    "FilePages" cache,
-    "Active" active_anonymous,
-    "Active" active_file,
-    "Inactive" inactive_anonymous,
-    "Inactive" inactive_file,
-    "Active(anon)" active_anonymous,
-    "Inactive(anon)" inactive_anonymous,
-    "Active(file)" active_file,
-    "Inactive(file)" inactive_file,
+    "MemAvailable" headroom,
+    "Cached" parts.cache,
+    "FilePages" parts.cache,
+    "Active" parts.active_anonymous,
+    "Active" parts.active_file,
+    "Inactive" parts.inactive_anonymous,
+    "Inactive" parts.inactive_file,
+    "Active(anon)" parts.active_anonymous,
+    "Inactive(anon)" parts.inactive_anonymous,
+    "Active(file)" parts.active_file,
+    "Inactive(file)" parts.inactive_file,
     "SwapTotal" swap_limit,
     "SwapFree" swap_unused,
-    "Dirty" dirty,
-    "Writeback" writeback,
-    "AnonPages" anonymous,
-    "Mapped" mapped,
-    "Shmem" shared,
-    "KReclaimable" reclaimable_slab,
-    "Slab" reclaimable_slab,
-    "Slab" other_slab,
-    "SReclaimable" reclaimable_slab,
-    "SUnreclaim" other_slab,
+    "Dirty" parts.dirty,
+    "Writeback" parts.writeback,
+    "AnonPages" parts.anonymous,
+    "Mapped" parts.mapped,
+    "Shmem" parts.shared,
+    "KReclaimable" parts.reclaimable_slab,
+    "Slab" parts.reclaimable_slab,
+    "Slab" parts.other_slab,
+    "SReclaimable" parts.reclaimable_slab,
+    "SUnreclaim" parts.other_slab,
 }

@@ -1,18 +1,16 @@
 //! Which files have views, and telling them by a path.
 
-use super::text::number;
-use crate::sys;
-use arrayvec::ArrayString;
+use crate::text::{self, number};
+use crate::{sandbox, sys};
 use core::ffi::CStr;
-use core::fmt::{self, Write};
+use oslimits::internal::Scratch;
 use rustix::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, Mode, OFlags};
+use rustix::fs::{self, OFlags};
 
 /// A view's file in memory is named by this and the real file's path.
-const MEMORY_FILE_PREFIX: &str = "oslimits";
-
-/// Holds the longest of the paths below, also as `/memfd:NAME (deleted)`.
-const PATH_ROOM: usize = 96;
+const PREFIX: &[u8] = b"oslimits";
+/// The kernel takes no longer name for such a file.
+const LONGEST_NAME: usize = 249;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -20,86 +18,157 @@ pub enum Kind {
     NodeMeminfo,
     Cpuinfo,
     Stat,
-    Online,
-    Offline,
-    CpuOnline,
+    Loadavg,
     Status,
+    Topology(Topology),
 }
 
-/// Each kind's path, and for those with a number in it what follows the number.
-const PATHS: [(Kind, &str, &str); 8] = [
-    (Kind::Meminfo, "/proc/meminfo", ""),
-    (Kind::NodeMeminfo, "/sys/devices/system/node/node", "/meminfo"),
-    (Kind::Cpuinfo, "/proc/cpuinfo", ""),
-    (Kind::Stat, "/proc/stat", ""),
-    (Kind::Online, "/sys/devices/system/cpu/online", ""),
-    (Kind::Offline, "/sys/devices/system/cpu/offline", ""),
-    (Kind::CpuOnline, "/sys/devices/system/cpu/cpu", "/online"),
-    (Kind::Status, "/proc/", "/status"),
-];
+/// The files that hold one number, or one set of CPUs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topology {
+    Online,
+    Offline,
+    IsOnline,
+    CoreId,
+    PackageId,
+    Core,
+    Package,
+    Cache,
+    Node,
+    Cpuset,
+}
 
-#[derive(Clone, Copy)]
+const CPUS: &str = "/sys/devices/system/cpu";
+const TOPOLOGY: &str = "/sys/devices/system/cpu/cpu#/topology";
+const NODE: &str = "/sys/devices/system/node/node#";
+/// Any directory of a cgroup filesystem.
+const CGROUP: &str = "";
+
+/// Each kind's directory, in which `#` is a number, and its names.
+const FILES: [(&str, &str, Kind); 16] = {
+    use {Kind::Topology as Of, Topology::*};
+    [
+        ("/proc", "meminfo", Kind::Meminfo),
+        ("/proc", "cpuinfo", Kind::Cpuinfo),
+        ("/proc", "stat", Kind::Stat),
+        ("/proc", "loadavg", Kind::Loadavg),
+        ("/proc/#", "status", Kind::Status),
+        (CPUS, "online", Of(Online)),
+        (CPUS, "offline", Of(Offline)),
+        ("/sys/devices/system/cpu/cpu#", "online", Of(IsOnline)),
+        (TOPOLOGY, "core_id cluster_id", Of(CoreId)),
+        (TOPOLOGY, "physical_package_id die_id", Of(PackageId)),
+        (
+            TOPOLOGY,
+            "thread_siblings thread_siblings_list core_cpus core_cpus_list cluster_cpus \
+             cluster_cpus_list",
+            Of(Core),
+        ),
+        (
+            TOPOLOGY,
+            "core_siblings core_siblings_list package_cpus package_cpus_list die_cpus die_cpus_list",
+            Of(Package),
+        ),
+        ("/sys/devices/system/cpu/cpu#/cache/index#", "shared_cpu_map shared_cpu_list", Of(Cache)),
+        (NODE, "meminfo", Kind::NodeMeminfo),
+        (NODE, "cpumap cpulist", Of(Node)),
+        (CGROUP, "cpuset.cpus cpuset.effective_cpus cpuset.cpus.effective", Of(Cpuset)),
+    ]
+};
+
+/// The rows of [`FILES`] that have a file `name`.
+fn rows_with(name: &[u8]) -> impl Iterator<Item = (&'static str, Kind)> {
+    let has = move |names: &str| names.as_bytes().split(|&byte| byte == b' ').any(|it| it == name);
+    FILES.iter().filter(move |row| has(row.1)).map(|row| (row.0, row.2))
+}
+
+/// The numbers in `directory`, if it fits `pattern`.
+#[inline(never)]
+fn numbers_in(mut directory: &[u8], pattern: &str) -> Option<[usize; 2]> {
+    let mut numbers = [0; 2];
+    let mut parts = pattern.as_bytes().split(|&byte| byte == b'#');
+    directory = directory.strip_prefix(parts.next()?)?;
+    for (part, found) in parts.zip(&mut numbers) {
+        let length = directory.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let (digits, rest) = directory.split_at_checked(length)?;
+        (*found, directory) = (number(digits)?, rest.strip_prefix(part)?);
+    }
+    (directory.is_empty() || pattern == CGROUP).then_some(numbers)
+}
+
+/// A file that has a view.
 pub struct View {
     pub kind: Kind,
-    /// Of the node, the CPU or the process.
-    pub number: usize,
+    /// Of the CPU, the node or the process, and of the cache.
+    pub numbers: [usize; 2],
+    /// [`PREFIX`], the real file's path and a NUL.
+    name: Scratch<[u8; 4096]>,
 }
 
 impl View {
-    pub const ONLINE: Self = Self { kind: Kind::Online, number: 0 };
+    /// The view whose real file is open as `file`.
+    #[inline(never)]
+    pub fn of_real_file(file: BorrowedFd) -> Option<Self> {
+        let view = Self::from_link(file, |link| Some(link))?;
+        (view.kind != Kind::Topology(Topology::Cpuset) || is_on_cgroupfs(file)).then_some(view)
+    }
+
+    /// The view whose file in memory is open as `file`.
+    #[inline(never)]
+    pub fn of_memory_file(file: BorrowedFd) -> Option<Self> {
+        Self::from_link(file, |link| {
+            link.strip_prefix(b"/memfd:")?.strip_prefix(PREFIX)?.strip_suffix(b" (deleted)")
+        })
+    }
+
+    fn from_link(file: BorrowedFd, path_in: fn(&[u8]) -> Option<&[u8]>) -> Option<Self> {
+        let (link, length) = through_proc(file, &|link| {
+            let mut buffer = Scratch::<[u8; 4096]>::claim().ok()?;
+            let length = sys::read_link(link, &mut *buffer)?.len();
+            Some((buffer, length))
+        })?;
+        Self::at(path_in(link.get(..length)?)?)
+    }
 
     /// The view whose real file has exactly this path.
     #[inline(never)]
     fn at(path: &[u8]) -> Option<Self> {
-        PATHS.iter().find_map(|&(kind, start, end)| {
-            let digits = path.strip_prefix(start.as_bytes())?.strip_suffix(end.as_bytes())?;
-            let number =
-                if end.is_empty() { digits.is_empty().then_some(0) } else { number(digits) };
-            Some(Self { kind, number: number? })
-        })
+        let mut parts = path.rsplitn(2, |&byte| byte == b'/');
+        let (file, directory) = (parts.next()?, parts.next()?);
+        let (numbers, kind) = rows_with(file)
+            .find_map(|(pattern, kind)| Some((numbers_in(directory, pattern)?, kind)))?;
+        let mut name = Scratch::<[u8; 4096]>::claim().ok()?;
+        let bytes = PREFIX.iter().chain(path).chain(b"\0");
+        name.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = *byte);
+        Some(Self { kind, numbers, name })
     }
 
-    /// The view whose real file is open as `file`.
-    pub fn of_real_file(file: BorrowedFd) -> Option<Self> {
-        through_proc(file, &|link| Some(Self::at(sys::read_link(link, &mut [0; PATH_ROOM])?)))?
+    /// A cgroup's path may not fit. Its view is then not recognised, and so is never refreshed.
+    pub fn memory_file_name(&self) -> &CStr {
+        let name = CStr::from_bytes_until_nul(&*self.name).ok();
+        name.filter(|name| name.count_bytes() <= LONGEST_NAME).unwrap_or(c"oslimits")
     }
 
-    /// The view whose file in memory is open as `file`.
-    pub fn of_memory_file(file: BorrowedFd) -> Option<Self> {
-        through_proc(file, &|link| {
-            let buffer = &mut [0; PATH_ROOM];
-            let name = sys::read_link(link, buffer)?.strip_prefix(b"/memfd:")?;
-            let path = name.strip_prefix(MEMORY_FILE_PREFIX.as_bytes())?;
-            Self::at(path.split(|&byte| byte == b' ').next()?)
-        })
-    }
-
-    pub fn memory_file_name(self) -> Option<Path> {
-        Path::new(format_args!("{MEMORY_FILE_PREFIX}{self}"))
+    pub fn path(&self) -> &CStr {
+        let path = self.name.get(PREFIX.len()..).unwrap_or_default();
+        CStr::from_bytes_until_nul(path).unwrap_or_default()
     }
 
     #[inline(never)]
-    pub fn open_real(self) -> Option<OwnedFd> {
-        open(Path::new(format_args!("{self}"))?.as_c_str(), OFlags::empty())
+    pub fn open_real(&self) -> Option<OwnedFd> {
+        text::open(self.path(), OFlags::RDONLY)
     }
 }
 
-/// The real file's path.
-impl fmt::Display for View {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (_, start, end) = PATHS.iter().find(|row| row.0 == self.kind).ok_or(fmt::Error)?;
-        f.write_str(start)?;
-        if !end.is_empty() {
-            self.number.fmt(f)?;
-        }
-        f.write_str(end)
-    }
+fn is_on_cgroupfs(file: BorrowedFd) -> bool {
+    const MAGIC: [u32; 2] = [libc::CGROUP_SUPER_MAGIC as u32, libc::CGROUP2_SUPER_MAGIC as u32];
+    fs::fstatfs(file).is_ok_and(|system| MAGIC.contains(&(system.f_type as u32)))
 }
 
 /// What the path that a file was opened by says about it.
+#[derive(Clone, Copy)]
 pub enum Named {
-    View(View),
-    /// It may be a view's real file, by way of another directory or a link.
+    /// It may be a view's real file.
     Alike,
     /// It may be an open view, by way of `/dev/fd` or `/proc/self/fd`.
     Descriptor,
@@ -107,10 +176,12 @@ pub enum Named {
 
 impl Named {
     /// Every `open` comes here, so most paths must be dismissed at a glance.
-    #[inline]
+    #[inline(never)]
     pub fn by(path: &[u8]) -> Option<Self> {
         let may_matter = match path.last_chunk()? {
-            b"info" | b"stat" | b"line" | b"atus" => true,
+            b"info" | b"stat" | b"atus" | b"davg" | b"line" => true,
+            b"ings" | b"cpus" | b"list" | b"tive" => true,
+            [_, b'm', b'a', b'p'] | [_, b'_', b'i', b'd'] => true,
             [.., b'0'..=b'9'] => super::any_view_was_opened(),
             _ => false,
         };
@@ -119,48 +190,32 @@ impl Named {
 
     #[inline(never)]
     fn look_closer(path: &[u8]) -> Option<Self> {
-        if let Some(view) = View::at(path) {
-            return Some(Self::View(view));
-        }
+        (!sandbox::is_closed()).then_some(())?;
         let mut names = path.rsplit(|&byte| byte == b'/').filter(|it| !matches!(it, [] | [b'.']));
         match (names.next()?, names.next()) {
-            (b"meminfo" | b"cpuinfo" | b"online" | b"offline", _)
+            (b"stat", None | Some(b"proc" | b"..")) => Some(Self::Alike),
+            (b"status", None | Some(b"self" | b"..")) => Some(Self::Alike),
             // `ps` opens these two for every process.
-            | (b"stat", None | Some(b"proc" | b".."))
-            | (b"status", None | Some(b"self" | b"..")) => Some(Self::Alike),
+            (b"status", Some(process)) if number(process) != Some(sys::process_id() as usize) => {
+                None
+            }
+            (b"stat", _) => None,
             (_, Some(b"fd")) => Some(Self::Descriptor),
-            _ => None,
+            (name, _) => rows_with(name).next().map(|_| Self::Alike),
         }
     }
 }
 
-/// A short path, for a system call.
-pub struct Path(ArrayString<PATH_ROOM>);
-
-impl Path {
-    #[inline(never)]
-    fn new(text: fmt::Arguments) -> Option<Self> {
-        let mut path = ArrayString::new();
-        path.write_fmt(text).and_then(|()| path.write_str("\0")).ok()?;
-        Some(Self(path))
-    }
-
-    pub fn as_c_str(&self) -> &CStr {
-        CStr::from_bytes_with_nul(self.0.as_bytes()).unwrap_or_default()
-    }
-}
-
-/// Opens a file for reading.
-pub fn open(path: &CStr, flags: OFlags) -> Option<OwnedFd> {
-    fs::openat(fs::CWD, path, flags | OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()
+/// Opens anew what is open as `file`.
+#[inline(never)]
+pub fn reopen(file: BorrowedFd, flags: OFlags) -> Option<OwnedFd> {
+    through_proc(file, &|link| text::open(link, flags))
 }
 
 /// Passes `take` the descriptor's link. `self` has none once the main thread has exited, and
 /// kernels that had `memfd_create` backported may lack `thread-self`.
-pub fn through_proc<T>(file: BorrowedFd, take: &dyn Fn(&CStr) -> Option<T>) -> Option<T> {
+fn through_proc<T>(file: BorrowedFd, take: &dyn Fn(&CStr) -> Option<T>) -> Option<T> {
     ["thread-self", "self"].iter().find_map(|process| {
-        take(
-            Path::new(format_args!("/proc/{process}/fd/{}", file.as_raw_fd() as usize))?.as_c_str(),
-        )
+        text::with_path(format_args!("/proc/{process}/fd/{}", file.as_raw_fd() as usize), take)
     })
 }

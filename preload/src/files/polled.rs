@@ -1,59 +1,57 @@
 //! Views in an epoll set.
 //!
-//! epoll takes the kernel's files and refuses a file in memory. So such a descriptor gets its real
-//! file back, which polls and closes as it would without us, and each read is served from a new view.
+//! epoll takes the kernel's files and refuses a file in memory. So the real file joins the set in
+//! the view's place, under a descriptor of ours that is closed with the view. Nothing reads such a
+//! *stand-in*, and so its position is free to say which view it is for. The kernel's word on that
+//! holds after any `fork`, and whatever the program has closed.
 
+use super::OpenView;
+use super::hints::Descriptors;
 use super::names::View;
-use super::{Figures, OpenView, copy_position, render};
-use crate::sys;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use oslimits::internal::KeepErrno;
-use rustix::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use rustix::fs::{self, OFlags};
+use crate::{sandbox, sys};
+use rustix::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
+use rustix::fs::{self, SeekFrom};
+use rustix::io;
 
-/// The kernel's default ceiling on descriptors.
-const MAX_DESCRIPTORS: usize = 1 << 20;
+/// Above the numbers that programs choose for themselves, such as bash's 255.
+const LOWEST_STAND_IN: RawFd = 512;
 
-/// A bit for each descriptor that was polled. Only a hint, which is checked with the kernel: the
-/// program may have closed one and reused its number.
-static POLLED: [AtomicU32; MAX_DESCRIPTORS / 32] =
-    [const { AtomicU32::new(0) }; MAX_DESCRIPTORS / 32];
+/// Every number that a stand-in has had.
+static STAND_INS: Descriptors = Descriptors::empty();
 
-#[inline]
-fn hint(file: RawFd) -> Option<(&'static AtomicU32, u32)> {
-    Some((POLLED.get(file as usize / 32)?, 1 << (file as u32 % 32)))
+/// A position far beyond the end of any real file that has a view, and that `/sys` allows.
+fn mark(view: RawFd) -> u64 {
+    0x6f70_0000 + view as u64
 }
 
-#[inline]
-pub fn may_be(file: RawFd) -> bool {
-    hint(file).is_some_and(|(word, bit)| word.load(Relaxed) & bit != 0)
+#[inline(never)]
+fn find(view: RawFd) -> Option<usize> {
+    let is_it =
+        |file: BorrowedFd| (fs::tell(file) == Ok(mark(view))).then(|| View::of_real_file(file))?;
+    STAND_INS.members().find(|&number| sys::with_descriptor(number, is_it).is_some())
 }
 
-/// If `file` holds a view, puts the real file in its place.
+/// The descriptor to give to `epoll_ctl` in place of `file`, if that holds a view.
 #[cold]
 #[inline(never)]
-pub fn make_pollable(file: BorrowedFd) -> Option<()> {
-    let real = OpenView::behind(file)?.real_file()?;
-    fs::fcntl_setfl(&real, fs::fcntl_getfl(file).ok()?).ok()?;
-    copy_position(file, real.as_fd())?;
-    hint(file.as_raw_fd()).map(|(word, bit)| word.fetch_or(bit, Relaxed))?;
-    sys::replace(file, &real)
+pub fn stand_in(file: BorrowedFd) -> Option<RawFd> {
+    let view = OpenView::behind(file)?;
+    if let Some(number) = find(file.as_raw_fd()) {
+        return Some(number as RawFd);
+    }
+    let real = view.real_file()?;
+    let real = io::fcntl_dupfd_cloexec(&real, LOWEST_STAND_IN).unwrap_or(real);
+    fs::seek(&real, SeekFrom::Start(mark(file.as_raw_fd()))).ok()?;
+    STAND_INS.insert(real.as_raw_fd() as usize);
+    Some(real.into_raw_fd())
 }
 
-/// What to read instead of a polled descriptor, at the same position.
-#[cold]
+/// Closes the stand-in of a view that is being closed, which takes it out of every epoll set.
 #[inline(never)]
-pub fn view_of(polled: BorrowedFd) -> Option<OwnedFd> {
-    let _errno = KeepErrno::save();
-    let Some(view) = View::of_real_file(polled) else {
-        hint(polled.as_raw_fd()).map(|(word, bit)| word.fetch_and(!bit, Relaxed));
-        return None;
-    };
-    let view = render(view, Some(&Figures::of(view)?), OFlags::empty())?;
-    copy_position(polled, view.as_fd()).map(|()| view)
-}
-
-/// Moves a polled descriptor on by what was read from its `view`.
-pub fn advance(polled: BorrowedFd, view: OwnedFd) {
-    copy_position(view.as_fd(), polled);
+pub fn release(view: RawFd) -> Option<()> {
+    (!STAND_INS.is_empty() && !sandbox::is_closed()).then_some(())?;
+    sys::with_descriptor(find(view)?, |file| {
+        sys::close(file);
+        Some(())
+    })
 }

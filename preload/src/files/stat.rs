@@ -8,18 +8,17 @@
 //! ```
 
 use super::names::View;
-use super::text::{Output, read_lines};
-use crate::cpu_set::CpuSet;
 use crate::cpu_times::{Spent, Times};
+use crate::text::{Output, read_lines};
 
 /// The file's unit is a hundredth of a second on every processor that we are built for.
 const MICROS_PER_TICK: u64 = 10_000;
 
 #[inline(never)]
-pub fn write(out: &mut Output, view: View, shown: &CpuSet, times: &Times) -> Option<()> {
+pub fn write(out: &mut Output, view: &View, count: usize, times: &Times) -> Option<()> {
     out.bytes(b"cpu ")?;
     write_ticks(out, times.of_all)?;
-    for cpu in shown.members() {
+    for cpu in 0..count {
         out.format(format_args!("cpu{cpu}"))?;
         write_ticks(out, times.of_each)?;
     }

@@ -1,37 +1,36 @@
-//! This process's `/proc/PID/status`, from which some programs take their affinity mask:
+//! This process's `/proc/PID/status`, from which GNU parallel and scripts take their mask:
 //!
 //! ```text
 //! Cpus_allowed:    00000000,000000ff
 //! Cpus_allowed_list:    0-7
 //! ```
+//!
+//! Its other lines follow what the program does, so no read may get an old text. We cannot promise
+//! that of a stream, and so `fopen` gives the real file.
 
 use super::names::View;
-use super::text::{Output, read_lines};
-use crate::cpus::Cpus;
+use super::topology::{hex_digits, write_mask};
+use crate::cpu_set::CpuSet;
+use crate::fold::Fold;
 use crate::sys;
+use crate::text::{Output, read_lines};
 
-/// `None` unless `process` is this one, and its mask is one to trim.
-pub fn cpus_to_show(process: usize) -> Option<Cpus> {
-    let cpus = (process == sys::process_id() as usize).then(Cpus::get)??;
-    (sys::real_affinity()?.len() > cpus.count).then_some(cpus)
+/// `None` unless `process` is this one, and its mask shows as other ids than it has.
+#[inline(never)]
+pub fn ids_to_show(process: usize) -> Option<CpuSet> {
+    let fold = (process == sys::process_id() as usize).then(Fold::get)??;
+    let real = sys::real_affinity()?;
+    fold.ids_of(&real).filter(|ids| ids.words() != real.words())
 }
 
 #[inline(never)]
-pub fn write(out: &mut Output, view: View, cpus: Cpus) -> Option<()> {
-    let mut mask = sys::real_affinity()?;
-    cpus.trim(&mut mask);
+pub fn write(out: &mut Output, view: &View, ids: &CpuSet) -> Option<()> {
     read_lines(view.open_real()?, &mut |line| match line.key_and_value() {
         Some((b"Cpus_allowed", real)) => {
             out.bytes(b"Cpus_allowed:\t")?;
-            let mut place = real.iter().filter(|&&byte| byte != b',').count();
-            for &byte in real {
-                place -= usize::from(byte != b',');
-                let digit = mask.words().get(place / 8)? >> (place % 8 * 4) & 0xf;
-                out.bytes(&[if byte == b',' { byte } else { char::from_digit(digit, 16)? as u8 }])?;
-            }
-            out.bytes(b"\n")
+            write_mask(out, ids, hex_digits(real).count())
         }
-        Some((b"Cpus_allowed_list", _)) => out.format(format_args!("Cpus_allowed_list:\t{mask}\n")),
+        Some((b"Cpus_allowed_list", _)) => out.format(format_args!("Cpus_allowed_list:\t{ids}\n")),
         _ => out.bytes(line.text),
     })
 }

@@ -3,9 +3,12 @@
 mod clock;
 mod next;
 mod objects;
+#[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
+mod old_glibc;
 
 pub use clock::uptime;
 pub use next::Next;
+pub use objects::is_a_later_copy;
 
 use crate::cpu_set::CpuSet;
 use core::ffi::{CStr, c_char, c_int, c_long};
@@ -43,29 +46,43 @@ pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
     buffer.get(..len)
 }
 
+pub fn thread_id() -> c_long {
+    // SAFETY: `gettid` takes no arguments.
+    unsafe { libc::syscall(libc::SYS_gettid) }
+}
+
 pub fn process_id() -> c_long {
     // SAFETY: `getpid` takes no arguments.
     unsafe { libc::syscall(libc::SYS_getpid) }
 }
 
-/// Whether `id`, as `sched_getaffinity` takes it, names a thread of this process.
-pub fn is_own_thread(id: libc::pid_t) -> bool {
-    let (_errno, id) = (KeepErrno::save(), c_long::from(id));
-    // SAFETY: signal 0 is not sent; the kernel only looks for the thread in the group.
-    id == 0
-        || id == process_id()
-        || unsafe { libc::syscall(libc::SYS_tgkill, process_id(), id, 0) == 0 }
+/// The fourth argument by which a `syscall(SYS_sched_getaffinity, …)` asks our wrapper for the
+/// real mask, as the linked library and the tool also do. It depends on the mask's address, so that
+/// one left behind in a register does not match a program's call.
+pub fn asks_for_the_real(mask: *mut u8) -> usize {
+    !mask.addr()
 }
 
 /// The main thread's real mask, which is empty if the kernel will not say.
 pub fn real_affinity() -> Option<CpuSet> {
-    let mut set = CpuSet::empty()?;
-    let mask = set.as_mask_mut();
+    let (_errno, mut set) = (KeepErrno::save(), CpuSet::empty()?);
+    let (size, mask) = (set.as_mask_mut().len(), set.as_mask_mut().as_mut_ptr());
+    let call = libc::SYS_sched_getaffinity;
     // SAFETY: the kernel writes at most the given size.
-    unsafe {
-        libc::syscall(libc::SYS_sched_getaffinity, process_id(), mask.len(), mask.as_mut_ptr())
-    };
+    unsafe { libc::syscall(call, process_id(), size, mask, asks_for_the_real(mask)) };
     Some(set)
+}
+
+/// Closes a descriptor that we opened in an earlier call.
+pub fn close(descriptor: BorrowedFd) {
+    // SAFETY: the caller has checked with the kernel that the number is still ours.
+    drop(unsafe { OwnedFd::from_raw_fd(descriptor.as_raw_fd()) });
+}
+
+/// Passes `take` the descriptor with this number, which need not be open.
+pub fn with_descriptor<T>(number: usize, take: impl FnOnce(BorrowedFd) -> Option<T>) -> Option<T> {
+    // SAFETY: it is not -1, and if it is closed the calls on it fail.
+    take(unsafe { BorrowedFd::borrow_raw(number.try_into().ok()?) })
 }
 
 /// Whether the process can read the byte at `address`.
@@ -94,6 +111,8 @@ pub fn replace(descriptor: BorrowedFd, file: &OwnedFd) -> Option<()> {
 }
 
 /// Sets `errno` to say that there is no such function, and returns `result`.
+#[cold]
+#[inline(never)]
 pub fn unsupported<T>(result: T) -> T {
     set_errno(libc::ENOSYS);
     result

@@ -20,14 +20,17 @@ impl Next {
         Self(OnceNonZeroUsize::new())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn get(&self, name: &'static str) -> Option<NonZeroUsize> {
-        Some(self.0.get().unwrap_or_else(|| self.look_up(name))).filter(|&found| found != ABSENT)
+        self.0.get().filter(|&found| found > ABSENT).or_else(|| self.look_up(name))
     }
 
     #[cold]
     #[inline(never)]
-    fn look_up(&self, name: &str) -> NonZeroUsize {
+    fn look_up(&self, name: &str) -> Option<NonZeroUsize> {
+        if self.0.get() == Some(ABSENT) {
+            return None;
+        }
         // musl dropped the names with `64`, and its linker maps them only if nothing defines them.
         let without_64: ArrayVec<u8, 32> =
             name.bytes().filter(|byte| !b"64".contains(byte)).take(32).collect();
@@ -35,10 +38,10 @@ impl Next {
             .or_else(|| find(name.as_bytes(), Versions::Any))
             .or_else(|| find(&without_64, Versions::Default));
         // Before glibc 2.34 these are in libpthread, which the program may yet load.
-        if address.is_none() && name.starts_with("pthread_") {
-            return ABSENT;
+        if address.is_some() || !name.starts_with("pthread_") {
+            let _ = self.0.set(address.unwrap_or(ABSENT));
         }
-        self.0.get_or_init(|| address.unwrap_or(ABSENT))
+        address
     }
 }
 

@@ -12,6 +12,7 @@ use libc::{Elf64_Ehdr as FileHeader, Elf64_Phdr as Segment, Elf64_Sym as Symbol}
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
+const DT_SONAME: usize = 14;
 const DT_DEBUG: usize = 21;
 const DT_GNU_HASH: usize = 0x6fff_fef5;
 const DT_VERSYM: usize = 0x6fff_fff0;
@@ -51,22 +52,32 @@ pub enum Versions {
     Any,
 }
 
-/// The first object after this one that exports a function `name`, and that function.
+/// The loaded objects, in the order in which symbols are looked up.
 ///
 /// The list comes from the program's `DT_DEBUG`. The symbol `_r_debug` would not do, as a program
 /// may define its own.
-#[inline(never)]
-pub fn find_later(name: &[u8], wanted: Versions) -> Option<(Object, NonZeroUsize)> {
+fn loaded() -> Option<impl Iterator<Item = &'static Object>> {
     let list = Object::program()?.entry(DT_DEBUG)? as *const Rendezvous;
     // SAFETY: the dynamic linker sets the entry and the list before any of our code runs, and
     // objects that were loaded with the program never go. A search gets past those only for a name
     // that libc lacks; it then counts on no `dlclose` at that moment, as the list's lock can hang.
     unsafe {
-        core::iter::successors(list.as_ref()?.first.as_ref(), |object| object.next.as_ref())
-            .skip_while(|object| !ptr::eq(object.dynamic, &raw const _DYNAMIC))
-            .skip(1)
-            .find_map(|object| Some((*object, object.function(name, wanted)?)))
+        Some(core::iter::successors(list.as_ref()?.first.as_ref(), |object| object.next.as_ref()))
     }
+}
+
+/// The first object after this one that exports a function `name`, and that function.
+#[inline(never)]
+pub fn find_later(name: &[u8], wanted: Versions) -> Option<(Object, NonZeroUsize)> {
+    let mut later = loaded()?.skip_while(|object| !object.is_this_library()).skip(1);
+    later.find_map(|object| Some((*object, object.function(name, wanted)?)))
+}
+
+/// Whether another file of this library comes before this one.
+#[inline(never)]
+pub fn is_a_later_copy() -> bool {
+    let is_a_copy = |object: &&Object| object.soname() == Some(c"liboslimits_preload.so");
+    loaded().and_then(|mut all| all.find(is_a_copy)).is_some_and(|first| !first.is_this_library())
 }
 
 impl Object {
@@ -83,7 +94,8 @@ impl Object {
     /// The C library, known by a function that no other library has reason to replace.
     pub fn c_library() -> Option<Self> {
         let listed = find_later(b"getauxval", Versions::Any).map(|(object, _)| object);
-        listed.or_else(|| Self::around(libc::getauxval as *const () as usize))
+        // Not around `getauxval`, which is ours on x86-64, and which an old glibc lacks.
+        listed.or_else(|| Self::around(libc::getrlimit as *const () as usize))
     }
 
     /// The object with `code` in it, found without the list: its ELF header is the nearest below.
@@ -106,6 +118,16 @@ impl Object {
         let section = segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?;
         let dynamic = base.wrapping_add(section.p_vaddr as usize) as _;
         Some(Self { base, name: ptr::null(), dynamic, next: ptr::null() })
+    }
+
+    fn is_this_library(&self) -> bool {
+        ptr::eq(self.dynamic, &raw const _DYNAMIC)
+    }
+
+    fn soname(&self) -> Option<&CStr> {
+        let (offset, names) = (self.entry(DT_SONAME)?, self.table::<c_char>(DT_STRTAB)?);
+        // SAFETY: the entry is the offset of a C string in that table.
+        Some(unsafe { CStr::from_ptr(names.add(offset)) })
     }
 
     #[inline(never)]

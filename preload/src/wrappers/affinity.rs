@@ -1,41 +1,61 @@
-//! The calls that read and write affinity masks.
+//! The calls that read and write affinity masks, and that tell which CPU a thread is on.
 
-use crate::cpus::Cpus;
+use crate::cpu_set::CpuSet;
+use crate::fold::{self, Fold};
 use crate::sys::unsupported;
-use crate::{affinity, sys};
-use core::ffi::{c_int, c_void};
+use crate::{sandbox, sys};
+use core::ffi::{c_int, c_long, c_uint, c_void};
 use core::slice;
-use libc::{ENOSYS, pid_t, pthread_t};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use libc::{EINVAL, ENOSYS, pid_t, pthread_t};
+use oslimits::internal::KeepErrno;
 
 wrap!(
     sched_getaffinity: fn(id: pid_t, size: usize, mask: *mut u8) -> c_int,
     else unsupported(-1),
-    |real| read(size, mask, id, &|size, mask| real(id, size, mask))
+    |real| read(size, mask, &|size, mask| real(id, size, mask))
 );
 
 wrap!(
     sched_setaffinity: fn(id: pid_t, size: usize, mask: *mut u8) -> c_int,
     else unsupported(-1),
-    |real| write(size, mask, &|size, mask| real(id, size, mask))
+    |real| write(size, mask, Some(&of_task(id)), &|size, mask| real(id, size, mask))
 );
 
 // Without libpthread, an old glibc has none of these, and no thread but the caller.
 wrap!(
     pthread_getaffinity_np: fn(thread: pthread_t, size: usize, mask: *mut u8) -> c_int,
     else error_number(sched_getaffinity(0, size, mask)),
-    |real| read(size, mask, 0, &|size, mask| real(thread, size, mask))
+    |real| read(size, mask, &|size, mask| real(thread, size, mask))
 );
 
 wrap!(
     pthread_setaffinity_np: fn(thread: pthread_t, size: usize, mask: *mut u8) -> c_int,
     else error_number(sched_setaffinity(0, size, mask)),
-    |real| write(size, mask, &|size, mask| real(thread, size, mask))
+    |real| write(size, mask, Some(&of_thread(thread)), &|size, mask| real(thread, size, mask))
+);
+
+wrap!(
+    pthread_attr_getaffinity_np: fn(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int,
+    else ENOSYS,
+    |real| read(size, mask, &|size, mask| real(attributes, size, mask))
 );
 
 wrap!(
     pthread_attr_setaffinity_np: fn(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int,
     else ENOSYS,
-    |real| write(size, mask, &|size, mask| real(attributes, size, mask))
+    |real| write(size, mask, None, &|size, mask| real(attributes, size, mask))
+);
+
+wrap!(sched_getcpu: fn() -> c_int, else unsupported(-1), |real| {
+    let cpu = real();
+    usize::try_from(cpu).ok().and_then(fold::id_of_running).map_or(cpu, |id| id as c_int)
+});
+
+wrap!(
+    getcpu: fn(cpu: *mut c_uint, node: *mut c_uint) -> c_int,
+    else super::syscall::syscall(libc::SYS_getcpu, cpu as _, node as _, 0, 0, 0, 0) as c_int,
+    |real| show_running(cpu, real(cpu, node))
 );
 
 /// A real function, with its first argument filled in.
@@ -43,6 +63,27 @@ type Call<'a> = &'a dyn Fn(usize, *mut u8) -> c_int;
 
 fn error_number(status: c_int) -> c_int {
     if status == 0 { 0 } else { sys::errno() }
+}
+
+/// What reads a task's real mask.
+pub fn of_task(id: pid_t) -> impl Fn(usize, *mut u8) -> c_int {
+    let call = libc::SYS_sched_getaffinity;
+    // SAFETY: a `Call` is given a mask of that size.
+    move |size, mask| unsafe {
+        libc::syscall(call, c_long::from(id), size, mask, sys::asks_for_the_real(mask)).min(0) as _
+    }
+}
+
+/// What reads a thread's real mask.
+fn of_thread(thread: pthread_t) -> impl Fn(usize, *mut u8) -> c_int {
+    static NEXT: sys::Next = sys::Next::new();
+    type Real = unsafe extern "C" fn(pthread_t, usize, *mut u8) -> c_int;
+    move |size, mask| {
+        // SAFETY: the function has this signature, and a `Call` is given a mask of that size.
+        NEXT.get("pthread_getaffinity_np").map_or(ENOSYS, |real| unsafe {
+            core::mem::transmute::<usize, Real>(real.get())(thread, size, mask)
+        })
+    }
 }
 
 /// The size and the mask that the caller means.
@@ -53,49 +94,102 @@ fn error_number(status: c_int) -> c_int {
 fn as_meant(size: usize, mask: *mut u8) -> (usize, *mut u8) {
     const LOWEST_ADDRESS: usize = 0x1_0000;
     let had_that_version = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
-    if had_that_version && size >= LOWEST_ADDRESS && sys::is_mapped(size) {
+    if had_that_version && size >= LOWEST_ADDRESS && (sandbox::is_closed() || sys::is_mapped(size))
+    {
         return (size_of::<libc::cpu_set_t>(), size as *mut u8);
     }
     (size, mask)
 }
 
-/// Trims what `get` reads, if `id` is a thread of this process.
+/// Puts ids in place of the real CPUs that `get` reads.
 ///
 /// # Safety
 ///
-/// `get` must fill the whole mask when it returns 0.
+/// `mask` must hold `size` bytes, which `get` must fill when it returns 0.
 #[inline(never)]
-unsafe fn read(size: usize, mask: *mut u8, id: pid_t, get: Call) -> c_int {
-    let (size, mask) = as_meant(size, mask);
+unsafe fn read(size: usize, mask: *mut u8, get: Call) -> c_int {
+    let ((size, mask), errno) = (as_meant(size, mask), sys::errno());
     let status = get(size, mask);
-    if status == 0
-        && let Some(cpus) = Cpus::get()
-        && sys::is_own_thread(id)
-    {
+    if status == 0 {
         // SAFETY: `get` has just written those bytes.
-        affinity::trim(unsafe { slice::from_raw_parts_mut(mask, size) }, cpus);
+        show(unsafe { slice::from_raw_parts_mut(mask, size) });
+        return 0;
+    }
+    // A mask that was sized by our count may be too small for the machine's CPUs.
+    if (status == EINVAL || status < 0 && sys::errno() == EINVAL)
+        && !mask.is_null()
+        && size.is_multiple_of(size_of::<c_long>())
+        && let Some(fold) = Fold::get().filter(|fold| fold.groups().div_ceil(8) <= size)
+        && let Some(ids) = whole_mask(get).and_then(|real| fold.ids_of(&real))
+    {
+        // SAFETY: the caller vouches for the size.
+        ids.copy_to(unsafe { slice::from_raw_parts_mut(mask, size) });
+        sys::set_errno(errno);
+        return 0;
     }
     status
 }
 
-/// Calls `set` with the real mask if `mask` is one that we trimmed, and else with `mask`.
+fn whole_mask(get: Call) -> Option<CpuSet> {
+    let (_errno, mut real) = (KeepErrno::save(), CpuSet::empty()?);
+    let mask = real.as_mask_mut();
+    (get(mask.len(), mask.as_mut_ptr()) == 0).then_some(real)
+}
+
+/// Puts ids in place of the real CPUs in `mask`.
+#[inline(never)]
+pub fn show(mask: &mut [u8]) -> Option<()> {
+    Fold::get()?.ids_of(&CpuSet::from_mask(mask)?).map(|ids| ids.copy_to(mask))
+}
+
+/// # Safety
+///
+/// `status` must be the result of a `getcpu` that was given `cpu`.
+pub unsafe fn show_running(cpu: *mut c_uint, status: c_int) -> c_int {
+    if status == 0
+        // SAFETY: the pointer is followed only after the kernel has written there.
+        && let Some(cpu) = unsafe { cpu.as_mut() }
+        && let Some(id) = fold::id_of_running(*cpu as usize)
+    {
+        *cpu = id as c_uint;
+    }
+    status
+}
+
+/// Calls `set` with the real CPUs that `mask` stands for. `get` reads the mask that it replaces.
 ///
 /// # Safety
 ///
 /// `mask` must be null or hold `size` bytes.
 #[inline(never)]
-unsafe fn write(size: usize, mask: *mut u8, set: Call) -> c_int {
+pub unsafe fn write(size: usize, mask: *mut u8, get: Option<Call>, set: Call) -> c_int {
     let (size, mask) = as_meant(size, mask);
-    if affinity::any_was_trimmed()
-        && !mask.is_null()
+    if !mask.is_null()
+        && let Some(fold) = Fold::get()
         // SAFETY: the caller vouches for the size.
-        && let Some(mut real) = affinity::real_mask(unsafe { slice::from_raw_parts(mask, size) })
+        && let Some(mut real) = real_cpus(fold, unsafe { slice::from_raw_parts(mask, size) }, get)
     {
         // No shorter than the caller's, and no longer than needed: `pthread_attr_getaffinity_np`
         // and old C libraries look at the whole size.
+        let needed = real.end().div_ceil(64) * 8;
         let real = real.as_mask_mut();
-        let used = real.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-        return set(used.next_multiple_of(8).max(size).min(real.len()), real.as_mut_ptr());
+        return set(needed.max(size).min(real.len()), real.as_mut_ptr());
     }
     set(size, mask)
+}
+
+#[inline(never)]
+fn real_cpus(fold: Fold, mask: &[u8], get: Option<Call>) -> Option<CpuSet> {
+    static HAS_USED_REAL_IDS: AtomicBool = AtomicBool::new(false);
+    let ids = CpuSet::from_mask(mask)?;
+    let Some(groups) = fold.cpus_of(&ids) else {
+        HAS_USED_REAL_IDS.store(true, Relaxed);
+        return None;
+    };
+    // Unless the program has itself pinned to a part of a group, someone else has. Writing back
+    // what was read must not undo that.
+    let get = get.filter(|_| !HAS_USED_REAL_IDS.load(Relaxed) && !sandbox::is_closed());
+    let shows_the_same =
+        |real: &CpuSet| fold.ids_of(real).is_some_and(|it| it.words() == ids.words());
+    get.and_then(whole_mask).filter(shows_the_same).or(Some(groups))
 }

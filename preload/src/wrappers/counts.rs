@@ -1,13 +1,13 @@
-//! The calls that count CPUs and memory. Those that count configured CPUs must never fall:
+//! The calls that count CPUs, memory and load. Those that count configured CPUs must never fall:
 //! programs index arrays of that size by `sched_getcpu`, and drop their locks if it is 1.
 
-use crate::cpus::Cpus;
-use crate::memory;
+use crate::figures::Bytes;
 use crate::sys::{self, unsupported};
-use core::ffi::{c_int, c_long, c_ulong};
+use crate::{cpus, load};
+use core::ffi::{c_double, c_int, c_long, c_ulong};
 
 fn cpu_count() -> Option<c_int> {
-    Cpus::get()?.count.try_into().ok()
+    cpus::online()?.try_into().ok()
 }
 
 /// musl counts the CPUs of the thread's mask as the configured ones. Those can be fewer than we
@@ -24,8 +24,8 @@ wrap!(sysconf: fn(name: c_int) -> c_long, else unsupported(-1), |real| {
     let ours = match name {
         libc::_SC_NPROCESSORS_ONLN => cpu_count().map(c_long::from),
         libc::_SC_NPROCESSORS_CONF => Some(configured_count(real(name))),
-        libc::_SC_PHYS_PAGES => pages(memory::total()),
-        libc::_SC_AVPHYS_PAGES => pages(memory::free()),
+        libc::_SC_PHYS_PAGES => pages(Bytes::Total.get()),
+        libc::_SC_AVPHYS_PAGES => pages(Bytes::Free.get()),
         _ => None,
     };
     ours.unwrap_or_else(|| real(name))
@@ -36,18 +36,32 @@ wrap!(get_nprocs: fn() -> c_int, else 1, |real| cpu_count().unwrap_or_else(|| re
 wrap!(get_nprocs_conf: fn() -> c_int, else 1, |real| configured_count(real().into()) as c_int);
 
 wrap!(get_phys_pages: fn() -> c_long, else unsupported(-1), |real| {
-    pages(memory::total()).unwrap_or_else(|| real())
+    pages(Bytes::Total.get()).unwrap_or_else(|| real())
 });
 
 wrap!(get_avphys_pages: fn() -> c_long, else unsupported(-1), |real| {
-    pages(memory::free()).unwrap_or_else(|| real())
+    pages(Bytes::Free.get()).unwrap_or_else(|| real())
+});
+
+wrap!(getloadavg: fn(loads: *mut c_double, most: c_int) -> c_int, else unsupported(-1), |real| {
+    let count = real(loads, most);
+    for (index, ours) in load::averages().into_iter().flatten().take(count.max(0) as usize).enumerate() {
+        *loads.add(index) = (*loads.add(index)).min(ours as c_double / load::ONE as c_double);
+    }
+    count
 });
 
 wrap!(sysinfo: fn(info: *mut libc::sysinfo) -> c_int, else unsupported(-1), |real| {
     let status = real(info);
-    if status == 0 && let Some(total) = memory::total() {
-        let free = oslimits::available_memory().min(total);
-        let (shared, [swap, free_swap]) = (memory::shared().min(total - free), memory::swap());
+    if status == 0 && let Some(averages) = load::averages() {
+        for (shown, ours) in (*info).loads.iter_mut().zip(averages) {
+            *shown = c_ulong::try_from(ours).map_or(*shown, |ours| ours.min(*shown));
+        }
+    }
+    if status == 0 && let Some(total) = Bytes::Total.get() {
+        let bytes = |figure: Bytes, most: u64| figure.get().unwrap_or(0).min(most);
+        let (free, swap) = (bytes(Bytes::Free, total), bytes(Bytes::Swap, u64::MAX));
+        let (shared, free_swap) = (bytes(Bytes::Shared, total - free), bytes(Bytes::FreeSwap, swap));
         // Field by field, as the struct's padding differs between C libraries.
         let unit = u64::from((*info).mem_unit).max(1);
         let units = |bytes: u64| c_ulong::try_from(bytes / unit).unwrap_or(c_ulong::MAX);

@@ -36,11 +36,14 @@ macro_rules! wrap {
 
 mod affinity;
 mod counts;
+mod descriptors;
 mod open;
 mod read;
 mod rewind;
 mod sanitizer;
 mod status;
+mod streams;
+mod syscall;
 
 use core::ffi::c_int;
 use oslimits::internal::KeepErrno;

@@ -1,6 +1,7 @@
 //! The calls that open files. The real call goes first, so libc and the kernel judge the
 //! arguments and choose the number; then a view takes the place of what they opened.
 
+use super::descriptors::closing_stream;
 use super::rewind::refresh_stream;
 use super::{borrow, borrow_from};
 use crate::files::{self, Named};
@@ -53,6 +54,7 @@ wrap!(
     freopen, freopen64: fn(path: *const c_char, mode: *const c_char, old: *mut FILE) -> *mut FILE,
     else unsupported(null_mut()),
     |real| {
+        closing_stream(old);
         let stream = real(path, mode, old);
         if path.is_null() { refresh_stream(stream) } else { _ = opened_stream(path, stream) }
         stream
@@ -69,7 +71,7 @@ unsafe fn opened(path: *const c_char, descriptor: c_int) -> c_int {
         if let Some(file) = borrow(descriptor)
             && let Some(named) = Named::by(CStr::from_ptr(path).to_bytes())
         {
-            files::show_view(named, file);
+            files::show_view(named, file, false);
         }
     }
     descriptor
@@ -85,7 +87,7 @@ unsafe fn opened_stream(path: *const c_char, stream: *mut FILE) -> *mut FILE {
             && let Some(named) = Named::by(CStr::from_ptr(path).to_bytes())
             && let Some(file) = borrow_from(stream)
         {
-            files::show_view(named, file);
+            files::show_view(named, file, true);
         }
     }
     stream

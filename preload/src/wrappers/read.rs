@@ -1,34 +1,14 @@
-//! The calls that read. One that names offset 0 starts a view again, and one on a descriptor that
-//! is [polled](crate::files::polled) is served from a view made for the occasion.
+//! The calls that read. One that starts at offset 0 of a view gets fresh figures.
 
 use super::borrow;
-use super::rewind::refresh;
-use crate::files::{self, OpenView, polled};
+use crate::files::{OpenView, hints};
 use crate::sys::{self, unsupported};
 use core::ffi::{c_int, c_long, c_uint, c_void};
-use libc::{EPERM, EPOLL_CTL_ADD, off_t};
-use rustix::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use libc::off_t;
+use rustix::fd::{FromRawFd, IntoRawFd, OwnedFd};
 
 /// The offset by which `preadv2` means the descriptor's own.
 const CURRENT: i64 = -1;
-
-wrap!(
-    epoll_ctl: fn(set: c_int, action: c_int, file: c_int, event: *mut c_void) -> c_int,
-    else unsupported(-1),
-    |real| {
-        let before = sys::errno();
-        let status = real(set, action, file, event);
-        if status != 0
-            && action == EPOLL_CTL_ADD
-            && sys::errno() == EPERM
-            && borrow(file).and_then(polled::make_pollable).is_some()
-        {
-            sys::set_errno(before);
-            return real(set, action, file, event);
-        }
-        status
-    }
-);
 
 wrap!(read: fn(file: c_int, to: *mut c_void, size: usize) -> isize, else unsupported(-1), |real| {
     read_at(file, CURRENT, |file| real(file, to, size))
@@ -104,11 +84,10 @@ wrap!(
 unsafe fn refresh_if_at_start<Offset: Into<i64>>(file: c_int, at: *mut Offset) {
     // SAFETY: the borrow ends here, and the pointer is followed only after the kernel has done so.
     unsafe {
-        if !at.is_null()
-            && let Some(view) = borrow(file).and_then(OpenView::behind)
-            && sys::is_mapped(at.addr())
-            && at.read_unaligned().into() == 0
-        {
+        let Some(view) = borrow(file).and_then(OpenView::behind) else { return };
+        if at.is_null() {
+            view.before_read();
+        } else if sys::is_mapped(at.addr()) && at.read_unaligned().into() == 0 {
             view.refresh();
         }
     }
@@ -119,7 +98,7 @@ unsafe fn refresh_if_at_start<Offset: Into<i64>>(file: c_int, at: *mut Offset) {
 /// `file` must be the wrapper's argument.
 #[inline(always)]
 unsafe fn read_at(file: c_int, at: i64, read: impl Fn(c_int) -> isize) -> isize {
-    if !files::any_view_was_opened() {
+    if !hints::may_be_a_view(file) {
         return read(file);
     }
     // A bare number, as the thread can be cancelled in `read`, which no destructor may be waiting for.
@@ -127,38 +106,28 @@ unsafe fn read_at(file: c_int, at: i64, read: impl Fn(c_int) -> isize) -> isize 
     let source = unsafe { start_reading(file, at) };
     let count = read(source);
     if source != file {
-        // SAFETY: likewise, and `start_reading` has opened the other.
-        unsafe { finish_reading(file, source) };
+        // SAFETY: `start_reading` has opened it, and nothing else owns it.
+        drop(unsafe { OwnedFd::from_raw_fd(source) });
     }
     count
 }
 
-/// The descriptor to read from: `file`, or a new one if that is polled.
+/// The descriptor to read from. Threads may share a view if they name the offset, so each of those
+/// gets a copy that no other is refreshing.
 ///
 /// # Safety
 ///
 /// As for [`read_at`].
 #[inline(never)]
 unsafe fn start_reading(file: c_int, at: i64) -> c_int {
-    // SAFETY: both borrows end here.
-    unsafe {
-        if polled::may_be(file) {
-            return borrow(file).and_then(polled::view_of).map_or(file, IntoRawFd::into_raw_fd);
-        }
-        if at == 0 {
-            refresh(file);
-        }
+    // SAFETY: the borrow ends here.
+    let Some(view) = unsafe { borrow(file) }.and_then(OpenView::behind) else { return file };
+    match at {
+        0 => return view.refresh().map_or(file, |(_, text)| text.into_raw_fd()),
+        CURRENT => view.before_read(),
+        _ => {}
     }
     file
-}
-
-/// # Safety
-///
-/// `view` must be the new descriptor that [`start_reading`] gave for `file`.
-#[inline(never)]
-unsafe fn finish_reading(file: c_int, view: c_int) {
-    // SAFETY: `file` is open, as it has a view, and nothing else owns that.
-    unsafe { polled::advance(BorrowedFd::borrow_raw(file), OwnedFd::from_raw_fd(view)) }
 }
 
 /// What `_FORTIFY_SOURCE` promises of a read's size.

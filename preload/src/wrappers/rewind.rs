@@ -51,10 +51,10 @@ wrap!(rewind: fn(stream: *mut FILE) -> (), else unsupported(()), |real| {
 /// # Safety
 ///
 /// `file` must be the wrapper's argument.
-pub unsafe fn refresh(file: c_int) {
+unsafe fn refresh(file: c_int) {
     // SAFETY: the borrow ends here.
     if let Some(view) = unsafe { borrow(file) }.and_then(OpenView::behind) {
-        view.refresh();
+        view.rewound();
     }
 }
 
@@ -86,7 +86,7 @@ pub unsafe fn refresh_stream(stream: *mut FILE) {
             // This drops what stdio has read ahead, and moves the descriptor back by as much.
             libc::fflush(stream);
             if rustix::fs::tell(file) == Ok(0) {
-                view.refresh();
+                view.rewound();
             }
         }
     }

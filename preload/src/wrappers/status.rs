@@ -2,7 +2,7 @@
 //! refuses a file whose descriptor and path disagree.
 
 use super::borrow;
-use crate::files::{self, OpenView};
+use crate::files::{self, OpenView, hints};
 use crate::sys::unsupported;
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use rustix::fd::{AsRawFd, OwnedFd};
@@ -68,7 +68,7 @@ wrap_with_status!(libc::stat64: fstat64, __fxstat64, fstatat64, __fxstatat64);
 wrap!(
     __fstat64_time64: fn(file: c_int, status: *mut c_void) -> c_int,
     else unsupported(-1),
-    |real| describe(file, |file| real(file, status), || true)
+    |real| describe(file, |file| real(file, status), || hints::may_be_a_view(file))
 );
 
 #[cfg(target_pointer_width = "32")]
@@ -76,7 +76,9 @@ wrap!(
     __fstatat64_time64:
         fn(file: c_int, path: *const c_char, status: *mut c_void, flags: c_int) -> c_int,
     else unsupported(-1),
-    |real| describe(file, |file| real(file, path, status, flags), || is_empty(path))
+    |real| describe(file, |file| real(file, path, status, flags), || {
+        is_empty(path) && hints::may_be_a_view(file)
+    })
 );
 
 wrap!(
@@ -91,11 +93,12 @@ wrap!(
 wrap!(
     fstatfs, fstatfs64: fn(file: c_int, status: *mut c_void) -> c_int,
     else unsupported(-1),
-    |real| describe(file, |file| real(file, status), || true)
+    |real| describe(file, |file| real(file, status), || hints::may_be_a_view(file))
 );
 
 /// Makes `call` on `file`, and again on the real file if that is a view. `may_be_a_view` looks at
-/// the first answer, so that other files cost no second system call.
+/// the first answer, so that other files cost no second system call. That is also how a program's
+/// inherited views become known.
 ///
 /// # Safety
 ///
@@ -123,7 +126,7 @@ unsafe fn describe(
 #[inline(never)]
 unsafe fn real_file_behind(file: c_int) -> Option<OwnedFd> {
     // SAFETY: the borrow ends here.
-    unsafe { borrow(file) }.and_then(OpenView::behind).and_then(OpenView::real_file)
+    unsafe { borrow(file) }.and_then(OpenView::recognise).and_then(OpenView::real_file)
 }
 
 /// # Safety

@@ -6,7 +6,8 @@ use crate::sys::{Input, Node, Scratch};
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom};
+use rustix::fs::{self, AtFlags, FileType, FlockOperation, Mode, OFlags, RawDir, SeekFrom};
+use rustix::io::Errno;
 
 /// A FIFO or a terminal in place of a file must neither block us nor become ours.
 const READ_ONLY: OFlags = OFlags::RDONLY
@@ -81,6 +82,28 @@ impl File {
             }
         }
         Ok(None)
+    }
+}
+
+/// Held against every process that locks the same file. The file's other users notice nothing.
+pub struct FileLock(File);
+
+impl FileLock {
+    /// Tries again for as long as another process has the lock and `wait` returns true.
+    pub fn take(file: File, wait: &mut dyn FnMut() -> bool) -> Option<Self> {
+        loop {
+            match fs::flock(&file.0, FlockOperation::NonBlockingLockExclusive) {
+                Ok(()) => return Some(Self(file)),
+                Err(error) => (error == Errno::WOULDBLOCK && wait()).then_some(())?,
+            }
+        }
+    }
+}
+
+impl Drop for FileLock {
+    // Closing would not be enough, as a child that was forked meanwhile has the descriptor too.
+    fn drop(&mut self) {
+        let _ = fs::flock(&self.0.0, FlockOperation::Unlock);
     }
 }
 

@@ -1,11 +1,17 @@
 //! Descriptors that stay open between reads, once the program has asked for that.
 //!
-//! The program may close any of them behind our back, and reuse its number. So before each use a
-//! descriptor must still be the file that we opened, and before it is closed it must bear our mark.
+//! The program may close any of them behind our back, at any moment, and reuse its number. So:
+//!
+//! - Before a read the descriptor must bear our mark. A file of the program's is then left alone,
+//!   which matters for a device, where even `pread` consumes or blocks.
+//! - A reading counts only if the descriptor is still our file afterwards. That takes an `fstat`,
+//!   which is dear, so a reading that equals the last verified one is taken as it is.
+//! - Before it is closed, a descriptor must be our file and bear our mark.
+//!
 //! Only files are kept: a directory would be a way out of a `chroot`.
 
 use super::{File, retry};
-use crate::base::Result;
+use crate::base::{Error, Result, combine, fingerprint};
 use crate::sys::{Input, KeepErrno, Label};
 use core::ffi::{c_int, c_long};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -13,13 +19,16 @@ use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU32, AtomicU64};
 use rustix::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd};
 use rustix::fs::{self, FileType};
 
+/// As many as there are signals, so that each slot has a mark of its own.
 const MAX_KEPT: usize = 64;
 
 /// The commands of `fcntl` that name the signal for a descriptor's asynchronous I/O, which these
 /// never do. That makes it a free field of the open file, to hold our mark.
 const F_SETSIG: c_int = 10;
 const F_GETSIG: c_int = 11;
-const MARK: c_int = 59;
+
+/// Longer readings are statistics, which differ each time.
+const MAX_COMPARED: usize = 1024;
 
 /// In a slot's state: the table holds the descriptor, and new readers may take it.
 const LISTED: u32 = 1;
@@ -33,6 +42,8 @@ struct Slot {
     descriptor: AtomicI32,
     /// The device and the inode.
     identity: [AtomicU64; 2],
+    /// A fingerprint of the last reading that was verified, or 0 if none is to be trusted.
+    reading: AtomicU64,
     group: AtomicU8,
 }
 
@@ -43,6 +54,7 @@ static TABLE: [Slot; MAX_KEPT] = [const {
         state: AtomicU32::new(0),
         descriptor: AtomicI32::new(0),
         identity: [AtomicU64::new(0), AtomicU64::new(0)],
+        reading: AtomicU64::new(0),
         group: AtomicU8::new(0),
     }
 }; MAX_KEPT];
@@ -66,6 +78,7 @@ pub fn give_up(group: Option<u8>) {
 }
 
 /// The file that was kept under `label`, unless it has been lost.
+#[inline(never)]
 pub fn find(label: Label) -> Option<Kept> {
     let has_key = |slot: &Slot| slot.key.load(Relaxed) == label.key | 1;
     TABLE.iter().filter(|slot| has_key(slot)).find_map(|slot| {
@@ -76,7 +89,11 @@ pub fn find(label: Label) -> Option<Kept> {
         has_key(slot).then_some(())?;
         // Asked of the kernel, as a child in a new pid namespace can have its parent's number.
         let is_owner = |id| u32::try_from(fcntl(slot.descriptor(), libc::F_GETOWN, 0)) == Ok(id);
-        if slot.holds_its_file() && label.process.is_none_or(is_owner) {
+        let seems_ours = match slot.reading.load(Relaxed) {
+            0 => slot.status().is_some_and(|status| status.is_linked),
+            _ => slot.has_mark(),
+        };
+        if seems_ours && label.process.is_none_or(is_owner) {
             return Some(file);
         }
         file.give_up();
@@ -85,6 +102,7 @@ pub fn find(label: Label) -> Option<Kept> {
 }
 
 /// Keeps `file`, or closes it if there is no room.
+#[inline(never)]
 pub fn keep(label: Label, File(mut file): File) -> Option<()> {
     let claim =
         |slot: &&Slot| slot.key.compare_exchange(0, label.key | 1, Acquire, Relaxed).is_ok();
@@ -93,13 +111,16 @@ pub fn keep(label: Label, File(mut file): File) -> Option<()> {
     if file.as_raw_fd() <= libc::STDERR_FILENO {
         file = rustix::io::fcntl_dupfd_cloexec(&file, libc::STDERR_FILENO + 1).ok()?;
     }
-    let (identity, _) = identify(file.as_fd())?;
-    let set = |command, value| (fcntl(file.as_fd(), command, value) == 0).then_some(());
-    set(F_SETSIG, MARK)?;
-    label.process.map_or(Some(()), |id| set(libc::F_SETOWN, id.cast_signed()))?;
-
+    let identity = Status::of(file.as_fd())?.identity;
     let slot = TABLE.iter().find(claim)?;
+    let set = |command, value| fcntl(file.as_fd(), command, value) == 0;
+    let set_owner = |id: u32| set(libc::F_SETOWN, id.cast_signed());
+    if !(label.process.is_none_or(set_owner) && set(F_SETSIG, slot.mark())) {
+        slot.key.store(0, Release);
+        return None;
+    }
     slot.identity.iter().zip(identity).for_each(|(field, number)| field.store(number, Relaxed));
+    slot.reading.store(0, Relaxed);
     slot.descriptor.store(file.into_raw_fd(), Relaxed);
     slot.group.store(label.group, Relaxed);
     slot.state.store(LISTED, SeqCst);
@@ -113,18 +134,25 @@ pub fn keep(label: Label, File(mut file): File) -> Option<()> {
 impl Slot {
     fn descriptor(&self) -> BorrowedFd<'_> {
         // SAFETY: the number is not -1. If the program has closed it, calls on it fail or are
-        // about another file, which `holds_its_file` finds out before anything is read or closed.
+        // about another file, which we find out before a reading counts or anything is closed.
         unsafe { BorrowedFd::borrow_raw(self.descriptor.load(Relaxed)) }
     }
 
-    /// Whether the descriptor is still our file, and if so whether that still has a name.
-    fn is_linked(&self) -> Option<bool> {
-        let (identity, is_linked) = identify(self.descriptor())?;
-        (identity == self.identity.each_ref().map(|field| field.load(Relaxed))).then_some(is_linked)
+    /// Tells this slot's descriptor from a later one of ours with the same number and file.
+    fn mark(&self) -> c_int {
+        let offset = core::ptr::from_ref(self).addr() - TABLE.as_ptr().addr();
+        (1 + offset / size_of::<Self>()) as c_int
     }
 
-    fn holds_its_file(&self) -> bool {
-        self.is_linked() == Some(true)
+    fn has_mark(&self) -> bool {
+        fcntl(self.descriptor(), F_GETSIG, 0) == self.mark().into()
+    }
+
+    /// The status of the file, if the descriptor is still the one that we opened.
+    #[inline(never)]
+    fn status(&self) -> Option<Status> {
+        let identity = self.identity.each_ref().map(|field| field.load(Relaxed));
+        Status::of(self.descriptor()).filter(|it| it.identity == identity && self.has_mark())
     }
 
     fn unlist(&self) {
@@ -135,7 +163,7 @@ impl Slot {
 
     #[cold]
     fn free(&self) {
-        if self.is_linked().is_some() && fcntl(self.descriptor(), F_GETSIG, 0) == MARK.into() {
+        if self.status().is_some() {
             // SAFETY: it is our file with our mark, and no other thread of ours has the slot.
             unsafe { rustix::io::close(self.descriptor.load(Relaxed)) }
         }
@@ -143,12 +171,27 @@ impl Slot {
     }
 }
 
-/// A regular file's device and inode, and whether it has a name.
-#[allow(clippy::useless_conversion, reason = "the fields' widths differ between targets")]
-fn identify(file: BorrowedFd) -> Option<([u64; 2], bool)> {
-    let stat = retry(|| fs::fstat(file)).ok()?;
-    (FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile)
-        .then(|| ([stat.st_dev.into(), stat.st_ino.into()], stat.st_nlink > 0))
+struct Status {
+    /// The device and the inode.
+    identity: [u64; 2],
+    /// Whether the file still has a name.
+    is_linked: bool,
+    /// The kernel's files have no size, and fail when they are gone. A plain file that has been
+    /// replaced reads as it always did.
+    is_generated: bool,
+}
+
+impl Status {
+    /// `None` for all but a regular file.
+    #[allow(clippy::useless_conversion, reason = "the fields' widths differ between targets")]
+    fn of(file: BorrowedFd) -> Option<Self> {
+        let stat = retry(|| fs::fstat(file)).ok()?;
+        (FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile).then(|| Self {
+            identity: [stat.st_dev.into(), stat.st_ino.into()],
+            is_linked: stat.st_nlink > 0,
+            is_generated: stat.st_size == 0,
+        })
+    }
 }
 
 fn fcntl(file: BorrowedFd, command: c_int, value: c_int) -> c_long {
@@ -172,10 +215,23 @@ impl Kept {
 }
 
 impl Input for Kept {
+    /// Fails with `EBADF` if the descriptor has been lost.
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
-        let count = retry(|| rustix::io::pread(self.slot.descriptor(), &mut *buffer, self.offset))?;
-        self.offset += count as u64;
-        Ok(count)
+        let slot = self.slot;
+        let count = retry(|| rustix::io::pread(slot.descriptor(), &mut *buffer, self.offset));
+        let bytes = buffer.get(..count.unwrap_or(0)).unwrap_or_default();
+        let reading = (1..=MAX_COMPARED)
+            .contains(&bytes.len())
+            .then(|| combine([self.offset, fingerprint(bytes)]) | 1);
+        if reading != Some(slot.reading.load(Relaxed)) {
+            let status = slot.status().filter(|it| it.is_linked).ok_or(Error::Os(libc::EBADF))?;
+            if status.is_generated && !bytes.is_empty() {
+                // An even number equals no reading.
+                slot.reading.store(reading.unwrap_or(2), Relaxed);
+            }
+        }
+        self.offset += bytes.len() as u64;
+        count
     }
 
     fn rewind(&mut self) -> Result<()> {

@@ -4,11 +4,12 @@ mod events;
 mod files;
 pub mod kept;
 pub mod own_memory;
+pub mod own_threads;
 mod pressure_watch;
 
 pub use super::unix::{now, with_variable};
 pub use events::Waker;
-pub use files::{File, Root};
+pub use files::{File, FileLock, Root};
 pub use pressure_watch::PressureWatch;
 
 use super::scratch::SLOT_SIZE;
@@ -49,6 +50,7 @@ fn own_id(call: c_long) -> u32 {
     u32::try_from(unsafe { libc::syscall(call) }).unwrap_or(0)
 }
 
+/// 0 if the kernel will not say.
 pub fn process_id() -> u32 {
     own_id(libc::SYS_getpid)
 }
@@ -91,7 +93,9 @@ pub fn affinity_count(thread: Thread) -> Result<u32> {
         // SAFETY: the kernel writes at most the given size to `mask`, and `errno` is this thread's.
         unsafe {
             let (call, size) = (libc::SYS_sched_getaffinity, size_of_val(&*mask));
-            match libc::syscall(call, id as c_long, size, mask.as_mut_ptr()) {
+            let mask = mask.as_mut_ptr();
+            // The kernel ignores a fourth argument. This one asks the preload for the real mask.
+            match libc::syscall(call, id as c_long, size, mask, !mask.addr()) {
                 ..0 => Err(Errno::from_raw_os_error(*errno_location())),
                 bytes => Ok(bytes as usize),
             }

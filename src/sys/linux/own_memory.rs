@@ -1,88 +1,104 @@
 //! What this very process has touched, whichever root stands in for `/`.
 
-use super::{Root, errno_location, process_id};
-use crate::sys::{Input, KeepErrno};
+use super::{File, Root, errno_location, retry};
+use crate::sys::{Growth, Input, KeepErrno, Page, Scratch};
 use core::ffi::{c_long, c_void};
 use core::ops::Range;
 use core::ptr;
-use rustix::event::{Timespec, poll};
+use rustix::fs::{self, SeekFrom};
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
-#[allow(clippy::useless_conversion, reason = "the width differs between targets")]
-fn page_size() -> u64 {
+/// In bytes.
+pub fn page_size() -> usize {
     let _errno = KeepErrno::save();
     // SAFETY: `getauxval` has no preconditions.
-    u64::from(unsafe { libc::getauxval(libc::AT_PAGESZ) }).max(4096)
+    (unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize).max(4096)
 }
 
-/// The anonymous memory that is resident now.
-pub fn resident() -> Option<u64> {
-    // Seven counts of pages, of which the second is all that are resident and the third is files'.
-    let mut line = [0u8; 96];
-    let length = Root::REAL.open(c"/proc/thread-self/statm").ok()?.read(&mut line).ok()?;
-    let mut counts = str::from_utf8(line.get(..length)?).ok()?.split(' ').map(str::parse::<u64>);
-    counts.nth(1)?.ok()?.checked_sub(counts.next()?.ok()?)?.checked_mul(page_size())
-}
-
-/// The most that has ever been resident, files included.
-pub fn peak_resident() -> Option<u64> {
+pub fn growth() -> Option<Growth> {
     let _errno = KeepErrno::save();
-    // The kernel's `rusage`: two times of two longs each, then the peak in KiB and 13 more.
+    // The kernel's `rusage`: two times of two longs each, then 14 counts.
     let mut usage: [c_long; 18] = [0; 18];
     // SAFETY: the kernel writes one `rusage`.
     let status =
         unsafe { libc::syscall(libc::SYS_getrusage, libc::RUSAGE_SELF, usage.as_mut_ptr()) };
-    u64::try_from(usage[4]).ok().filter(|_| status == 0)?.checked_mul(1024)
+    let [_, _, _, _, peak_kibibytes, _, _, _, minor, major, ..] = usage.map(|it| it as u64);
+    // Every process has had a fault, so a system that reports none does not count them.
+    let faults = Some(minor.wrapping_add(major)).filter(|&faults| faults > 0);
+    (status == 0).then_some(Growth { faults, peak: peak_kibibytes.saturating_mul(1024) })
 }
 
-/// True unless the kernel says that there is no such thread.
-pub fn has_thread(id: u32) -> bool {
-    let _errno = KeepErrno::save();
-    let [process, thread, no_signal] = [process_id(), id, 0].map(|number| number as c_long);
-    // SAFETY: signal 0 is never sent, and `errno` is this thread's.
-    unsafe {
-        libc::syscall(libc::SYS_tgkill, process, thread, no_signal) == 0
-            || *errno_location() != libc::ESRCH
+/// How many pages to ask about at once: their entries fill a scratch buffer.
+const BATCH: usize = 512;
+
+/// The process's page tables, as far as it may read them.
+pub struct PageTables {
+    /// One word for each page. gVisor has no such file, and a process that has changed its user may
+    /// not open it.
+    pagemap: Option<File>,
+    entries: Scratch<[u64; BATCH]>,
+    residency: Scratch<[u8; BATCH]>,
+}
+
+impl PageTables {
+    pub fn open() -> Option<Self> {
+        let pagemap = Root::REAL.open(c"/proc/thread-self/pagemap").ok();
+        Some(Self { pagemap, entries: Scratch::claim().ok()?, residency: Scratch::claim().ok()? })
     }
-}
 
-/// Sleeps for less than a second, or until a signal comes.
-pub fn let_others_touch(millis: u64) {
-    let _errno = KeepErrno::save();
-    let _ = poll(&mut [], Some(&Timespec { tv_sec: 0, tv_nsec: (millis * 1_000_000) as _ }));
-}
-
-/// Passes `take` the pages that are mapped but not resident, in order. If the kernel will not say,
-/// that is all of them.
-#[inline(never)]
-pub fn for_each_untouched(addresses: Range<u64>, take: &mut dyn FnMut(Range<u64>)) {
-    let (_errno, page) = (KeepErrno::save(), page_size());
-    let mut states = [0u8; 1024];
-    let mut start = addresses.start - addresses.start % page;
-    while start < addresses.end {
-        let count = (addresses.end - start).div_ceil(page).min(states.len() as u64);
-        let (address, length) = (start as usize, (count * page) as usize);
-        // Stays so from the first page that is not mapped, where the kernel stops.
-        states.fill(1);
-        // SAFETY: the kernel writes a byte for each of `count` pages, and `errno` is this thread's.
-        let is_refused = unsafe {
-            libc::syscall(libc::SYS_mincore, address, length, states.as_mut_ptr()) != 0
-                && *errno_location() != libc::ENOMEM
-        };
-        for state in states.iter().take(count as usize) {
-            if is_refused || state & 1 == 0 {
-                take(start..start + page);
+    /// Passes `take` the state of each page, in order.
+    pub fn walk(&mut self, pages: Range<usize>, take: &mut dyn FnMut(Page)) {
+        const PRESENT: u64 = 1 << 63;
+        const SWAPPED: u64 = 1 << 62;
+        const OF_A_FILE: u64 = 1 << 61;
+        const MAPPED_ONCE: u64 = 1 << 56;
+        let size = page_size();
+        for start in pages.clone().step_by(BATCH * size) {
+            let count = ((pages.end - start) / size).min(BATCH);
+            self.ask_residency(start, count * size);
+            let has_entries = self.read_entries(start / size, count).is_some();
+            for (&residency, &entry) in self.residency.iter().zip(&*self.entries).take(count) {
+                take(match residency {
+                    UNMAPPED => Page::Written,
+                    _ if !has_entries && residency & 1 == 0 => Page::EmptyOrSwapped,
+                    _ if !has_entries => Page::Unknown,
+                    _ if entry & (PRESENT | SWAPPED) == 0 => Page::Empty,
+                    _ if entry & (SWAPPED | OF_A_FILE | MAPPED_ONCE) == 0 => Page::ZeroOrShared,
+                    _ => Page::Written,
+                });
             }
-            start += page;
         }
     }
+
+    fn ask_residency(&mut self, start: usize, length: usize) {
+        let _errno = KeepErrno::save();
+        // Stays so from the first page that is not mapped, where the kernel stops.
+        self.residency.fill(UNMAPPED);
+        // SAFETY: the kernel writes a byte for each of at most `BATCH` pages, and `errno` is this thread's.
+        let is_refused = unsafe {
+            libc::syscall(libc::SYS_mincore, start, length, self.residency.as_mut_ptr()) != 0
+                && *errno_location() != libc::ENOMEM
+        };
+        if is_refused {
+            self.residency.fill(1);
+        }
+    }
+
+    fn read_entries(&mut self, first_page: usize, count: usize) -> Option<()> {
+        let (file, bytes) = (self.pagemap.as_mut()?, self.entries.get_mut(..count)?);
+        retry(|| fs::seek(&file.0, SeekFrom::Start(first_page as u64 * 8))).ok()?;
+        (file.read(bytemuck::must_cast_slice_mut(bytes)) == Ok(count * 8)).then_some(())
+    }
 }
+
+/// No answer of `mincore`, which sets only the lowest bit.
+const UNMAPPED: u8 = 0xff;
 
 /// Touches `bytes` of new pages and unmaps them. The kernel is told after each `step` bytes that it
 /// may discard them, so they make it reclaim and do not make it kill. If they `look_used`, it tries
 /// all else first. Where it could not discard them, nothing is touched.
 pub fn touch_disposable_pages(bytes: u64, step: u64, look_used: bool) {
-    let (_errno, page) = (KeepErrno::save(), page_size() as usize);
+    let (_errno, page) = (KeepErrno::save(), page_size());
     let (Ok(length), Ok(step)) = (usize::try_from(bytes), usize::try_from(step)) else { return };
     let (step, flags) =
         (step.max(1).next_multiple_of(page), MapFlags::PRIVATE | MapFlags::NORESERVE);

@@ -86,6 +86,35 @@ test_a_cpuset_is_watched_in_a_cgroup_that_was_made_again() {
   expect_change '400 1 count'
 }
 
+test_a_looser_quota_above_is_a_change_too() {
+  start_watcher $NO_TICK
+  cg_quota pod/app 1000
+  expect_change '512 1 limits count'
+  cg_quota pod 3000
+  expect_change '512 1 limits'
+}
+
+if [[ $CGROUP != v2 ]]; then
+  # As on kernels from 6.15, which a file in the counter's place stands for.
+  test_pressure_where_memsw_failcnt_stays_0() {
+    local directory
+    directory=$(cg_dir memory pod/app)
+    echo 0 >/run/zero
+    start_watcher 1000 unshare -m sh -c 'mount --bind /run/zero "$0" && exec "$@"' "$directory/memory.memsw.failcnt"
+    cg_memory pod/app 32
+    expect_change "32 $HOST_CPUS limits"
+    echo 32M >"$directory/memory.memsw.limit_in_bytes"
+    cg_run pod/app target/probes/guard_litter cache "/run/disk/$SUBTREE-0" 8
+    sleep 1
+    expect_change "32 $HOST_CPUS nothing" 0
+    for round in 1 2; do
+      cg_run pod/app target/probes/guard_litter cache "/run/disk/$SUBTREE-$round" 48
+      expect_change "32 $HOST_CPUS pressure"
+    done
+    expect_equal 'the hits of the memory limit alone' "$(<"$directory/memory.failcnt")" 0
+  }
+fi
+
 if [[ $CGROUP == v2 ]]; then
   test_a_cpuset_is_watched_once_its_controller_is_enabled() {
     cg_create pod/app

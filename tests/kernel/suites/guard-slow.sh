@@ -20,9 +20,9 @@ test_many_threads_are_all_refused() {
   expect_refusal 128 60 -t 64 -b 262144
 }
 
-test_many_threads_in_each_of_three_processes() {
-  limited 96
-  expect_refusal 96 60 -t 32 -f 3 -b 1048576
+test_the_rule_holds_under_larger_limits() {
+  local limit
+  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites guard-rule; done
 }
 
 test_dentries_fill_the_whole_limit() {
@@ -110,15 +110,12 @@ if [[ $CGROUP == v2 ]]; then
     expect_refusal 64 75 -t 8
   }
 
-  test_memory_high_is_no_bound_with_swap() {
+  test_swap_raises_the_headroom_under_memory_high() {
     limited 96
-    dd if=/dev/zero of="$DISK" bs=1M count=256 status=none
-    chmod 600 "$DISK" && mkswap -q "$DISK" && swapon "$DISK"
     echo 32M >"$(cg_dir memory pod)/memory.high"
-    expect_between 'the headroom in MiB' "$(headroom_mebibytes)" 90 96
+    expect_between 'the headroom in MiB' "$(with_swap headroom_mebibytes)" 530 544
     echo 0 >"$(cg_dir memory pod)/memory.swap.max"
-    expect_between 'the headroom in MiB' "$(headroom_mebibytes)" 26 32
-    swapoff "$DISK"
+    expect_between 'the headroom in MiB' "$(with_swap headroom_mebibytes)" 26 32
   }
 fi
 

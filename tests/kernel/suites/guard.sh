@@ -17,7 +17,15 @@ test_threads_that_share_a_guard_touch_their_buffers_later() {
 
 test_forked_children_fill_it_together_with_large_blocks() {
   limited 96
-  expect_refusal 96 60 -t 8 -f 3 -b 1048576
+  expect_refusal 96 60 -a -t 32 -f 3 -b 1048576
+}
+
+test_lua_finishes_with_garbage_beside_a_heap_that_fits() {
+  local script=$DISK.lua
+  limited 48
+  echo 'local kept = {} for i = 1, 200 do kept[i % 12] = ("x"):rep(1 << 10):rep(1 << 10) end print(#kept)' >"$script"
+  expect_equal "plain Lua's output" "$(cg_run pod/vm lua5.4 "$script")" 11
+  expect_equal 'the output' "$(cg_run pod/vm "$LUA_VM" "$script")" 11
 }
 
 test_committed_memory_can_be_touched_last() {

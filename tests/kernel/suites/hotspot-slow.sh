@@ -1,28 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # OpenJDK 17 on oslimits, with Debian's beside it. `make test-example-hotspot` builds what it needs.
 
-PORT=$PWD/target/examples/jdk
-STOCK=$PWD/target/examples/jdk-stock
-CLASSES=$PWD/target/hotspot-tests
-
-# ask [LINE]: sets $answer to what the probe prints.
-ask() {
-  local line
-  [[ $# == 0 ]] || echo "$1" >&"${SERVER[1]}"
-  answer=
-  while read -r -t 900 line <&"${SERVER[0]}"; do
-    [[ $line != end ]] || return 0
-    answer+=${answer:+$'\n'}$line
-  done
-  fail "the JVM died or hung at '${1:-its start}': $answer"
-}
-
-# start_probe NAME COMMAND...: the command ends in `java` and its options.
-start_probe() {
-  start_vm "$@" -jar "$CLASSES/probe.jar"
-  ask
-  expect_equal 'what the JVM said at its start' "$answer" ready
-}
+# shellcheck source=tests/kernel/hotspot.sh
+. tests/kernel/hotspot.sh
 
 stop_probe() {
   kill "$VM_PID"
@@ -144,95 +124,6 @@ test_one_story_under_a_parent_with_a_sibling_a_resize_and_a_move() {
   life "$PORT" expect_story
   expect_default_heap 800
 }
-
-# expect_killed JDK OPTION...
-expect_killed() {
-  local status=0
-  cg_run pod/app "$1/bin/java" -Xmx2g -cp "$CLASSES/ours" "${@:2}" || status=$?
-  expect_equal 'the status without the guard' "$status" 137
-}
-
-# expect_half WHAT ROOM MIB...: each of two rounds used at least half of the room.
-expect_half() {
-  expect_equal 'the number of errors caught' $(($# - 2)) 2
-  expect_between "the first round's MiB" "$3" $(($2 / 2)) "$2"
-  expect_between "the second round's MiB" "$4" $(($2 / 2)) "$2"
-  note "$1: $3 and $4 of $2 MiB"
-}
-
-# no_kill COLLECTOR ARRAY_BYTES
-no_kill() {
-  local output rounds
-  cg_create pod/app && cg_memory pod/app 256
-  output=$(cg_run pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" -cp "$CLASSES/ours" Fill "$2") ||
-    fail "java ended with $?: $output"
-  mapfile -t rounds < <(sed -n 's/^caught OutOfMemoryError after \([0-9]*\) MiB$/\1/p' <<<"$output")
-  expect_half "$1, arrays of $2 bytes" 256 "${rounds[@]}"
-  expect_killed "$STOCK" "-XX:+Use$1GC" Fill "$2"
-}
-
-test_no_kill_serial_small() { no_kill Serial 1024; }
-test_no_kill_serial_large() { no_kill Serial $((8 * MIB)); }
-test_no_kill_g1_small() { no_kill G1 1024; }
-test_no_kill_g1_large() { no_kill G1 $((8 * MIB)); }
-
-test_the_flag_turns_the_guard_off() {
-  cg_create pod/app && cg_memory pod/app 256
-  expect_killed "$PORT" -XX:-UseHeapGuard Fill $((8 * MIB))
-}
-
-# fill_twice WHAT ROOM THREADS
-fill_twice() {
-  local first
-  ask "fill 4096 $3" && first=$answer
-  ask "fill 4096 $3"
-  expect_half "$1" "$2" "$first" "$answer"
-}
-
-# The heap is committed already, and untouched, when the limit falls below it.
-lowered() {
-  cg_create pod/app && cg_memory pod 1024
-  start_probe pod/app "$PORT/bin/java" -Xms700m -Xmx2g "-XX:+Use$1GC"
-  cg_memory pod 256
-  fill_twice "$1" 256 1
-}
-
-test_no_kill_after_the_limit_is_lowered_serial() { lowered Serial; }
-test_no_kill_after_the_limit_is_lowered_g1() { lowered G1; }
-
-# A sibling has 128 MiB of shared memory, and page cache has the rest.
-crowded() {
-  cg_create pod/app pod/sibling && cg_memory pod 384
-  cg_run pod/sibling fallocate -l 128M "/dev/shm/$SUBTREE"
-  start_probe pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC"
-  truncate -s 400M "/run/disk/$SUBTREE"
-  cg_run pod/sibling cat "/run/disk/$SUBTREE" >/dev/null
-  fill_twice "$1" 256 32
-  rm "/dev/shm/$SUBTREE" "/run/disk/$SUBTREE"
-}
-
-test_no_kill_with_32_threads_and_a_sibling_serial() { crowded Serial; }
-test_no_kill_with_32_threads_and_a_sibling_g1() { crowded G1; }
-
-# among_dentries COLLECTOR [OPTION]: the heap gets its share only if their 64 MiB are reclaimed.
-among_dentries() {
-  cg_create pod/app && cg_memory pod 160
-  cg_run pod/app target/probes/guard_litter names "/run/disk/$SUBTREE" 150000
-  start_probe pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" "${@:2}"
-  fill_twice "$*" 160 32
-}
-
-test_no_kill_among_dentries_serial() { among_dentries Serial; }
-test_no_kill_among_dentries_g1() { among_dentries G1; }
-test_no_kill_among_dentries_with_the_heap_committed() { among_dentries G1 -Xms100m; }
-
-if [[ $CGROUP == v2 ]]; then
-  test_no_stall_under_memory_high() {
-    cg_create pod/app && echo 256M >"$(cg_dir memory pod)/memory.high"
-    start_probe pod/app "$PORT/bin/java" -Xmx2g -XX:+UseSerialGC
-    fill_twice Serial 256 1
-  }
-fi
 
 # theirs NAME ARGUMENT...: runs one of OpenJDK's test programs, as jtreg would.
 theirs() {

@@ -4,10 +4,10 @@
 # shellcheck source=tests/kernel/jvm.sh
 . tests/kernel/jvm.sh
 
-# expect_plan_of_running JDK NAME: the heap and the threads follow what the JVM sees of each limit.
+# expect_plan_of_running JDK NAME [WRAPPER...]: the heap and the threads follow what the JVM sees of each limit.
 expect_plan_of_running() {
   local type name sign value theirs=()
-  start_server cg_exec "$2" "target/jdks/$1/bin/java" -Xint -XX:+UseParallelGC -XX:+PrintFlagsFinal \
+  start_server cg_exec "$2" "${@:3}" "target/jdks/$1/bin/java" -Xint -XX:+UseParallelGC -XX:+PrintFlagsFinal \
     -cp target/probes FillHeap wait
   while read -r -t 300 type name sign value _ <&"${SERVER[0]}" && [[ $type != waiting ]]; do
     [[ $name != @(MaxHeapSize|ParallelGCThreads) || $sign != *= ]] || theirs+=("$value")
@@ -24,7 +24,8 @@ expect_plan_of_running() {
 
 test_what_each_jdk_sees_of_its_own_limits_and_its_parents() {
   local jdk name
-  cg_create own parent/child
+  cg_create own parent/child parent/looser
+  cg_memory parent/looser 600
   for name in own parent; do
     cg_memory "$name" 400
     cg_quota "$name" 1000
@@ -32,8 +33,27 @@ test_what_each_jdk_sees_of_its_own_limits_and_its_parents() {
   for jdk in 8 11 17 21 25; do
     expect_plan_of_running "$jdk" own
     expect_plan_of_running "$jdk" parent/child
+    expect_plan_of_running "$jdk" parent/looser
   done
+  expect_plan_of_running 17 parent/child "$OSLIMITS" run
 }
+
+# The kernel's own file lists all controllers here, so a copy stands in for it.
+if [[ $CGROUP == v2 ]]; then
+  test_what_each_jdk_sees_where_proc_cgroups_omits_a_controller() {
+    local jdk omitted
+    trap 'end_jobs; umount /proc/cgroups' EXIT
+    cg_create own
+    cg_memory own 400
+    cg_quota own 1000
+    cat /proc/cgroups >/run/all-controllers
+    touch /run/controllers && mount --bind /run/controllers /proc/cgroups
+    for omitted in cpuset memory; do
+      grep -v "^$omitted" /run/all-controllers >/run/controllers
+      for jdk in 8 11 17 21 25; do expect_plan_of_running "$jdk" own; done
+    done
+  }
+fi
 
 # The kill does not depend on the kernel or the kind of cgroup.
 if [[ $KERNEL == 6.12 ]]; then

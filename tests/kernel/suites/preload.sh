@@ -26,7 +26,7 @@ test_all_views_show_the_limits() {
   views=$(cg_run pod/app env "$PRELOAD" "$PROBES/views")
   expect_views "$views" 2 2 $((512 * MIB))
   expect_equal "the kernel's mask" "$(view kernel "$views")" "$HOST_CPUS"
-  expect_equal 'the lists of CPUs' "$(view members "$views" | wc -l)" 1
+  expect_equal 'every list of CPUs' "$(view members "$views")" '0 1'
   for free in $(view free "$views"); do
     expect_between 'free memory' "$free" $((480 * MIB)) $((512 * MIB))
   done
@@ -43,29 +43,77 @@ test_a_cpuset_binds_the_count_and_taskset_only_the_mask() {
   cg_cpuset app 2,4-5
   views=$(cg_run app env "$PRELOAD" "$PROBES/views")
   expect_views "$views" 3 3 "$HOST_MEMORY"
-  expect_equal 'the CPUs' "$(view members "$views")" '2 4 5'
-  views=$(cg_run app env "$PRELOAD" taskset -c 4 "$PROBES/views")
+  expect_equal 'the CPUs' "$(view members "$views")" '0 1 2'
+  views=$(cg_run app env "$PRELOAD" taskset -c 1 "$PROBES/views")
   expect_views "$views" 3 1 "$HOST_MEMORY"
-  expect_equal 'the CPUs of the files' "$(view members.files "$views")" '2 4 5'
+  expect_equal 'the CPUs of the files' "$(view members.files "$views")" '0 1 2'
 }
 
-test_masks_that_are_written_back_do_not_pin() {
-  local scenario
-  make_pod
-  for scenario in a_mask_written_back_does_not_pin another_mask_pins_until_the_first_is_restored; do
-    cg_run pod/app env "$PRELOAD" "$PROBES/affinity" "$scenario"
+# A count of 2 by a quota, a cpuset, and both.
+make_three_kinds() {
+  cg_create quota cpuset both
+  cg_quota quota 2000
+  cg_cpuset cpuset 3,5
+  cg_cpuset both 1-5 && cg_quota both 2000
+}
+
+test_ids_run_from_0_and_pins_keep_every_cpu() {
+  local kind scenario
+  make_three_kinds
+  for kind in quota cpuset both; do
+    for scenario in ids_run_from_0_in_every_call pins_share_out_every_cpu_and_a_saved_mask_restores_them \
+      an_id_beyond_the_count_is_a_real_cpu a_pin_from_outside_survives_a_write_back; do
+      cg_run $kind env "$PRELOAD" "$PROBES/affinity" $scenario || fail "$scenario failed under '$kind'"
+    done
   done
 }
 
-test_containers_do_not_all_get_the_same_cpus() {
-  local pod
-  for pod in {1..6}; do
-    cg_create "$pod"
-    cg_quota "$pod" 1000
-    cg_run "$pod" env "$PRELOAD" cat /sys/devices/system/cpu/online
-  done >/run/chosen
-  note "six containers of one CPU got $(xargs </run/chosen)"
-  expect_between 'the number of different CPUs' "$(sort -u /run/chosen | wc -l)" 2 6
+# The probe prints the count, the mask, the real CPUs of each id, and those of its first mask.
+test_a_mask_from_before_the_start_is_honoured() {
+  pins() { cg_run "$1" "${@:2}" "$PROBES/affinity" print; }
+  make_three_kinds
+  expect_equal 'under a range' "$(pins quota taskset -c 2-5 env "$PRELOAD")" '2 3: 24 18, then 3c'
+  expect_equal 'under every second CPU' "$(pins quota taskset -c 0,2,4 env "$PRELOAD")" '2 3: 1 14, then 15'
+  expect_equal 'under one CPU' "$(pins quota taskset -c 5 env "$PRELOAD")" '2 1: 20 20, then 20'
+  expect_equal 'under a pin to an id' "$(pins both env "$PRELOAD" taskset -c 1)" '2 2: 32 c, then c'
+  expect_equal 'under real ids' "$(pins cpuset env "$PRELOAD" taskset -c 3,5)" '2 3: 8 20, then 28'
+}
+
+test_masks_follow_a_resize_and_pins_a_new_cpuset() {
+  local pins
+  next() { sleep 0.05 && echo >&"${SERVER[1]}" && read -r -t 120 pins <&"${SERVER[0]}"; }
+  make_three_kinds
+  start_server cg_exec both env "$PRELOAD" "$PROBES/affinity" print
+  read -r -t 120 pins <&"${SERVER[0]}"
+  expect_equal 'at first' "$pins" '2 3: 32 c, then 3e'
+  cg_quota both 4000 && next
+  expect_equal 'under a larger quota' "$pins" '2 f: 2 24 8 10, then 3e'
+  cg_quota both 1000 && next
+  expect_equal 'under a smaller one' "$pins" '2 1: 3e 3e, then 3e'
+  cg_quota both 2000 && cg_cpuset both 2-5 && next
+  expect_equal 'in another cpuset' "$pins" '2 3: 24 18, then 3c'
+}
+
+test_two_copies_fold_once() {
+  make_three_kinds
+  cp "${PRELOAD#*=}" /run/copy.so
+  expect_equal 'the pins' "$(cg_run both env "$PRELOAD:/run/copy.so" "$PROBES/affinity" print)" '2 3: 32 c, then 3e'
+}
+
+test_the_load_is_the_cgroups_own() {
+  local idle busy load
+  spin() { cg_exec "$1" chrt --idle 0 sh -c 'while :; do :; done' & }
+  make_three_kinds
+  cg_create neighbour
+  cg_cpuset neighbour 0
+  for _ in {1..24}; do spin neighbour; done
+  spin quota
+  until read -r load _ </proc/loadavg && ((${load%.*} >= 1)); do sleep 1; done
+  idle=$(cg_run both env "$PRELOAD" cat /proc/loadavg)
+  busy=$(cg_run quota env "$PRELOAD" cat /proc/loadavg)
+  expect_equal "an idle cgroup's load" "${idle% *}" '0.00 0.00 0.00 1/1'
+  expect_equal "the load of one busy thread" "${busy%% *}" 1.00
+  expect_contains 'the load by sysinfo' "$(cg_run quota env "$PRELOAD" busybox uptime)" 'average: 1.00,'
 }
 
 test_cpp_and_openmp_count_the_quota() {
@@ -74,14 +122,17 @@ test_cpp_and_openmp_count_the_quota() {
 }
 
 test_programs_that_read_the_topology_get_the_same_cpus() {
-  local cpus
-  make_pod
-  in_pod() { cg_run pod/app env "$PRELOAD" "$@"; }
-  cpus=$(view members "$(in_pod "$PROBES/views")")
-  expect_equal "lscpu's" "$(in_pod lscpu --parse=cpu | grep -v '#' | xargs)" "$cpus"
-  expect_equal "hwloc's" "$(in_pod hwloc-calc --physical-output --intersect pu --sep ' ' all)" "$cpus"
+  local kind
+  make_three_kinds
+  inside() { cg_run "$kind" env "$PRELOAD" "$@"; }
+  for kind in cpuset both; do
+    expect_equal "lscpu's cores" "$(inside lscpu --parse=cpu,core,socket,node | grep -v '#' | xargs)" '0,0,0,0 1,1,0,0'
+    expect_equal "hwloc's CPUs" "$(inside hwloc-calc --physical-output --intersect pu all 2>&1)" 0,1
+  done
+  expect_equal "the real CPUs of hwloc's second core" \
+    "$(inside hwloc-bind core:1 -- env -u LD_PRELOAD grep Cpus_allowed_list /proc/self/status)" $'Cpus_allowed_list:\t2-3'
   expect_equal 'those that have a switch, and it on,' \
-    "$(in_pod grep -l 1 /sys/devices/system/cpu/cpu[1-9]*/online | tr -dc '0-9\n' | xargs)" "${cpus#0 }"
+    "$(inside grep -l 1 /sys/devices/system/cpu/cpu[1-9]*/online | tr -dc '0-9\n' | xargs)" 1
 }
 
 # The ticks that the kernel has charged to the pod in user mode, and the machine's uptime in ticks.
@@ -113,9 +164,9 @@ test_cpu_times_are_the_pods_own_whichever_cpus_it_has() {
 test_reclaimable_slab_is_available() {
   local views
   make_pod
-  # The kernel remembers each name that it did not find.
+  # The kernel remembers each name that it did not find. The first 10 MiB of slab are not room.
   # shellcheck disable=SC2016  # Perl expands it
-  cg_run pod/app perl -e '-e "/run/disk/absent$_" for 1..50000'
+  cg_run pod/app perl -e '-e "/run/disk/absent$_" for 1..100000'
   views=$(cg_run pod/app env "$PRELOAD" "$PROBES/views")
   expect_between 'the slab' "$(view slab "$views")" $((8 * MIB)) $((64 * MIB))
   expect_between 'available beyond free memory' \

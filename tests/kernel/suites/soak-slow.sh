@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard under seeded random mixes of threads, blocks, limits, caches and a second process.
+# One half outgrows its limit, and the other fits.
 
 . tests/kernel/guard.sh
 
@@ -37,6 +38,35 @@ fill_together() {
   done
 }
 
+# make_littered DIRECTORY LIMIT_BYTES CACHE_PERCENT SLAB_PERCENT
+make_littered() {
+  local files=$DISK-${1##*/}
+  mkdir "$1"
+  echo "$2" >"$1/$LIMIT_FILE"
+  (($3 + $4 == 0)) ||
+    (join_and_exec "$1" "$LITTER" cache "$files" $(($2 * $3 / 100 / MIB)) names "$files" $(($2 * $4 / 100 / 450)))
+}
+
+# run_healthy_mix SEED: prints the mix, its refusals and its longest wait. Its limit is the peak of its
+# control, the reserve of 8 MiB and a little more.
+run_healthy_mix() {
+  local counter=$(($1 * 16 + 1000000)) mix=$POD/healthy$1 calls threads largest quota spare cache slab limit result
+  pick calls charge block
+  pick threads 1 2 4 16 32
+  pick largest 4096 65536 1048576 4194304 12582912
+  pick quota 16384 16384 24576 32768 49152
+  pick spare 1 1 2 8 32
+  pick cache 0 0 30 80
+  pick slab 0 0 0 20 40
+  mkdir "$mix-control"
+  (join_and_exec "$mix-control" "$MIX" none "$1" "$threads" "$largest" "$quota") >/dev/null
+  limit=$(($(<"$mix-control/$PEAK_FILE") + (8 + spare) * MIB))
+  make_littered "$mix" "$limit" "$cache" "$slab"
+  result=$(join_and_exec "$mix" "$MIX" "$calls" "$1" "$threads" "$largest" "$quota") || result="killed 0"
+  echo "seed $1: $((limit / MIB)) MiB, $spare to spare, cache $cache%, slab $slab%, $calls, $threads threads," \
+    "up to $largest bytes: ${result% *} refusals, longest wait ${result#* } ms"
+}
+
 # run_mix SEED: prints the mix, how it ended, and the percentage of the limit that its blocks took.
 run_mix() {
   local counter=$(($1 * 16)) mix=$POD/mix$1 limit threads block idle exiting cache slab
@@ -53,26 +83,36 @@ run_mix() {
   [[ $variant != shared ]] || processes[0]+=' -s'
   pick threads 1 4 32
   pick block 4096 65536 1048576
-  [[ $variant != second ]] || processes+=("-t $threads -b $block")
-  mkdir "$mix"
-  echo "${limit}M" >"$mix/$LIMIT_FILE"
-  if ((cache + slab > 0)); then
-    (join_and_exec "$mix" "$LITTER" cache "$DISK-$1" $((limit * cache / 100)) \
-      names "$DISK-$1" $((limit * MIB * slab / 100 / 450)))
-  fi
+  # Only blocks with an address are safe from another process.
+  [[ $variant != second ]] || processes=("-a ${processes[0]}" "-a -t $threads -b $block")
+  make_littered "$mix" $((limit * MIB)) "$cache" "$slab"
   fill_together "$mix" "${processes[@]}"
   echo "seed $1: $limit MiB, cache $cache%, slab $slab%, ${processes[*]@Q}:" \
     "$outcome at $((kibibytes * 100 / (limit * 1024)))%"
 }
 
-# Each of the four guests runs 50 of 200 mixes. SUITES='SOAK_SEEDS=FIRST-LAST soak-slow' runs others.
-test_no_mix_is_killed() {
+# Each of the four guests runs 50 of the 200 seeds. SUITES='SOAK_SEEDS=FIRST-LAST soak-slow' runs others.
+run_seeds() {
   local -A seeds=([6.1-v1]=1-50 [6.1-hybrid]=51-100 [6.1-v2]=101-150 [6.12-v2]=151-200)
-  local range=${SOAK_SEEDS:-${seeds[$KERNEL-$CGROUP]}} log=$OUT/soak number shares
+  local range=${SOAK_SEEDS:-${seeds[$KERNEL-$CGROUP]}} number
   limited 1024
-  POD=$(cg_dir memory pod) LIMIT_FILE=memory.max
-  [[ $CGROUP == v2 ]] || LIMIT_FILE=memory.limit_in_bytes
-  for number in $(seq "${range%-*}" "${range#*-}"); do run_mix "$number" >>"$log"; done
+  POD=$(cg_dir memory pod) LIMIT_FILE=memory.max PEAK_FILE=memory.peak
+  [[ $CGROUP == v2 ]] || LIMIT_FILE=memory.limit_in_bytes PEAK_FILE=memory.max_usage_in_bytes
+  for number in $(seq "${range%-*}" "${range#*-}"); do "$1" "$number"; done
+  # What they left would fill the limit above them.
+  rm -rf "$DISK"-*
+}
+
+test_no_healthy_mix_is_refused_or_held_up() {
+  local log=$OUT/healthy
+  run_seeds run_healthy_mix >"$log"
+  if grep -vE ': 0 refusals, longest wait ([0-4]?[0-9])?[0-9] ms$' "$log"; then fail 'these mixes were harmed'; fi
+  note "$(wc -l <"$log") mixes, no refusal; longest wait $(grep -oP '\d+(?= ms$)' "$log" | sort -n | tail -n 1) ms"
+}
+
+test_no_mix_is_killed() {
+  local log=$OUT/soak shares
+  run_seeds run_mix >"$log"
   if grep -v ': refused at' "$log"; then fail 'these mixes were killed or stalled'; fi
   mapfile -t shares < <(grep -oP '\d+(?=%$)' "$log" | sort -n)
   expect_between 'the median percentage' "${shares[${#shares[@]} / 2]}" 60 100

@@ -1,22 +1,10 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
-# Each trouble is caused for real, and the tool must name it first.
+# Each trouble is caused for real, and the tool must name it first. Following its advice must end it.
 
 # shellcheck source=tests/kernel/jvm.sh
 . tests/kernel/jvm.sh
-
-# warnings TARGET...: each warning's name, and the last part of its directory.
-warnings() {
-  "$OSLIMITS" explain --json "$@" |
-    jq -r '[.warnings[] | "\(.name)@\(.directory // "" | sub(".*/"; ""))"] | join(" ")'
-}
-
-# await_first WARNING TARGET...
-await_first() {
-  local deadline=$((SECONDS + 120)) found
-  until found=$(warnings "${@:2}") && [[ ${found%% *} == "$1" ]]; do
-    ((SECONDS < deadline)) || fail "the first warning is not '$1': $("$OSLIMITS" explain "${@:2}")"
-  done
-}
+# shellcheck source=tests/kernel/explain.sh
+. tests/kernel/explain.sh
 
 test_a_healthy_container_full_of_cache_gets_no_warning() {
   local file=/run/disk/$SUBTREE
@@ -73,6 +61,71 @@ if [[ $CGROUP == v2 ]]; then
   }
 fi
 
+test_tmpfs_that_fills_the_limit() {
+  local file=/dev/shm/$SUBTREE
+  cg_create app
+  cg_memory app 64
+  cg_run app dd if=/dev/zero of="$file" bs=1M count=59 status=none
+  await_first memory_nearly_full@app --cgroup "/$SUBTREE/app"
+  expect_advice 'MiB of shared memory and tmpfs'
+  expect_advice 'delete files from tmpfs'
+  rm "$file"
+  await_first '' --cgroup "/$SUBTREE/app"
+}
+
+# On v1 a parent does not count kills, and there are no figures of waits.
+if [[ $CGROUP == v2 ]]; then
+  test_a_restart_after_a_kill() {
+    local pod=kubepods/pod1 name
+    cg_create $pod/old $pod/new
+    for name in $pod $pod/old $pod/new; do cg_memory "$name" 48; done
+    expect_killed $pod/old "$VM" --serve <<<64
+    rmdir "$(cg_dir memory $pod/old)"
+    start_vm $pod/new
+    ask_vm
+    await_first oom_kill@pod1 --pid "$VM_PID"
+    expect_advice 'Raise the memory limit'
+    for name in $pod $pod/new; do cg_memory "$name" 96; done
+    ask_vm 64
+  }
+
+  test_a_starved_weight() {
+    cg_create app hog
+    cg_cpuset app 1 && cg_cpuset hog 1
+    echo 1 >"$(cg_dir cpu app)/cpu.weight"
+    cg_exec app sh -c 'while :; do :; done' &
+    cg_exec hog sh -c 'while :; do :; done' &
+    await_first cpu_starved@app --cgroup "/$SUBTREE/app"
+    expect_advice 'Raise its cpu.weight'
+    echo 1000 >"$(cg_dir cpu app)/cpu.weight"
+    await_first '' --cgroup "/$SUBTREE/app"
+  }
+
+  test_a_healthy_container_with_more_threads_than_cpus_gets_no_warning() {
+    local deadline=$((SECONDS + 120))
+    cg_create app
+    cg_cpuset app 1
+    for _ in 1 2 3 4; do cg_exec app sh -c 'while :; do :; done' & done
+    until "$OSLIMITS" explain --json --pid $! | jq -e '.pressure.cpu.some.average_10 > 50' >/dev/null; do
+      ((SECONDS < deadline)) || fail 'its tasks never queue'
+    done
+    expect_contains 'the explanation' "$("$OSLIMITS" explain --pid $!)" $'No warnings.\n\nnote: some tasks queued'
+  }
+
+  test_swapping() {
+    local swap=/run/disk/swap
+    fallocate -l 256M $swap && chmod 600 $swap && mkswap -q $swap && swapon $swap
+    trap 'end_jobs; wait; swapoff /run/disk/swap; rm /run/disk/swap' EXIT
+    cg_create app
+    cg_memory app 48
+    cg_exec app dd if=/dev/zero of=/dev/null bs=96M &
+    await_first swapping@app --pid $!
+    expect_advice 'Raise the memory limit'
+    cg_memory app 160
+    await_first '' --pid $!
+  }
+fi
+
 test_an_ancestors_task_limit() {
   cg_create pod/app
   cg_write pod pids.max 3 pids.max 3
@@ -94,22 +147,20 @@ test_a_sibling_that_takes_the_headroom() {
   rm "$file"
 }
 
-# The bytes to take from the host, to leave it a 40th of its memory. At least 1.
-spare_on_host() {
-  local spare=$(($(host_available_memory) - HOST_MEMORY / 40))
-  echo $((spare > 0 ? spare : 1))
-}
-
-test_a_full_host() {
-  trap 'end_jobs; rm -f "/dev/shm/$SUBTREE"; echo 0 >/proc/sys/vm/nr_hugepages' EXIT
+test_a_full_host_and_a_kill_by_it() {
   cg_create app
   cg_memory app 1024
   start_vm app
   ask_vm
-  # Huge pages take memory without touching it, which is slow here, but fragmentation leaves too few.
-  echo $(($(spare_on_host) / (2 * MIB))) >/proc/sys/vm/nr_hugepages
-  fallocate --length "$(spare_on_host)" "/dev/shm/$SUBTREE"
+  fill_host
   await_first host_full@ --pid "$VM_PID"
+  # Its limit has room for this, and the host has not.
+  local greedy=(choom -n 1000 -- dd if=/dev/zero of=/dev/null bs=800M count=1 status=none)
+  expect_killed app "${greedy[@]}"
+  await_first oom_kill@app --pid "$VM_PID"
+  expect_advice 'the host ran out'
+  empty_host
+  cg_run app "${greedy[@]}"
 }
 
 # The kill does not depend on the kind of cgroup, and a JVM is slow here.

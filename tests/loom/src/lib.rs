@@ -20,8 +20,6 @@ mod base {
     pub use crate::record::{Record, words};
 }
 
-mod guards;
-
 /// A clock that stands still, so that only a refresh expires an answer.
 mod sys {
     pub struct Clock;
@@ -33,12 +31,8 @@ mod sys {
 
 /// Tries every execution with up to three preemptions, unless `LOOM_MAX_PREEMPTIONS` allows more.
 fn check(model: fn()) {
-    check_with_preemptions(3, model);
-}
-
-fn check_with_preemptions(count: usize, model: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = builder.preemption_bound.or(Some(count));
+    builder.preemption_bound = builder.preemption_bound.or(Some(3));
     builder.check(move || {
         atomic::forget_all();
         model();

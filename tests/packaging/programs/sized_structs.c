@@ -86,7 +86,7 @@ static void heap_guard(void) {
   it->mode = OSLIMITS_HEAP_GUARD_CONTAINER;
   FIND_LEAST_SIZE(oslimits_heap_guard, oslimits_heap_guard_start(it));
   CHECK_EQUAL(oslimits_heap_guard_charge(it, MIB(1)), true);
-  CHECK_EQUAL(oslimits_heap_guard_charge(it, MIB(512)), false);
+  CHECK_EQUAL(oslimits_heap_guard_charge(it, MIB(1024)), false);
 }
 
 int main(void) {

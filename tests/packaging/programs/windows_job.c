@@ -155,6 +155,11 @@ static void plans_follow_the_job(void) {
 
 static void the_heap_guard_stops_short_of_the_jobs_limit(void) {
   oslimits_heap_guard guard = {.size = sizeof guard, .mode = OSLIMITS_HEAP_GUARD_CONTAINER};
+  state.commit_left = MIB(100);
+  oslimits_refresh();
+  CHECK_EQUAL(oslimits_memory_headroom(), MIB(100));
+  state.commit_left = HOST.commit_left;
+  oslimits_refresh();
   CHECK_EQUAL(oslimits_memory_headroom(), MIB(212));
   CHECK_OK(oslimits_heap_guard_start(&guard));
   while (state.job_commit.now < MIB(600) && oslimits_heap_guard_charge(&guard, MIB(1))) {

@@ -32,7 +32,8 @@ pub fn assert_defines_only_the_api(library: &Path) {
 
 #[track_caller]
 pub fn assert_needs_only_glibc_2_17(prefix: &super::Prefix) {
-    for library in ["lib/liboslimits.so", "lib/liboslimits_preload.so"] {
+    for library in ["lib/liboslimits.so", "lib/liboslimits_preload.so", "lib/liboslimits_guard.so"]
+    {
         let needs = readelf("--version-info", &prefix.join(library));
         let versions = needs.split("Name: GLIBC_2.").skip(1);
         let newest = versions.map(|it| it.split(['.', ' ']).next().unwrap().parse().unwrap()).max();

@@ -71,7 +71,10 @@ impl Prefix {
             ["checkout", "first", "moved prefix"].map(|name| scratch.path().join(name));
         copy_checkout(&checkout);
         fs::create_dir_all(checkout.join("target/release")).unwrap();
-        for name in ["oslimits", "liboslimits.so", "liboslimits.a", "liboslimits_preload.so"] {
+        let preloaded = ["liboslimits_preload.so", "liboslimits_guard.so"];
+        for name in
+            ["oslimits", "xtask", "liboslimits.so", "liboslimits.a"].into_iter().chain(preloaded)
+        {
             fs::copy(artefact(name), checkout.join("target/release").join(name)).unwrap();
         }
         make(&checkout).args(["--old-file=build", "install"]).env("PREFIX", &first).stdout_text();

@@ -1,8 +1,8 @@
 //! Trouble with the whole machine's memory.
 
 use super::{Facts, Finding, found};
+use oslimits::internal::text::Size;
 use oslimits::report::Source;
-use oslimits::text::Size;
 
 fn host_is_full(facts: &Facts) -> bool {
     let host = facts.snapshot().host;
@@ -24,6 +24,21 @@ pub fn host_full(facts: &Facts) -> Option<Finding> {
     )
 }
 
+pub fn nodes_full(facts: &Facts) -> Option<Finding> {
+    let snapshot = facts.snapshot();
+    let is_full = snapshot.memory_headroom < snapshot.physical_memory / 20;
+    (snapshot.available_memory_source == Source::Nodes && is_full).then_some(())?;
+    found(
+        "nodes_full",
+        None,
+        format!(
+            "the NUMA nodes that it may use have only {} available.",
+            Size(snapshot.available_memory)
+        ),
+        "The kernel may kill here while other nodes have memory. Allow it more nodes (cpuset.mems, numactl), or move work off these.",
+    )
+}
+
 pub fn host_overcommitted(facts: &Facts) -> Option<Finding> {
     let snapshot = facts.snapshot();
     let host_binds =
@@ -38,4 +53,24 @@ pub fn host_overcommitted(facts: &Facts) -> Option<Finding> {
         ),
         "The host is overcommitted, and may kill below the limit. Move work to another.",
     )
+}
+
+/// A pool that is in use is a database's or a hypervisor's, and is meant to be there.
+pub fn huge_page_pool(facts: &Facts) -> Option<Finding> {
+    let (snapshot, huge) = (facts.snapshot(), facts.ceilings.huge_pages?);
+    let rest = snapshot.host.physical_memory.saturating_sub(huge.pool);
+    (huge.pool > rest).then_some(())?;
+    let finding = found(
+        "huge_page_pool",
+        None,
+        format!(
+            "{} of the host's {} are set aside as huge pages, and {} of those are unused. Ordinary memory has only {}.",
+            Size(huge.pool),
+            Size(snapshot.host.physical_memory),
+            Size(huge.idle),
+            Size(rest)
+        ),
+        "Size heaps from that, or have them use huge pages (-XX:+UseLargePages), or lower vm.nr_hugepages.",
+    );
+    finding.map(|it| it.note_if(huge.idle < huge.pool / 2 || snapshot.physical_memory <= rest))
 }

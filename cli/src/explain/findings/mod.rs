@@ -1,16 +1,18 @@
 //! What looks wrong, and what to do about it.
 
+mod contents;
 mod host;
+mod kills;
+mod mappings;
 mod memory;
 mod tasks;
+mod waits;
 
 pub use tasks::binding_task_level;
 
-use super::facts::{Facts, Level};
-use host::{host_full, host_overcommitted};
-use memory::{cache_fills_limit, memory_high, memory_pressure, nearly_full, oom_kills, siblings};
+use super::facts::{Facts, LEAST_WAIT_PERCENT};
+use super::levels::Level;
 use oslimits::report::Controller;
-use tasks::{past_task_limit, task_limit};
 
 pub struct Finding {
     /// For programs. It never changes.
@@ -18,39 +20,59 @@ pub struct Finding {
     /// The cgroup to look at, if it is about one.
     pub directory: Option<String>,
     pub problem: String,
-    pub advice: &'static str,
+    pub advice: String,
+    /// It may puzzle, and is no trouble now. Otherwise it is a warning.
+    pub is_note: bool,
+}
+
+impl Finding {
+    fn note_if(self, is_note: bool) -> Self {
+        Self { is_note, ..self }
+    }
 }
 
 /// Gravest first: dead, frozen, failing, about to be killed, slow, and at risk.
-pub fn warnings(facts: &Facts) -> Vec<Finding> {
-    let checks = [
+pub fn all(facts: &Facts) -> impl Iterator<Item = Finding> {
+    let troubles = [
         unmounted,
-        oom_kills,
-        memory_high,
-        task_limit,
-        host_full,
-        siblings,
-        nearly_full,
-        memory_pressure,
-        throttling,
+        kills::oom_kills,
+        memory::memory_high,
+        tasks::task_limit,
+        host::host_full,
+        host::nodes_full,
+        memory::swapping,
+        memory::siblings,
+        memory::nearly_full,
+        memory::memory_pressure,
+        waits::throttling,
+        waits::cpu_starved,
+        waits::io_wait,
+        mappings::address_space_limit,
+        mappings::data_limit,
+        mappings::strict_overcommit,
+        host::huge_page_pool,
         overridden,
-        host_overcommitted,
+        host::host_overcommitted,
     ];
-    checks.into_iter().filter_map(|check| check(facts)).collect()
-}
-
-/// What may puzzle, and is no trouble now.
-pub fn notes(facts: &Facts) -> Vec<Finding> {
-    [cache_fills_limit, past_task_limit].into_iter().filter_map(|check| check(facts)).collect()
+    let notes = [
+        kills::kills_nearby,
+        memory::cache_fills_limit,
+        tasks::past_task_limit,
+        waits::cpus_busy,
+        memory::limit_may_be_hidden,
+    ];
+    let notes = notes.into_iter().filter_map(|check| check(facts)).map(|it| it.note_if(true));
+    troubles.into_iter().filter_map(|check| check(facts)).chain(notes)
 }
 
 fn found(
     name: &'static str,
     level: Option<&Level>,
     problem: String,
-    advice: &'static str,
+    advice: impl Into<String>,
 ) -> Option<Finding> {
-    Some(Finding { name, directory: level.map(|it| it.directory.clone()), problem, advice })
+    let directory = level.map(|it| it.directory.clone());
+    Some(Finding { name, directory, problem, advice: advice.into(), is_note: false })
 }
 
 fn nine_tenths(limit: u64) -> u64 {
@@ -75,30 +97,12 @@ fn unmounted(facts: &Facts) -> Option<Finding> {
     )
 }
 
-fn throttling(facts: &Facts) -> Option<Finding> {
-    // One period in a sample may be the tool's own start.
-    let least_hits = if facts.sample_time.is_some() { 2 } else { 1 };
-    let levels = facts.cpu.iter().filter(|level| level.recent.hits >= least_hits);
-    let percents = levels.filter_map(|level| Some((level, level.recent.throttled_percent()?)));
-    let (level, percent) = percents.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 >= 5.0)?;
-    found(
-        "cpu_throttled",
-        Some(level),
-        format!("{} was throttled in {percent:.0}% of periods {}.", level.directory, facts.when()),
-        if memory_high(facts).or_else(|| memory_pressure(facts)).is_some() {
-            "Reclaiming memory uses up the quota too, so mend that first."
-        } else {
-            "Raise its CPU limit, or run no more busy threads than the processor count above."
-        },
-    )
-}
-
 fn overridden(facts: &Facts) -> Option<Finding> {
     let snapshot = facts.snapshot();
     let count = f64::from(snapshot.processor_count);
     let too_many =
-        facts.cpu.iter().filter_map(Level::quota_cpus).any(|cpus| cpus.ceil().max(1.0) < count);
-    let mut limits = facts.memory.iter().filter_map(|level| level.figures.memory_limit.known());
+        facts.cpu.iter().filter_map(|it| it.quota_cpus).any(|cpus| cpus.ceil().max(1.0) < count);
+    let mut limits = facts.memory.iter().filter_map(|level| level.memory.limit.known());
     (too_many || limits.any(|limit| limit < snapshot.physical_memory)).then_some(())?;
     found(
         "override_exceeds_limit",

@@ -9,7 +9,7 @@ pub fn binding_task_level(facts: &Facts) -> Option<&Level> {
 
 /// Older kernels count a refusal where it happened, and newer ones where the limit is.
 fn refused_tasks(facts: &Facts, limited: &Level, count: fn(&Level) -> u64) -> u64 {
-    facts.pids.iter().take(limited.figures.level as usize + 1).map(count).max().unwrap_or(0)
+    facts.pids.iter().take(limited.index as usize + 1).map(count).max().unwrap_or(0)
 }
 
 pub fn task_limit(facts: &Facts) -> Option<Finding> {

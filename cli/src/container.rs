@@ -1,0 +1,161 @@
+//! Which libraries a container gets, and how: the choice that `oslimits hook` and `oslimits nri` share.
+
+use crate::run::library;
+use anyhow::{bail, ensure};
+use oslimits::internal::text::Escaped;
+use std::fmt::Arguments;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// Where the container finds the libraries. `/dev` is the one place that is never the image's.
+const DIRECTORY: &str = "/dev/.oslimits";
+
+/// Each library is mounted as a file, which stays the container's whatever becomes of its name on
+/// the host.
+pub const MOUNT_OPTIONS: [&str; 4] = ["bind", "ro", "nosuid", "nodev"];
+
+pub const VARIABLE: &str = "LD_PRELOAD";
+
+/// The kernel starts no program with a longer variable: `MAX_ARG_STRLEN`, less the final NUL.
+const LONGEST_VARIABLE: usize = (128 << 10) - 1;
+
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub enum Library {
+    Guard,
+    Preload,
+}
+
+impl Library {
+    pub const ALL: [Self; 2] = [Self::Guard, Self::Preload];
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Guard => "liboslimits_guard.so",
+            Self::Preload => "liboslimits_preload.so",
+        }
+    }
+
+    fn annotation(self) -> &'static str {
+        match self {
+            Self::Guard => "oslimits.guard",
+            Self::Preload => "oslimits.preload",
+        }
+    }
+
+    pub fn path_in_container(self) -> String {
+        format!("{DIRECTORY}/{}", self.file_name())
+    }
+
+    /// Where the libraries are installed with this program.
+    pub fn directory() -> anyhow::Result<PathBuf> {
+        Ok(library::find()?.with_file_name(""))
+    }
+
+    pub fn find(self) -> anyhow::Result<PathBuf> {
+        self.file_in(&Self::directory()?)
+    }
+
+    pub fn file_in(self, directory: &Path) -> anyhow::Result<PathBuf> {
+        let file = directory.join(self.file_name());
+        ensure!(file.is_file(), "{} is not installed", file.display());
+        Ok(file)
+    }
+
+    /// Whether an entry of `LD_PRELOAD` is this library, from whatever directory.
+    fn is(self, entry: &str) -> bool {
+        entry.rsplit('/').next() == Some(self.file_name())
+    }
+}
+
+/// What the choice depends on.
+pub struct Container<'a> {
+    /// Its name in its pod, if it has one.
+    pub name: Option<&'a str>,
+    pub annotations: Vec<(&'a str, &'a str)>,
+    /// The destination and the type of each, in order.
+    pub mounts: Vec<(&'a str, &'a str)>,
+    /// Its value of `LD_PRELOAD`.
+    pub preloads: &'a str,
+}
+
+pub struct Change {
+    /// To be mounted.
+    pub libraries: Vec<Library>,
+    /// The new value of `LD_PRELOAD`.
+    pub preloads: String,
+}
+
+impl Container<'_> {
+    /// `by_default` says whether a container without annotations gets the preload.
+    pub fn change(&self, by_default: bool) -> anyhow::Result<Option<Change>> {
+        let guard = self.asks_for(Library::Guard)?.unwrap_or(false);
+        let preload = self.asks_for(Library::Preload)?.unwrap_or(guard || by_default);
+        let wanted = Library::ALL.into_iter().zip([guard, preload]);
+        let libraries: Vec<_> = wanted
+            .filter(|&(library, is_wanted)| is_wanted && !self.brings_its_own(library))
+            .map(|(library, _)| library)
+            .collect();
+        // During an upgrade, two plugins see each container.
+        let is_served = self.mounts.iter().any(|mount| Path::new(mount.0).starts_with(DIRECTORY));
+        if libraries.is_empty() || is_served {
+            return Ok(None);
+        }
+        // The last mount there covers the others.
+        let dev = self.mounts.iter().rfind(|mount| Path::new(mount.0) == Path::new("/dev"));
+        ensure!(
+            dev.is_some_and(|mount| mount.1 == "tmpfs"),
+            "it has no /dev of its own, to hold the library"
+        );
+        let preloads = libraries.iter().copied().fold(self.preloads.to_owned(), with_entry);
+        ensure!(
+            VARIABLE.len() + "=".len() + preloads.len() <= LONGEST_VARIABLE,
+            "its {VARIABLE} is too long to add to"
+        );
+        Ok(Some(Change { libraries, preloads }))
+    }
+
+    /// An annotation that names this container comes before the one for its whole pod.
+    fn asks_for(&self, library: Library) -> anyhow::Result<Option<bool>> {
+        let for_pod = library.annotation();
+        let for_container = self.name.map(|name| format!("{for_pod}/{name}"));
+        for key in for_container.as_deref().into_iter().chain([for_pod]) {
+            let word = self.annotations.iter().find(|it| it.0 == key).map_or("", |it| it.1);
+            match word.trim().to_ascii_lowercase().as_str() {
+                "" => {}
+                "on" | "1" | "true" | "yes" => return Ok(Some(true)),
+                "off" | "0" | "false" | "no" => return Ok(Some(false)),
+                _ if Some(word) == self.name => {
+                    bail!("to name one container, write the annotation {for_pod}/{word}: \"on\"")
+                }
+                _ => bail!("the annotation {key} is '{word:.64}', and not on or off"),
+            }
+        }
+        Ok(None)
+    }
+
+    /// A second copy would do the same work again.
+    fn brings_its_own(&self, library: Library) -> bool {
+        entries(self.preloads).any(|it| library.is(it) && it != library.path_in_container())
+    }
+}
+
+fn entries(preloads: &str) -> impl Iterator<Item = &str> {
+    preloads.split([' ', ':'])
+}
+
+/// The guard goes first, as it sees no call of an allocator before it. The preload goes last.
+fn with_entry(preloads: String, library: Library) -> String {
+    let path = library.path_in_container();
+    match library {
+        _ if preloads.is_empty() => path,
+        _ if entries(&preloads).any(|entry| entry == path) => preloads,
+        Library::Guard => format!("{path}:{preloads}"),
+        Library::Preload => format!("{preloads}:{path}"),
+    }
+}
+
+/// Writes one line to standard error. The text may quote what an image or an annotation holds.
+pub fn log(text: Arguments) {
+    let line = format!("oslimits: {}\n", Escaped(text.to_string().as_bytes()));
+    let _ = io::stderr().write_all(line.as_bytes());
+}

@@ -1,0 +1,88 @@
+//! What holds a heap below physical memory, though HotSpot does not size itself by it.
+
+use super::Scene;
+use oslimits::ergonomics::{Options, Plan};
+use oslimits::internal::text::Size;
+
+const MIB: u64 = 1 << 20;
+/// Address space that a JVM reserves for classes and code, and maps from its own files.
+const RESERVED: u64 = 1536 * MIB;
+/// What glibc's malloc reserves for each thread.
+const ARENA: u64 = 64 * MIB;
+/// What a JVM maps for writing and hardly touches: thread stacks, and the collector's work lists.
+const UNTOUCHED: u64 = 64 * MIB;
+
+pub struct Bound {
+    /// That of the warning.
+    pub name: &'static str,
+    /// The bytes that it leaves for the heap and the memory outside it.
+    pub room: u64,
+    /// Names the limit, after "fit".
+    pub limit: String,
+    /// What happens past it.
+    pub outcome: &'static str,
+    /// How to lift it, as the end of a sentence.
+    pub remedy: &'static str,
+}
+
+/// Gravest first. `is_running` if the target is the JVM itself, whose mappings are counted already.
+pub fn list(
+    Scene { snapshot, ceilings, .. }: &Scene,
+    plan: &Plan,
+    options: &Options,
+    is_running: bool,
+) -> Vec<Bound> {
+    // Its own services, and for each CPU the collector's and the compilers'.
+    let threads = 16 + 2 * u64::from(plan.processor_count);
+    let reserved = RESERVED + threads * ARENA;
+    let takes_huge_pages = options.use_large_pages == Some(true);
+    let address_space = ceilings.address_space.map(|ceiling| Bound {
+        name: "address_space_limit",
+        room: ceiling.limit.saturating_sub(reserved),
+        limit: format!(
+            "under the RLIMIT_AS of {}, of which a JVM reserves about {} for itself",
+            Size(ceiling.limit),
+            Size(reserved)
+        ),
+        outcome: "the JVM may fail to start, or to start a thread",
+        remedy: "lift the limit (`ulimit -v`, systemd's LimitAS=)",
+    });
+    let data = ceilings.data.map(|ceiling| Bound {
+        name: "data_limit",
+        room: ceiling.limit.saturating_sub(UNTOUCHED),
+        limit: format!("with the thread stacks under the RLIMIT_DATA of {}", Size(ceiling.limit)),
+        outcome: "the JVM will crash as its heap grows",
+        remedy: "lift the limit (`ulimit -d`, systemd's LimitDATA=)",
+    });
+    let commit = ceilings.commit.map(|ceiling| {
+        let left = ceiling.left().saturating_add(if is_running { ceilings.own_data } else { 0 });
+        Bound {
+            name: "strict_overcommit",
+            room: left.saturating_sub(UNTOUCHED),
+            limit: format!(
+                "with the thread stacks in the {} that strict overcommit leaves",
+                Size(left)
+            ),
+            outcome: "the JVM will crash as its heap grows",
+            remedy: "raise vm.overcommit_ratio",
+        }
+    });
+    let huge_pages = ceilings.huge_pages.filter(|_| !takes_huge_pages).map(|huge| {
+        let room = snapshot.host.physical_memory.saturating_sub(huge.pool);
+        Bound {
+            name: "huge_page_pool",
+            room,
+            limit: format!("in the {} that the pool of huge pages leaves", Size(room)),
+            outcome: "expect a kill",
+            remedy: "put the heap in the pool with -XX:+UseLargePages, or lower vm.nr_hugepages",
+        }
+    });
+    let high = snapshot.figures.memory_throttle_limit.known().map(|room| Bound {
+        name: "memory_high",
+        room,
+        limit: format!("under the memory.high of {}", Size(room)),
+        outcome: "the JVM will stall",
+        remedy: "raise memory.high (systemd's MemoryHigh=)",
+    });
+    [address_space, data, commit, huge_pages, high].into_iter().flatten().collect()
+}

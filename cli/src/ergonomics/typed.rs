@@ -1,0 +1,39 @@
+//! The VM's options, from the words that follow `--`.
+
+use oslimits::ergonomics::{CommandLine, Error};
+use std::ffi::OsString;
+
+/// The words after `java`, or all of them if it is not there. Whatever starts it, such as `exec` or
+/// `sh -c`, is dropped. A command or a list of options that comes as one quoted word is split.
+pub fn options(given: &[OsString]) -> Result<Vec<Vec<u8>>, Error> {
+    let words: Vec<Vec<u8>> = given.iter().map(|word| word.as_encoded_bytes().into()).collect();
+    let has_command = words.first().is_some_and(|first| !first.trim_ascii().starts_with(b"-"));
+    for (index, word) in words.iter().enumerate().filter(|_| has_command) {
+        let rest = &words[index + 1..];
+        // The launcher's own path may hold blanks, and quotes that mean nothing.
+        if is_launcher(word) && !word.windows(2).any(|pair| pair == b" -") {
+            return Ok(rest.to_vec());
+        }
+        let pieces =
+            split(word).or_else(|error| if index == 0 { Err(error) } else { Ok(Vec::new()) })?;
+        if let Some(launcher) = pieces.iter().position(|piece| is_launcher(piece)) {
+            return Ok([&pieces[launcher + 1..], rest].concat());
+        }
+    }
+    match &words[..] {
+        [only] if only.iter().any(u8::is_ascii_whitespace) => split(only),
+        _ => Ok(words),
+    }
+}
+
+fn is_launcher(word: &[u8]) -> bool {
+    let name = word.rsplit(|&byte| byte == b'/').next();
+    name == Some(b"java") && !word.starts_with(b"-") && !word.contains(&b'=')
+}
+
+fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
+    let mut words = Vec::new();
+    // A command that was copied from a script has a backslash at the end of each line.
+    CommandLine::split(text, |word| words.extend((word != b"\\").then(|| word.to_vec())))?;
+    Ok(words)
+}

@@ -1,0 +1,182 @@
+//! Staying registered with the runtime, and answering its calls.
+//!
+//! An error reply would fail the container. So every call succeeds, if need be with an empty
+//! answer, which changes nothing. A runtime that loses the connection goes on without us.
+
+use super::Nri;
+use super::api::{self, KeyValue};
+use super::connection::{Connection, Received};
+use super::shelf::Shelf;
+use crate::container::{Container, Library, MOUNT_OPTIONS, VARIABLE, log};
+use anyhow::{Context, anyhow, ensure};
+use prost::Message;
+use prost::bytes::Bytes;
+use std::convert::Infallible;
+use std::ffi::c_int;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Plugins are called in this order. As the last, we add to what the others have made of
+/// `LD_PRELOAD`. One that set it after us would fail the container.
+const INDEX: &str = "99";
+
+/// Pods that start between the runtime's return and ours go unserved, so this is short.
+const PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(100);
+/// Each registration makes the runtime list all its containers, so one that fails is retried later.
+const LEAST_TIME_BETWEEN_REGISTRATIONS: Duration = Duration::from_secs(1);
+
+impl Nri {
+    pub fn run(&self) -> anyhow::Result<()> {
+        end_on_signals();
+        // Once, as this program's path is lost when an upgrade replaces the file.
+        let installed = Library::directory()?;
+        let libraries = match &self.copy_to {
+            Some(parent) => Libraries::Copied(Shelf::fill(&installed, parent)?),
+            None => Libraries::Installed(installed),
+        };
+        let mut plugin = Plugin { serves_all: self.all, libraries, last_trouble: String::new() };
+        loop {
+            let started = Instant::now();
+            let (Err(error), period) = match UnixStream::connect(&self.socket) {
+                Ok(socket) => {
+                    (plugin.serve(Connection::new(socket)), LEAST_TIME_BETWEEN_REGISTRATIONS)
+                }
+                Err(error) => {
+                    let failure = format!("cannot reach NRI at {}", self.socket.display());
+                    (Err(error).context(failure), PAUSE_BETWEEN_TRIES)
+                }
+            };
+            let trouble = format!("{error:#}");
+            if trouble != plugin.last_trouble {
+                log(format_args!("{trouble}; trying again"));
+                plugin.last_trouble = trouble;
+            }
+            thread::sleep(period.saturating_sub(started.elapsed()));
+        }
+    }
+}
+
+/// The first process of a container gets only the signals that it handles.
+fn end_on_signals() {
+    extern "C" fn end(_: c_int) {
+        // SAFETY: `_exit` is async-signal-safe. Nothing is buffered, and no copy is ever half there.
+        unsafe { libc::_exit(0) }
+    }
+    for signal in [libc::SIGTERM, libc::SIGINT] {
+        // SAFETY: the handler has the signature of one, and never returns.
+        unsafe { libc::signal(signal, end as extern "C" fn(c_int) as libc::sighandler_t) };
+    }
+}
+
+enum Libraries {
+    Installed(PathBuf),
+    Copied(Shelf),
+}
+
+struct Plugin {
+    serves_all: bool,
+    libraries: Libraries,
+    /// Logged once, however often it recurs before the next registration.
+    last_trouble: String,
+}
+
+impl Plugin {
+    fn serve(&mut self, mut connection: Connection<UnixStream>) -> anyhow::Result<Infallible> {
+        let plugin = api::RegisterPluginRequest { name: "oslimits".into(), index: INDEX.into() };
+        connection.call(&api::Request {
+            service: api::RUNTIME_SERVICE.into(),
+            method: "RegisterPlugin".into(),
+            payload: plugin.encode_to_vec().into(),
+        })?;
+        loop {
+            match connection.receive()? {
+                Received::Reply(body) => {
+                    let api::Status { code, message } = api::Response::decode(body)?.status;
+                    ensure!(code == 0, "the runtime refused the plugin: {message:.200}");
+                }
+                Received::Call { stream, body } => {
+                    let payload = self.answer(body).unwrap_or_else(|error| {
+                        log(format_args!("a call of the runtime changes nothing: {error:#}"));
+                        Vec::new()
+                    });
+                    connection.reply(stream, &api::Response { payload, ..Default::default() })?;
+                }
+            }
+        }
+    }
+
+    fn answer(&mut self, body: Bytes) -> anyhow::Result<Vec<u8>> {
+        let api::Request { method, payload, .. } = api::Request::decode(body)?;
+        Ok(match method.as_str() {
+            "Configure" => {
+                let api::ConfigureRequest { runtime_name, runtime_version } =
+                    Message::decode(payload)?;
+                log(format_args!("registered with {runtime_name:.64} {runtime_version:.64}"));
+                self.last_trouble.clear();
+                api::ConfigureResponse { events: api::CREATE_CONTAINER }.encode_to_vec()
+            }
+            "Synchronize" => {
+                let api::SynchronizeRequest { more } = Message::decode(payload)?;
+                api::SynchronizeResponse { more }.encode_to_vec()
+            }
+            "CreateContainer" => {
+                let api::CreateContainerRequest { pod, container } = Message::decode(payload)?;
+                let name = format!("{}/{}/{}", pod.namespace, pod.name, container.name);
+                let adjust = self.adjustment(&name, &pod, &container).unwrap_or_else(|error| {
+                    log(format_args!("{name:.400} starts unchanged: {error:#}"));
+                    None
+                });
+                api::CreateContainerResponse { adjust }.encode_to_vec()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn adjustment(
+        &self,
+        name: &str,
+        pod: &api::Pod,
+        container: &api::Container,
+    ) -> anyhow::Result<Option<api::Adjustment>> {
+        let prefix = format!("{VARIABLE}=");
+        let preloads = container.env.iter().rev().find_map(|it| it.strip_prefix(prefix.as_bytes()));
+        let preloads = str::from_utf8(preloads.unwrap_or_default());
+        let described = Container {
+            name: Some(&container.name),
+            annotations: (pod.annotations.iter())
+                .map(|it| (&*it.key, str::from_utf8(&it.value).unwrap_or("\u{fffd}")))
+                .collect(),
+            mounts: container.mounts.iter().map(|it| (&*it.destination, &*it.kind)).collect(),
+            preloads: preloads.unwrap_or_default(),
+        };
+        let Some(change) = described.change(self.serves_all)? else { return Ok(None) };
+        ensure!(preloads.is_ok(), "its {VARIABLE} is not UTF-8");
+
+        let mounts = change.libraries.iter().map(|&library| self.mount(library));
+        let mounts = mounts.collect::<anyhow::Result<_>>()?;
+        let env = vec![
+            // Removing it first takes the variable over from any plugin that has set it.
+            KeyValue { key: format!("-{VARIABLE}"), value: Vec::new() },
+            KeyValue { key: VARIABLE.into(), value: change.preloads.into() },
+        ];
+        let files: Vec<_> = change.libraries.iter().map(|it| it.file_name()).collect();
+        log(format_args!("{name:.400} gets {}", files.join(" and ")));
+        Ok(Some(api::Adjustment { mounts, env }))
+    }
+
+    fn mount(&self, library: Library) -> anyhow::Result<api::Mount> {
+        let file = match &self.libraries {
+            Libraries::Installed(directory) => library.file_in(directory)?,
+            Libraries::Copied(shelf) => shelf.file(library)?,
+        };
+        let source = file.into_os_string().into_string();
+        Ok(api::Mount {
+            destination: library.path_in_container(),
+            kind: "bind".into(),
+            source: source.map_err(|path| anyhow!("{} is not UTF-8", path.display()))?,
+            options: MOUNT_OPTIONS.map(String::from).into(),
+        })
+    }
+}

@@ -1,0 +1,194 @@
+#include "precompiled.hpp"
+#include "oslimits/oslimitsCollector.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "gc/g1/g1CollectedHeap.inline.hpp"
+#include "gc/g1/g1VMOperations.hpp"
+#include "gc/parallel/parallelScavengeHeap.hpp"
+#include "gc/parallel/psScavenge.hpp"
+#include "gc/serial/serialHeap.hpp"
+#include "gc/serial/tenuredGeneration.inline.hpp"
+#include "gc/shared/gcLocker.hpp"
+#include "gc/shared/gcVMOperations.hpp"
+#include "runtime/flags/flagSetting.hpp"
+#include "runtime/vmThread.hpp"
+
+// A header, and the address of its object.
+static const size_t SAVED_HEADER = 2 * HeapWordSize;
+// At least as many as there are objects with a hash, and how many the last walk found.
+static volatile size_t hashes;
+static size_t hashes_found;
+
+static SerialHeap* serial() { return SerialHeap::heap(); }
+static ParallelScavengeHeap* parallel() { return ParallelScavengeHeap::heap(); }
+static G1CollectedHeap* g1() { return G1CollectedHeap::heap(); }
+
+static size_t used() { return UseG1GC ? g1()->used_unlocked() : Universe::heap()->used(); }
+static size_t less(size_t bytes, size_t part) { return bytes > part ? bytes - part : 0; }
+
+// No object is smaller than its saved header. Parallel marks in a bitmap, and saves none.
+static size_t saved_headers() { return UseParallelGC ? 0 : MIN2(Atomic::load(&hashes) * SAVED_HEADER, used()); }
+
+// Every young object may survive, if the rest of -Xmx can take it.
+size_t Collector::need_to_copy() {
+  size_t young, space;
+  if (UseSerialGC) {
+    young = serial()->young_gen()->used();
+    space = serial()->young_gen()->to()->capacity() + serial()->old_gen()->max_capacity() - serial()->old_gen()->used();
+  } else if (UseParallelGC) {
+    young = parallel()->young_gen()->used_in_bytes();
+    space = parallel()->young_gen()->to_space()->capacity_in_bytes() + parallel()->old_gen()->max_gen_size() -
+            parallel()->old_gen()->used_in_bytes();
+  } else {
+    young = g1()->young_regions_count() * HeapRegion::GrainBytes;
+    space = less(g1()->max_capacity(), used());
+  }
+  size_t copied = MIN2(young, space);
+  // Parallel queues a word for each young object in an old array, and no object is less than two.
+  return UseParallelGC ? copied + copied / 2 : copied;
+}
+
+// Two bitmaps with a bit for each word: of the objects under Parallel, and of the committed heap
+// under G1. Each marking cycle clears one at least, which writes it.
+static size_t unwritten_bitmaps() {
+  static size_t extent, written[2];
+  static uint counted;
+  if (UseSerialGC) return 0;
+  uint cycles = UseG1GC ? g1()->old_marking_cycles_completed() : 2 * parallel()->total_full_collections();
+  while (counted < cycles) written[counted++ % 2] = extent;
+  extent = UseG1GC ? g1()->capacity() : used();
+  for (size_t& part : written) part = MIN2(part, extent);
+  return (2 * extent - written[0] - written[1]) / BitsPerWord;
+}
+
+size_t Collector::need_beside_heap() {
+  // A collection may commit twice what is used, and up to three tables have a byte for each card of that.
+  size_t growth = MIN2(2 * used(), less(Universe::heap()->max_capacity(), Universe::heap()->capacity()));
+  return saved_headers() + unwritten_bitmaps() + 3 * (growth / CardTable::card_size);
+}
+
+void Collector::hashed() { Atomic::inc(&hashes, memory_order_relaxed); }
+
+bool Collector::may_be_young(size_t words) { return !UseG1GC || !G1CollectedHeap::is_humongous(words); }
+
+// Runs `action` as a collection runs: in the VM thread, with all others stopped.
+template <typename Action>
+static void at_safepoint(Action action) {
+  struct Operation : VM_GC_Operation {
+    Action& _action;
+    Operation(Action& action) : VM_GC_Operation(0, GCCause::_allocation_failure), _action(action) {}
+    VMOp_Type type() const override { return VMOp_GenCollectFull; }
+    bool skip_operation() const override { return false; }
+    void doit() override { _action(); }
+  } operation(action);
+  VMThread::execute(&operation);
+}
+
+static void collect_now(Collector::Effort effort) {
+  const GCCause::Cause cause = GCCause::_allocation_failure;
+  if (effort == Collector::YOUNG && UseSerialGC) return VM_GenCollectFull(0, 0, cause, SerialHeap::YoungGen).doit();
+  if (effort == Collector::YOUNG && UseG1GC) return VM_G1CollectForAllocation(0, 0, cause, MaxGCPauseMillis).doit();
+  SvcGCMarker marker(effort == Collector::YOUNG ? SvcGCMarker::MINOR : SvcGCMarker::FULL);
+  GCCauseSetter setter(Universe::heap(), cause);
+  if (effort == Collector::YOUNG) return void(PSScavenge::invoke());
+  UIntFlagSetting compacts(MarkSweepAlwaysCompactCount, effort == Collector::FULL ? MarkSweepAlwaysCompactCount : 1);
+  Universe::heap()->do_full_collection(effort == Collector::LAST_RESORT);
+}
+
+// Walks the heap, so that hashed objects which have been collected no longer count.
+static void count_hashes(Collector::Effort effort) {
+  size_t in_doubt = less(hashes, effort == Collector::YOUNG ? hashes_found : 0);
+  // A 64th of the heap is not worth a walk over all of it.
+  if (UseParallelGC || in_doubt * SAVED_HEADER < used() / 64) return;
+  struct Counter : ObjectClosure {
+    size_t count = 0;
+    void do_object(oop object) override { count += object->mark_must_be_preserved(); }
+  } counter;
+  Universe::heap()->ensure_parsability(false);
+  Universe::heap()->object_iterate(&counter);
+  hashes = hashes_found = counter.count;
+}
+
+void Collector::collect(Effort effort) {
+  // Nothing is collected while native code holds an array.
+  for (bool is_held_up = true; is_held_up;) {
+    GCLocker::stall_until_clear();
+    at_safepoint([&] {
+      collect_now(effort);
+      is_held_up = GCLocker::is_active_and_needs_gc();
+      if (!is_held_up) count_hashes(effort);
+    });
+  }
+}
+
+// Is shown the used parts of the heap in order, and returns the pages between them. Those stay
+// committed, so the collector need not know.
+class GapReturner : public HeapRegionClosure {
+  HeapWord* _gap;
+
+ public:
+  GapReturner(HeapWord* start) : _gap(start) {}
+
+  void keep(MemRegion part) {
+    HeapWord *start = align_up(_gap, os::vm_page_size()), *end = align_down(part.start(), os::vm_page_size());
+    if (start < end) ::madvise(start, pointer_delta(end, start, 1), MADV_DONTNEED);
+    _gap = part.end();
+  }
+
+  template <typename Space>
+  void keep_young(Space* eden, Space* from, Space* to) {
+    if (from->bottom() > to->bottom()) swap(from, to);
+    keep(eden->used_region());
+    keep(from->used_region());
+    keep(to->used_region());
+  }
+
+  bool do_heap_region(HeapRegion* region) override {
+    if (!region->is_empty()) keep(MemRegion(region->bottom(), region->top()));
+    return false;
+  }
+};
+
+void Collector::return_free_pages(MemRegion reserved_heap) {
+  if (!SafepointSynchronize::is_at_safepoint()) {
+    return at_safepoint([&] {
+      Universe::heap()->ensure_parsability(true);
+      return_free_pages(reserved_heap);
+    });
+  }
+  // The kernel would fill the gaps here and in malloc's arenas again, by making huge pages of them.
+  ::prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  GapReturner returner(reserved_heap.start());
+  if (UseSerialGC) {
+    DefNewGeneration* young = serial()->young_gen();
+    returner.keep_young(young->eden(), young->from(), young->to());
+    returner.keep(serial()->old_gen()->used_region());
+  } else if (UseParallelGC) {
+    PSYoungGen* young = parallel()->young_gen();
+    returner.keep(parallel()->old_gen()->object_space()->used_region());
+    returner.keep_young(young->eden_space(), young->from_space(), young->to_space());
+  } else {
+    g1()->heap_region_iterate(&returner);
+  }
+  returner.keep(MemRegion(reserved_heap.end(), size_t(0)));
+  // Only `free` trims the end of a thread's arena, and glibc has by now raised the size at which it does.
+  ::mallopt(M_TRIM_THRESHOLD, 128 * K);
+  ::malloc_trim(0);
+}
+
+HeapWord* Collector::allocate_old(size_t words) {
+  MutexLocker locker(Heap_lock);
+  if (UseParallelGC) return parallel()->old_gen()->allocate(words);
+  if (!UseSerialGC) return nullptr;
+  HeapWord* start = serial()->old_gen()->allocate(words, false);
+  return start != nullptr ? start : serial()->old_gen()->expand_and_allocate(words, false);
+}
+
+bool Collector::write_off_headers(size_t headroom) {
+  if (saved_headers() <= headroom) return false;
+  Atomic::store(&hashes, size_t(0));
+  return true;
+}

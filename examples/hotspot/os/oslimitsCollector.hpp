@@ -1,0 +1,36 @@
+// What the heap guard must know of Serial, Parallel and G1: how much their next collection may
+// write that is unwritten now, and how to make them give memory back.
+
+#ifndef OSLIMITS_COLLECTOR_HPP
+#define OSLIMITS_COLLECTOR_HPP
+
+#include "memory/allStatic.hpp"
+#include "memory/memRegion.hpp"
+
+class Collector : AllStatic {
+ public:
+  // The last resort also clears soft references, and leaves no dead objects in place.
+  enum Effort { NONE, YOUNG, FULL, LAST_RESORT };
+
+  static size_t need_to_copy();
+  static size_t need_beside_heap();
+
+  // An object has got an identity hash, which a full collection must save beside the heap.
+  static void hashed();
+
+  static bool may_be_young(size_t words);
+
+  // From a Java thread, this also retires all allocation buffers.
+  static void return_free_pages(MemRegion reserved_heap);
+
+  // Only Java threads call the rest.
+
+  static void collect(Effort effort);
+  static HeapWord* allocate_old(size_t words);
+
+  // Stops counting saved headers if they take more than `headroom`, and tells whether it did. It is
+  // then too late for a full collection, and the program may never need one.
+  static bool write_off_headers(size_t headroom);
+};
+
+#endif

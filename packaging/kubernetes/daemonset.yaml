@@ -1,0 +1,48 @@
+# Runs `oslimits nri` on every Linux node. The manual's page "Kubernetes and Podman" explains it.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: oslimits
+  namespace: kube-system
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: oslimits }
+  # An upgrade starts the new plugin before it stops the old one, so that no pod is missed.
+  updateStrategy:
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+  minReadySeconds: 5
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: oslimits }
+      annotations: { oslimits.preload: "off" }
+    spec:
+      nodeSelector: { kubernetes.io/os: linux }
+      tolerations: [{ operator: Exists }]
+      priorityClassName: system-node-critical
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      containers:
+        - name: nri
+          image: localhost/oslimits:@VERSION@
+          # With ["--all"], every pod is served unless it opts out.
+          args: []
+          resources:
+            requests: { cpu: 10m, memory: 16Mi }
+            limits: { cpu: 500m, memory: 64Mi }
+          securityContext:
+            # Root owns the socket. It needs none of root's capabilities.
+            runAsUser: 0
+            capabilities: { drop: [ALL] }
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            seccompProfile: { type: RuntimeDefault }
+          volumeMounts:
+            - { name: socket, mountPath: /var/run/nri, readOnly: true }
+            # The runtime is told this path, so it must be the node's too.
+            - { name: libraries, mountPath: /var/lib/oslimits }
+      volumes:
+        # The socket's directory, as a runtime that restarts makes a new socket.
+        - name: socket
+          hostPath: { path: /var/run/nri, type: Directory }
+        - name: libraries
+          hostPath: { path: /var/lib/oslimits, type: DirectoryOrCreate }

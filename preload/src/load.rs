@@ -1,0 +1,87 @@
+//! The cgroup's load average.
+//!
+//! The kernel keeps none for a cgroup, so we do what it does for the machine: count the threads that
+//! are running or in uninterruptible sleep, and average that over 1, 5 and 15 minutes. We can count
+//! only when the program asks, so the first count stands for the time before it, and each later one
+//! for the time since the last. Whoever shows a figure caps it at the host's, of which it is a part.
+
+use crate::{cpus, sandbox, sys, text};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use oslimits::internal::Reader;
+use rustix::fs::OFlags;
+use rustix::io;
+
+/// A load of 1, in the unit of `sysinfo`.
+pub const ONE: u64 = 1 << 16;
+
+const PERIOD_SECONDS: [u64; 3] = [60, 300, 900];
+/// As often as the kernel counts.
+const SAMPLE_MICROS: u64 = 5_000_000;
+
+static AVERAGES: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
+/// The uptime of the last count, or 0.
+static COUNTED_AT: AtomicU64 = AtomicU64::new(0);
+/// The uptime at which the calls try to count again.
+static DUE_AT: AtomicU64 = AtomicU64::new(0);
+
+/// The threads of the process's own cgroup.
+#[derive(Clone, Copy, Default)]
+pub struct Threads {
+    /// Those that count as load, apart from the caller.
+    pub active: u64,
+    pub all: u64,
+}
+
+/// The three averages, in units of [`ONE`].
+pub fn averages() -> Option<[u64; 3]> {
+    cpus::online()?;
+    if !sandbox::is_closed() && sys::uptime()? >= DUE_AT.load(Relaxed) {
+        count();
+    }
+    (COUNTED_AT.load(Relaxed) != 0).then(|| AVERAGES.each_ref().map(|it| it.load(Relaxed)))
+}
+
+/// Counts the threads now, and adds the count to the averages.
+#[inline(never)]
+pub fn count() -> Option<Threads> {
+    let (threads, now) = (read_threads(), sys::uptime()?);
+    DUE_AT.store(now + SAMPLE_MICROS, Relaxed);
+    let threads = threads?;
+    let last = COUNTED_AT.fetch_max(now, Relaxed);
+    for (average, period) in AVERAGES.iter().zip(PERIOD_SECONDS) {
+        let kept = if last == 0 { 0 } else { decay(now.saturating_sub(last) / period) };
+        let sum = average.load(Relaxed) * kept + threads.active * ONE * (ONE - kept);
+        average.store(sum / ONE, Relaxed);
+    }
+    Some(threads)
+}
+
+/// e to the power of minus `millionths`, in units of [`ONE`], as (1 - x / 1024) to the power of 1024.
+fn decay(millionths: u64) -> u64 {
+    const WHOLE: u64 = 1 << 31;
+    let root = WHOLE.saturating_sub(millionths.saturating_mul(WHOLE / 1024) / 1_000_000);
+    (0..10).fold(root, |power, _| power * power / WHOLE) / (WHOLE / ONE)
+}
+
+#[inline(never)]
+fn read_threads() -> Option<Threads> {
+    let mut reader = Reader::own();
+    reader.trust_recent_limits();
+    let caller = sys::thread_id() as u64;
+    reader.fold_threads(|threads: &mut Threads, id| {
+        threads.all += 1;
+        threads.active += u64::from(id != caller && is_active(id as usize) == Some(true));
+    })
+}
+
+/// A thread's `stat` starts `1234 (any name) R `. The process's file would add up all its threads.
+#[inline(never)]
+fn is_active(id: usize) -> Option<bool> {
+    let open = &|path: &_| text::open(path, OFlags::RDONLY);
+    let file = text::with_path(format_args!("/proc/{id}/task/{id}/stat"), open)?;
+    // Enough for the longest name, which is a kernel thread's.
+    let mut start = [0; 96];
+    let length = io::read(file, &mut start).ok()?;
+    let after_name = start.get(..length)?.rsplit(|&byte| byte == b')').next()?;
+    Some(matches!(after_name, [b' ', b'R' | b'D', ..]))
+}

@@ -1,0 +1,63 @@
+//! The calls that change how the queries read.
+
+use crate::base::OsError;
+use crate::cache;
+use crate::reader::{self, Reader};
+use crate::settings::{self, RootError};
+use crate::sys::{KeepErrno, kept};
+
+/// Makes the next query read the kernel again.
+///
+/// Without it, limits are at most 20 ms and a clock tick old, and usage at most 1 ms.
+pub fn refresh() {
+    cache::expire_all();
+}
+
+/// Reads `proc/` and `sys/` under `directory` from now on, as `OSLIMITS_ROOT` does, or with
+/// `None` stops doing so. Queries may run meanwhile, but not another call of this function.
+///
+/// # Errors
+///
+/// If `directory` is not one, or is too long. Nothing changes then.
+pub fn set_root(directory: Option<&[u8]>) -> Result<(), RootError> {
+    let _errno = KeepErrno::save();
+    settings::set_root(directory)?;
+    reader::forget_all();
+    refresh();
+    Ok(())
+}
+
+/// Makes every `OSLIMITS_*` variable count for nothing, for good. Called before the first query,
+/// it also keeps them from being read, so that a bad one draws no warning.
+pub fn ignore_variables() {
+    if settings::ignore_environment() {
+        reader::forget_all();
+    }
+    refresh();
+}
+
+/// Keeps the files that the queries read open from now on, at most 64 of them. An uncached query
+/// then costs about a third less, and stays live when no descriptor is left, or after a `chroot`.
+///
+/// The descriptors are closed on `exec`. It is safe for the program to close them, or to `fork`.
+///
+/// # Errors
+///
+/// If the files cannot be opened, as when no descriptor is left. Nothing changes then.
+pub fn keep_descriptors() -> Result<(), OsError> {
+    let was_on = kept::is_on();
+    kept::turn(true);
+    match Reader::own().keep_open() {
+        Err(error) if error.is_shortage() => {
+            kept::turn(was_on);
+            Err(OsError(error))
+        }
+        // A file that cannot be read for any other reason is no different from before.
+        Ok(()) | Err(_) => Ok(()),
+    }
+}
+
+/// Closes what [`keep_descriptors`] opened, and keeps none from now on.
+pub fn release_descriptors() {
+    kept::turn(false);
+}

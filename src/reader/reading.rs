@@ -1,0 +1,115 @@
+//! Reading the limits on one resource: what a query does when its answer has expired.
+
+use super::Reader;
+use super::locations::Trust;
+use crate::base::{Error, Result};
+use crate::cache::Stamp;
+use crate::cgroup::{Cgroup, Controller};
+use crate::limits::{Limits, Update};
+use crate::sys::Scratch;
+
+/// How often the limits are read again because the process moved while they were being read.
+const MAX_RETRIES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resource {
+    Memory,
+    Processors,
+}
+
+/// One resource's limits at one moment.
+pub struct Reading<'a> {
+    /// The new list, and the last good one.
+    lists: Scratch<[Limits; 2]>,
+    cgroup: Cgroup<'a>,
+    found: Result<()>,
+    /// When the limits were asked of the kernel, which may be before the reader was made.
+    pub(crate) asked: Option<Stamp>,
+}
+
+impl<'a> Reading<'a> {
+    /// Those that are tighter than the host.
+    pub fn limits(&self) -> &Limits {
+        let [limits, _] = &*self.lists;
+        limits
+    }
+
+    pub(super) fn limits_mut(&mut self) -> &mut Limits {
+        let [limits, _] = &mut *self.lists;
+        limits
+    }
+
+    /// The cgroup that their levels count from. It has none if the settings made it needless.
+    pub fn cgroup(&self) -> Result<&Cgroup<'a>> {
+        self.found.map(|()| &self.cgroup)
+    }
+}
+
+impl Reader {
+    /// Locates the cgroup, reads its limits, checks that it is still the process's, and remembers them.
+    pub(super) fn read_limits(&self, resource: Resource) -> Result<Reading<'_>> {
+        let settings = &self.settings;
+        let (controller, heeds_cgroup) = match resource {
+            Resource::Memory => (Controller::Memory, settings.limit_memory_by_cgroup),
+            Resource::Processors => (Controller::Cpu, settings.limit_cpus_by_cgroup),
+        };
+        // An override of memory is paired with the cgroup's usage.
+        let needs_cgroup =
+            heeds_cgroup || resource == Resource::Memory && settings.memory_limit.is_some();
+        let cgroup = Cgroup::new(&self.files, controller)?;
+        let mut reading =
+            Reading { lists: Scratch::claim()?, cgroup, found: Ok(()), asked: self.asked };
+        let Reading { lists, cgroup, found, asked } = &mut reading;
+        let [limits, last_good] = &mut **lists;
+
+        // Recall the last good limits. For a query of usage, recent ones will do.
+        last_good.clear();
+        let history = self.history().map(|history| history.limits(resource, heeds_cgroup));
+        let known = history.and_then(|history| history.load(last_good));
+        if self.trusts_recent
+            && let Some(then) =
+                history.zip(known).and_then(|(it, known)| it.read_recently(known, *asked))
+            && (!needs_cgroup || self.locate(cgroup, Trust::Membership).is_ok())
+            && cgroup.location.scope == last_good.scope
+        {
+            limits.copy_from(last_good);
+            *asked = Some(then);
+            return Ok(reading);
+        }
+
+        // Locate.
+        if needs_cgroup {
+            *found = self.locate(cgroup, Trust::Mount);
+        }
+        for retries in 0.. {
+            // Read. Whatever fails keeps its last good value.
+            let scope = found.map(|()| cgroup.location.scope);
+            let (update, located) =
+                (&mut Update::start(limits, last_good, scope), found.ok().map(|()| &*cgroup));
+            match resource {
+                Resource::Memory => self.add_memory_limits(located, update),
+                Resource::Processors => self.add_cpu_limits(located, update),
+            }
+
+            // Check again. The files of a cgroup that the process has just left may be gone, and
+            // would read as "no limit". So new limits count only if it is still in the same cgroup.
+            let may_have_moved = needs_cgroup && found.is_ok() && self.files.recorder.is_none();
+            if !may_have_moved || known == Some(limits.fingerprint()) {
+                break;
+            }
+            *found = self.locate(cgroup, Trust::Nothing);
+            if found.is_err() || Ok(cgroup.location.scope) == scope {
+                break;
+            }
+            if retries == MAX_RETRIES {
+                *found = Err(Error::Os(libc::EAGAIN));
+            }
+        }
+
+        // Remember.
+        if let Some(history) = history.filter(|_| self.may_write_history) {
+            history.store(limits, known, *asked);
+        }
+        Ok(reading)
+    }
+}

@@ -1,0 +1,118 @@
+# shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
+# liboslimits_guard.so in real cgroups, with whole runtimes and PostgreSQL.
+
+. tests/kernel/unmodified.sh
+
+test_catching_python() {
+  local kind
+  for kind in small medium large threads; do expect_caught 96 75 "${PYTHON[@]}" "$kind"; done
+}
+
+test_catching_numpy() {
+  expect_caught 96 75 "${PYTHON[@]}" numpy
+  expect_caught 96 75 "${PYTHON[@]}" zeros
+}
+
+test_catching_ruby_and_lua() {
+  local kind
+  for kind in small large; do
+    expect_caught 96 75 "${RUBY[@]}" "$kind"
+    expect_caught 96 75 "${LUA[@]}" "$kind"
+  done
+}
+
+test_catching_cpp_with_each_allocator() {
+  local allocator
+  expect_caught 96 75 "${CPP[@]}" small
+  for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
+    note "with $allocator"
+    LD_PRELOAD=$allocator expect_caught 96 60 "${CPP[@]}" small
+    LD_PRELOAD=$allocator expect_caught 96 60 "${CPP[@]}" large
+  done
+}
+
+test_four_at_once() {
+  expect_four_to_catch 96 "${PYTHON[@]}" small
+  expect_four_to_catch 96 "${PYTHON[@]}" large
+  expect_four_to_catch 160 "${PYTHON[@]}" numpy
+  expect_four_to_catch 96 "${CPP[@]}" small
+  expect_four_to_catch 256 "${CPP[@]}" huge
+}
+
+test_fitting_interpreters() {
+  local kind
+  for kind in small large threads numpy; do expect_unharmed "${PYTHON[@]}" "$kind" 1 76; done
+  expect_unharmed "${RUBY[@]}" small 1 76
+  expect_unharmed "${LUA[@]}" small 1 76
+  expect_unharmed "${CPP[@]}" small 1 76
+}
+
+test_fitting_jvm_and_node() {
+  expect_unharmed target/jdk25/bin/java -XX:+UseSerialGC -Xint -Xms1g -Xmx1g -Xmn16m -cp "$BUILT" Fits
+  expect_unharmed "$BUILT/node/bin/node" --single-threaded -e '
+    const kept = [];
+    while (kept.length < 600) kept.push(new Array(8000).fill(1.5), Buffer.alloc(200000, 1), {});
+    console.log(kept.length)'
+}
+
+test_fitting_tools() {
+  local numbers=/run/$SUBTREE.numbers
+  seq 900000 >"$numbers"
+  expect_unharmed g++ -std=c++17 -fsyntax-only "$PROBES/fill.cpp"
+  expect_unharmed sh -c "sort -r $numbers | cksum"
+  expect_unharmed sh -c "seq 900000 | sed s/1/one/ | awk '{ seen[\$0] } END { print length(seen) }' | gzip | cksum"
+}
+
+# A huge block that fits is counted and not written.
+test_fitting_xz() {
+  new_container 768
+  in_container "${GUARDED[@]}" xz -9 -T1 --stdout "$PROBES/fill.py" | xz --decompress | cmp - "$PROBES/fill.py"
+  expect_between "xz's peak in KiB" "$(peak_kibibytes)" 1 $((100 << 10))
+}
+
+POSTGRES=/usr/lib/postgresql/15/bin
+AS_POSTGRES=(setpriv --reuid postgres --regid postgres --clear-groups)
+
+sql() { "$POSTGRES/psql" --host "$data" --username postgres --no-psqlrc --tuples-only --no-align "$@" 2>&1; }
+
+# outgrow_postgres [LAUNCHER...]: sets what two huge queries, and a connection that was open meanwhile, got.
+outgrow_postgres() {
+  local other
+  new_container 160
+  cg_exec "$container" "$@" "${AS_POSTGRES[@]}" "$POSTGRES/postgres" -D "$data" -k "$data" -h '' \
+    -c shared_buffers=16MB -c work_mem=1GB -c jit=off &>"$data.log" &
+  local server=$!
+  for _ in {1..120}; do sql -c 'select 1' >/dev/null && break; sleep 1; done
+  mkfifo "$data.$runs"
+  sql <"$data.$runs" >"$data.other" &
+  other=$!
+  exec 7>"$data.$runs"
+  echo "create temporary table kept as select 'still here' as word;" >&7
+  until [[ -s $data.other ]]; do sleep 0.2; done
+  in_pieces=$(sql -c "select count(*) from (select repeat(n::text, 1000) from generate_series(1, 100000) n order by 1) s") || true
+  at_once=$(sql -c "select length(repeat('0123456789', 30000000))") || true
+  echo 'select word from kept;' >&7
+  exec 7>&-
+  wait "$other" || true
+  # PostgreSQL 15 can hang if it is asked for a gentler shutdown while it recovers from a crash.
+  kill -QUIT "$server"
+  wait "$server" || true
+}
+
+test_postgresql_fails_one_query() {
+  local data=/run/disk/$SUBTREE in_pieces at_once
+  install -d -o postgres "$data"
+  # The libraries must be within that user's reach.
+  install -D -t "$data.bin" "$OSLIMITS" "${OSLIMITS%/*}"/liboslimits_{guard,preload}.so
+  "${AS_POSTGRES[@]}" "$POSTGRES/initdb" --no-sync --locale C "$data" &>/dev/null
+  outgrow_postgres "$data.bin/oslimits" run --guard --
+  expect_contains 'the sort' "$in_pieces" 'ERROR:  out of memory'
+  expect_contains 'the huge value' "$at_once" 'ERROR:  out of memory'
+  expect_contains 'the other connection' "$(<"$data.other")" 'still here'
+  expect_equal 'the kills' "$(kills)" 0
+  expect_equal 'the lines on crashes' "$(grep -cE 'terminated by signal|recovery|PANIC' "$data.log")" 0
+
+  outgrow_postgres
+  expect_contains 'the log without the guard' "$(<"$data.log")" 'terminated by signal 9'
+  [[ $(<"$data.other") != *'still here'* ]] || fail 'without the guard, the other connection lived too'
+}

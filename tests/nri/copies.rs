@@ -1,0 +1,66 @@
+//! The libraries' directories on the node, under `--copy-to`.
+
+use super::runtime::*;
+use crate::support::*;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+const FLAGS: &[&str] = &["--copy-to", "copies"];
+
+fn sources(runtime: &mut Runtime) -> Option<Vec<PathBuf>> {
+    runtime.create(&Container::new(&[("oslimits.guard", "on")])).map(|change| change.sources)
+}
+
+fn contents(files: &[PathBuf]) -> Vec<String> {
+    files.iter().map(|file| fs::read_to_string(file).unwrap()).collect()
+}
+
+/// Differs once the file has been written or replaced.
+fn identity(file: &Path) -> (u64, i64, i64) {
+    let metadata = file.metadata().unwrap();
+    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[test]
+fn each_build_gets_a_directory_and_none_is_written_over() {
+    let node = Node::new();
+    let serve_once = || {
+        let (_plugin, mut runtime) = node.serve(FLAGS);
+        sources(&mut runtime).unwrap()
+    };
+    let old = serve_once();
+    let (directory, before) = (old[0].parent().unwrap(), identity(&old[1]));
+    assert_eq!(directory.parent().unwrap(), node.path("copies"));
+    assert_eq!(fs::read_dir(directory).unwrap().count(), 2);
+    assert_eq!(old[1].metadata().unwrap().mode() & 0o7777, 0o444);
+    assert_eq!(serve_once(), old);
+
+    fs::write(node.path("lib/liboslimits_preload.so"), "upgraded").unwrap();
+    let new = serve_once();
+    assert!(!new.iter().any(|file| file.starts_with(directory)));
+    assert_eq!(contents(&new), ["guard", "upgraded"]);
+    assert_eq!(contents(&old), ["guard", "preload"]);
+    assert_eq!(identity(&old[1]), before);
+}
+
+#[test]
+fn no_container_is_given_a_copy_that_is_missing_or_damaged() {
+    let node = Node::new();
+    let (plugin, mut runtime) = node.serve(FLAGS);
+    fs::remove_dir_all(node.path("copies")).unwrap();
+    let files = sources(&mut runtime).unwrap();
+    assert_eq!(contents(&files), ["guard", "preload"]);
+
+    fs::remove_file(&files[1]).unwrap();
+    fs::write(&files[1], "pre").unwrap();
+    assert_eq!(sources(&mut runtime), None);
+    assert_contains(&plugin.log(), "liboslimits_preload.so has been changed: remove it");
+    assert_eq!(contents(&files), ["guard", "pre"]);
+
+    fs::remove_dir_all(node.path("copies")).unwrap();
+    fs::write(node.path("copies"), "").unwrap();
+    assert_eq!(sources(&mut runtime), None);
+    assert_contains(&plugin.log(), "starts unchanged: cannot keep a copy in ");
+    assert_contains(&node.plugin(FLAGS).refusal(), "cannot keep a copy in ");
+}

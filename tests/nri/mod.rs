@@ -1,0 +1,7 @@
+//! `oslimits nri` under a stand-in runtime. The suite `kubernetes-slow` has a real one.
+
+mod copies;
+mod pods;
+mod protobuf;
+mod protocol;
+mod runtime;
