@@ -6,6 +6,7 @@
 #include "classfile/vmSymbols.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "logging/log.hpp"
+#include "oops/klass.inline.hpp"
 #include "oops/oop.inline.hpp"
 #include "oslimits/oslimits.h"
 #include "oslimits/oslimitsCollector.hpp"
