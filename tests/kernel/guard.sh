@@ -49,12 +49,12 @@ expect_refusal() {
 
 # expect_to_fit ARGUMENT...: guard_fits finishes unguarded, and is neither refused nor held up guarded.
 expect_to_fit() {
-  local output refusals slowest
+  local output refusals longest
   UNGUARDED=1 cg_run pod/vm "$FITS" "$@" >/dev/null || fail "the control of $* ended with $?"
   output=$(cg_run pod/vm "$FITS" "$@") || fail "$* ended with $?"
-  read -r refusals slowest _ <<<"$output"
+  read -r refusals longest <<<"$output"
   expect_equal "the refusals of $*" "$refusals" 0
-  expect_between "the slowest check of $*, in ms," "$slowest" 0 499
+  expect_between "the longest wait in a check of $*, in ms," "$longest" 0 499
 }
 
 # expect_to_outgrow LEAST_MIB ARGUMENT...: guard_outgrows must hold that much, and be refused.
