@@ -26,6 +26,7 @@ fn current() -> Facts {
     let parts = [
         library_facts("liboslimits.so"),
         library_facts("liboslimits_preload.so"),
+        library_facts("liboslimits_guard.so"),
         header::facts(&header),
         sized_structs::facts(),
         json::facts(),
