@@ -4,6 +4,7 @@ GUARD_PROBES := $(addprefix target/probes/guard_,fill fits litter mix outgrows)
 
 test-kernel: $(GUARD_PROBES)
 
+packages.test-kernel += qemu-user
 packages.soak += $(packages.test-kernel)
 packages.bench-guard += $(packages.examples) valgrind
 
