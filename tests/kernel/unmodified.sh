@@ -65,9 +65,9 @@ expect_four_to_catch() {
   local output
   # shellcheck disable=SC2016  # the inner shell expands them
   local four=(bash -c 'for _ in 1 2 3 4; do ("$@" || echo "ended with $?") & done; wait' - "${@:2}" 2)
-  expect_killed "$1" "${four[@]}"
+  expect_killed "$1" env "FOUR_MEET_IN=$(mktemp -d -p /run)" "${four[@]}"
   new_container "$1"
-  output=$(in_container "${GUARDED[@]}" "${four[@]}")
+  output=$(in_container env "FOUR_MEET_IN=$(mktemp -d -p /run)" "${GUARDED[@]}" "${four[@]}")
   [[ $(grep -c '^caught [1-9]' <<<"$output") == 8 && $(kills) == 0 ]] || fail "four of ${*:2}: $output $(<"$ERRORS")"
 }
 

@@ -57,6 +57,8 @@ test_very_many_dentries() {
 }
 
 test_dentries_are_no_room_where_no_page_can_be_discarded() {
+  # Read inside the limit, the emulator's files would make the kernel reclaim, and free the dentries too.
+  ldd "$(command -v qemu-x86_64)" | grep -o '/[^ ]*' | xargs cat "$(command -v qemu-x86_64)" >/dev/null
   with_dentries 96 44
   expect_refusal 52 60 -l
   EMULATOR=qemu-x86_64 expect_refusal 52 30

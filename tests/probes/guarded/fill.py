@@ -1,10 +1,13 @@
 """fill.py KIND ROUNDS [MIB]: fills memory until MemoryError or up to MIB, frees it, and starts again.
 
 Each round prints how it ended, and the process's anonymous memory then in KiB.
+If FOUR_MEET_IN names an empty folder, it starts to fill only once four processes have met there.
 """
 
+import os
 import sys
 import threading
+import time
 import traceback
 from typing import Any, Callable
 
@@ -42,6 +45,11 @@ def fill(make: Callable[[], Any], held: list[Any], endings: list[str]) -> None:
 
 
 make = maker()
+# A process that is still importing when the others have filled the memory cannot catch its error.
+if folder := os.environ.get("FOUR_MEET_IN"):
+    os.mkdir(f"{folder}/{os.getpid()}")
+    while len(os.listdir(folder)) < 4:
+        time.sleep(0.01)
 for _ in range(rounds):
     held: list[Any] = []
     endings: list[str] = []
