@@ -100,6 +100,10 @@ class HeapGuard {
   bool add_block(void* address, size_t bytes) noexcept {
     return oslimits_heap_guard_add_block(&values, address, bytes);
   }
+  void* resize_block(void* address, size_t old_bytes, size_t bytes, void* (*resize)(void*, size_t)) noexcept {
+    return oslimits_heap_guard_resize_block(&values, address, old_bytes, bytes, resize);
+  }
+  size_t collect_after() noexcept { return oslimits_heap_guard_collect_after(&values); }
   bool commit(const void* address, size_t bytes) noexcept {
     return oslimits_heap_guard_commit(&values, address, bytes);
   }

@@ -13,7 +13,7 @@ fn main() {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
         // A wrapper that calls another must get ours, and cost no lookup at load.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic-functions");
-        // See `sys/clock.rs`.
+        // See `interpose/src/clock.rs`.
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=clock_gettime");
         // The compiler's start files add a constructor and a destructor, which every process would
         // page in and run for nothing.
@@ -31,7 +31,7 @@ fn main() {
     }
     if std::env::var("TARGET").is_ok_and(|it| it.starts_with("x86_64") && it.contains("linux-gnu"))
     {
-        // See `sys/old_glibc.rs`.
+        // See `interpose/src/old_glibc.rs`.
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=getauxval,--wrap=memcpy");
         println!("cargo::rustc-link-arg-cdylib=-fuse-ld=bfd");
         // That linker would give the code pages of its own: two more mappings at every start.

@@ -43,6 +43,9 @@ mod reader;
 
 mod queries;
 
+#[doc(hidden)]
+pub mod ledger;
+
 pub mod ergonomics;
 pub mod events;
 pub mod heap_guard;
@@ -62,6 +65,7 @@ pub use settings::{OptionError, Overrides, RootError, SizeError, parse_size};
 pub mod internal {
     pub use crate::base::{Error as ReadError, Record, text, words};
     pub use crate::cgroup::{Contents, Level};
+    pub use crate::limits::headroom::Left;
     pub use crate::limits::processors::Bound;
     pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
@@ -69,7 +73,7 @@ pub mod internal {
     pub use crate::settings::Variables;
     pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready};
     #[cfg(target_os = "linux")]
-    pub use crate::sys::{own_memory::page_size, process_id};
+    pub use crate::sys::process_id;
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["procfs"],
     &["cgroup", "job"],
     &["reader"],
-    &["queries"],
+    &["queries", "ledger"],
     &["ergonomics", "events", "heap_guard", "report"],
 ];
 

@@ -2,7 +2,7 @@ use crate::boundary::{Growable, decode, read_struct, write_struct};
 use crate::status::*;
 use core::ffi::c_void;
 use core::ops::Range;
-use core::sync::atomic::AtomicU8;
+use core::ptr::null_mut;
 use oslimits::heap_guard::{self, HeapGuard, Vm};
 
 /// Which limit a heap guard enforces.
@@ -139,7 +139,7 @@ pub unsafe extern "C" fn oslimits_heap_guard_start(
 ///
 /// In container mode, it skips the first measurement if a recent one showed ample room. It always
 /// measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
-/// pages, and that the thread writes them before its next check.
+/// pages. Other checks see those only once they are written.
 ///
 /// It cannot fail: a guard that is NULL or was never started admits everything.
 #[unsafe(no_mangle)]
@@ -152,8 +152,7 @@ pub unsafe extern "C" fn oslimits_heap_guard_check(
 }
 
 /// Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
-/// Call it when a thread ends or starts to idle, once the memory that the thread charged has been
-/// written or freed. The guard stays usable.
+/// Call it when a thread ends or starts to idle. The guard stays usable.
 ///
 /// It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
 ///
@@ -172,13 +171,11 @@ pub const OSLIMITS_LARGE_BLOCK: usize = 65536;
 const _: () = assert!(OSLIMITS_LARGE_BLOCK == heap_guard::LARGE_BLOCK);
 
 /// For an allocator: charges a block that it has obtained and not yet handed out. Returns false to
-/// refuse, and the allocator should then free the block. The block must be writable, and `collect`
-/// must not free or move it.
+/// refuse, and the allocator should then free the block. `collect` must not free or move it.
 ///
 /// In container mode, a block of OSLIMITS_LARGE_BLOCK bytes or more needs room only for its
 /// unwritten pages. Every guard counts those pages as used until they are written or the block is
-/// passed to oslimits_heap_guard_remove_block(). Near the limit, this call writes to them without
-/// changing their content, so that other processes see them as used too.
+/// passed to oslimits_heap_guard_remove_block(). The guard neither reads nor writes them.
 ///
 /// It cannot fail: a guard that is NULL or was never started admits everything, and a NULL `address`
 /// is admitted too.
@@ -193,11 +190,50 @@ pub unsafe extern "C" fn oslimits_heap_guard_add_block(
     if address.is_null() {
         return true;
     }
-    // SAFETY: the pointers are as the header describes them. The block is memory from outside Rust,
-    // whose bytes all have some value, and it is reached only through atomics.
+    // SAFETY: the pointer to the guard is as the header describes it.
+    unsafe { update(guard, |guard, vm| guard.add_block_at(address.addr(), bytes, vm).is_ok()) }
+        .unwrap_or(true)
+}
+
+/// For an allocator: guards realloc() of a block of `old_bytes`, which may be NULL. Only the added
+/// bytes need room, and shrinking is never refused. If there is room, it returns
+/// `resize(address, bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the
+/// block then stays as it was. `collect` must not free or move the block. To free a block, use
+/// oslimits_heap_guard_remove_block() and not a `bytes` of 0.
+///
+/// The resized block is counted as after oslimits_heap_guard_add_block(). If `resize` copies the
+/// block, the guard does not count the moment in which both copies exist.
+///
+/// A guard that is NULL or was never started admits everything. The result is NULL if `resize` is.
+///
+/// Since 0.3.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_resize_block(
+    guard: *mut oslimits_heap_guard,
+    address: *mut c_void,
+    old_bytes: usize,
+    bytes: usize,
+    resize: Option<unsafe extern "C" fn(address: *mut c_void, bytes: usize) -> *mut c_void>,
+) -> *mut c_void {
+    let Some(resize) = resize else { return null_mut() };
+    let old = range(address, if address.is_null() { 0 } else { old_bytes });
+    let mut resized = None;
+    // SAFETY: the pointers are as the header describes them, and whoever passed `resize` vouches for it.
     unsafe {
-        let block = core::slice::from_raw_parts(address.cast::<AtomicU8>(), bytes);
-        update(guard, |guard, vm| guard.add_block(block, vm).is_ok()).unwrap_or(true)
+        let mut resize = || *resized.get_or_insert_with(|| resize(address, bytes));
+        let outcome = update(guard, |guard, vm| {
+            // With a size of 0, `realloc` frees the block and returns null.
+            let moved = || Some(resize().addr()).filter(|&moved| moved != 0 || bytes == 0);
+            guard.resize_block(old.clone(), bytes, vm, moved)
+        });
+        match outcome {
+            Ok(Ok(_)) => resize(),
+            Ok(Err(_)) => null_mut(),
+            Err(_) => {
+                heap_guard::remove_block(old);
+                resize()
+            }
+        }
     }
 }
 
@@ -245,17 +281,30 @@ pub extern "C" fn oslimits_heap_guard_uncommit(address: *const c_void, bytes: us
 }
 
 /// How many bytes a guard in container mode would admit now. That is the headroom (see
-/// oslimits_memory_headroom()), less the reserve and the unwritten pages of commits and large
-/// blocks. It is negative if those exceed the headroom, as after a limit was lowered. It is not
-/// cached.
-///
-/// The result counts slab that looks reclaimable as free. The kernel frees slab late, so several
-/// threads can safely use that part only after a guard's check has made the kernel free it.
+/// oslimits_memory_headroom()) with all memory that the kernel may be able to free, less the reserve
+/// and the unwritten pages of commits and large blocks. It is negative if those exceed the headroom,
+/// as after a limit was lowered. It is not cached.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_heap_guard_room() -> i64 {
     heap_guard::room()
+}
+
+/// How many bytes the VM may allocate before it should collect garbage. It is for a VM that cannot
+/// collect inside its allocator, and sets a threshold instead. The answer is half of what the guard
+/// would still admit, so collections come closer together as the limit nears.
+///
+/// In container mode it is cheap enough to call after each check: it reads the kernel only if the
+/// last reading will not do. In cap mode it calls `live_heap`.
+///
+/// It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
+///
+/// Since 0.3.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_collect_after(guard: *mut oslimits_heap_guard) -> usize {
+    // SAFETY: the pointer is null or as the header describes it.
+    unsafe { update(guard, |guard, vm| guard.collect_after(vm)) }.unwrap_or(usize::MAX)
 }
 
 fn range(address: *const c_void, bytes: usize) -> Range<usize> {

@@ -1,8 +1,8 @@
 //! The `OSLIMITS_PRELOAD_*` variables.
 
-use crate::sys;
 use core::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use oslimits::internal::{KeepErrno, Variables, environment_is_ready};
+use oslimits_interpose::{is_a_later_copy, is_program_chosen};
 
 #[derive(Clone, Copy)]
 #[allow(clippy::enum_variant_names, reason = "they are named as their variables are")]
@@ -36,7 +36,7 @@ fn read() -> u8 {
     static HAS_REPORTER: AtomicBool = AtomicBool::new(false);
     let _errno = KeepErrno::save();
     // The first copy calls on to this one, and must get the kernel's answers.
-    if sys::is_a_later_copy() {
+    if is_a_later_copy(c"liboslimits_preload.so") {
         STATE.store(WAS_READ, Relaxed);
         return WAS_READ;
     }
@@ -47,27 +47,11 @@ fn read() -> u8 {
     for (switch, name) in SWITCHES {
         state |= if variables.switch(name).unwrap_or(true) { switch as u8 } else { 0 };
     }
-    variables.take("OSLIMITS_PRELOAD_PROGRAMS", |list, _| {
-        if !sys::any_program_path(|path| lists(list, path)) {
-            state = WAS_READ;
-        }
-    });
+    if !is_program_chosen(&variables) {
+        state = WAS_READ;
+    }
     if is_final {
         STATE.store(state, Relaxed);
     }
     state
-}
-
-/// Commas separate. Operators also use spaces and colons, which a name may hold, so an item
-/// counts both whole and in parts.
-fn lists(list: &[u8], program: &[u8]) -> bool {
-    let names = |item: &[u8]| !item.is_empty() && file_name(item) == file_name(program);
-    list.split(|&byte| byte == b',').any(|item| {
-        names(item.trim_ascii())
-            || item.split(|&byte| byte == b':' || byte.is_ascii_whitespace()).any(names)
-    })
-}
-
-fn file_name(path: &[u8]) -> Option<&[u8]> {
-    path.rsplit(|&byte| byte == b'/').next()
 }

@@ -4,15 +4,16 @@ use super::memory::{self, ACTIVE_FILE, CACHE, INACTIVE_FILE, STAT};
 use super::{Cgroup, Level, PerVersion, Version, protection};
 use crate::base::{Result, if_readable, optional};
 use crate::limits::Value;
-use crate::limits::headroom::{self as rules, Allowed, LEAST_SLAB, Left, Slab};
+use crate::limits::headroom::{self as rules, Allowed, LEAST_SLAB, Left, Outlook, Slab};
 use crate::limits::swap::SwapLimit;
 use crate::procfs::{Files, values};
 use crate::sys::own_memory;
 
 pub const THROTTLE_LIMIT: PerVersion = PerVersion("", "memory.high");
 const SWAP_THROTTLE_LIMIT: PerVersion = PerVersion("", "memory.swap.high");
+const ZSWAP_WRITEBACK: PerVersion = PerVersion("", "memory.zswap.writeback");
 /// v1 has no figure for slab alone.
-const KERNEL_USAGE: PerVersion = PerVersion("memory.kmem.usage_in_bytes", "");
+pub const KERNEL_USAGE: PerVersion = PerVersion("memory.kmem.usage_in_bytes", "");
 static CACHE_KEYS: [PerVersion; 9] = [
     INACTIVE_FILE,
     ACTIVE_FILE,
@@ -31,13 +32,22 @@ pub fn throttle_limit(level: &Level) -> Result<Option<u64>> {
 
 /// How much more v2 lets be swapped out before it refuses to, or stalls the process for it.
 #[inline(never)]
-pub fn swap_left(cgroup: &Cgroup) -> u64 {
-    let left_at = |level: Level| {
+pub fn swap_left(cgroup: &Cgroup, outlook: Outlook) -> u64 {
+    let by_limit = |level: Level| {
         let SwapLimit::Alone(limit) = memory::swap_limit(&level) else { return None };
         let limit = limit.known().into_iter().chain(level.value(SWAP_THROTTLE_LIMIT).known()).min();
         Some(limit?.saturating_sub(memory::charged_swap(&level)))
     };
-    cgroup.limitable_levels().filter_map(left_at).min().unwrap_or(u64::MAX)
+    // Without writeback nothing reaches the swap device. Pages are only compressed and stay charged,
+    // which at best frees all the anonymous memory that there is.
+    let by_zswap = |level: Level| {
+        (level.value(ZSWAP_WRITEBACK) == Value::Known(0)).then(|| match outlook {
+            Outlook::Likely => 0,
+            Outlook::AtBest => level.key(STAT, memory::ANONYMOUS).known().unwrap_or(0),
+        })
+    };
+    let bounds = cgroup.limitable_levels().flat_map(|level| [by_limit(level), by_zswap(level)]);
+    bounds.flatten().min().unwrap_or(u64::MAX)
 }
 
 /// What v1's limit on memory and swap together leaves, once the swap in use is taken off.
@@ -66,45 +76,54 @@ pub fn left(
     level: &Level,
     allowed: Allowed,
     usage: u64,
+    outlook: Outlook,
     recent_slab: &dyn Fn(u64) -> u64,
 ) -> Result<Left> {
-    let mut cache = reclaimable(level, recent_slab)?;
-    if cache.at_best == 0 && allowed.swap == 0 {
-        return Ok(Left::exactly(allowed.memory.saturating_sub(usage)));
+    let [clean, mut cache] = reclaimable(level, outlook, recent_slab)?;
+    if cache == 0 && allowed.swap == 0 {
+        return Ok(Left::under(allowed, usage));
     }
-    // Cache that has grown since the usage was read is no part of it.
-    let usage = usage.max(memory::usage(level)?);
-    let protected = protection::under(level, allowed.memory, usage, cache.likely)?;
-    let mut limit = allowed.memory;
+    // The cache may have grown or shrunk since the usage was read.
+    let usage = match outlook {
+        Outlook::Likely => usage.max(memory::usage(level)?),
+        Outlook::AtBest => usage.min(memory::usage(level)?),
+    };
+    let protected = protection::under(level, allowed.memory, usage, cache, outlook)?;
+    let mut swap = allowed.swap;
     if protected.covers_us {
         // None of our pages is swapped out or discarded, so we must not be the one to meet the limit.
-        cache = Left::exactly(cache.certain);
-    } else {
-        limit = limit.saturating_add(allowed.swap);
+        (cache, swap) = (clean, 0);
     }
-    let cpus = if_readable(level.cgroup.files.online_cpus())?.unwrap_or(1);
+    let cpus = match outlook {
+        Outlook::Likely => if_readable(level.cgroup.files.online_cpus())?.unwrap_or(1),
+        Outlook::AtBest => 0,
+    };
     let staying = protected.cache.saturating_add(rules::lag(cpus, own_memory::page_size() as u64));
-    Ok(cache.map(&|it| limit.saturating_sub(usage.saturating_sub(it.saturating_sub(staying)))))
+    Ok(Left::under(Allowed { swap, ..allowed }, usage.saturating_sub(cache.saturating_sub(staying))))
 }
 
-/// What the kernel could take from a level that nothing protects.
+/// What the kernel could take from a level that nothing protects: of its file cache, and in all.
 #[inline(never)]
-fn reclaimable(level: &Level, recent_slab: &dyn Fn(u64) -> u64) -> Result<Left> {
+fn reclaimable(
+    level: &Level,
+    outlook: Outlook,
+    recent_slab: &dyn Fn(u64) -> u64,
+) -> Result<[u64; 2]> {
     let files = level.cgroup.files;
-    let Caches { clean, given_back, stranded, slab } = caches(level)?;
-    let certain = clean.saturating_sub(held_by_journal(files, recent_slab(slab))?);
+    let Caches { clean, doubtful, slab } = caches(level)?;
+    if outlook == Outlook::AtBest {
+        return Ok([clean, clean.saturating_add(doubtful)]);
+    }
+    let clean = clean.saturating_sub(held_by_journal(files, recent_slab(slab))?);
     let unused = if slab < LEAST_SLAB { 0 } else { reclaimable_slab(files, level.version, slab)? };
-    let at_best = [slab, given_back, stranded].into_iter().fold(certain, u64::saturating_add);
-    Ok(Left { certain, likely: certain.saturating_add(unused), at_best, given_back })
+    Ok([clean, clean.saturating_add(unused)])
 }
 
 struct Caches {
     /// Pages that have a place on a disk.
     clean: u64,
-    /// With `MADV_FREE`.
-    given_back: u64,
-    /// Unmapped parts of huge pages.
-    stranded: u64,
+    /// All else that the kernel may be able to free.
+    doubtful: u64,
     slab: u64,
 }
 
@@ -122,7 +141,10 @@ fn caches(level: &Level) -> Result<Caches> {
     let stranded = rules::stranded(sum(&listed[0], &listed[1]), given_back, *mapped, others);
     let mixed = if_readable(level.read(KERNEL_USAGE, values::number))?;
     let (clean, slab) = (file_cache.saturating_add(also_in_swap), mixed.or(*slab).unwrap_or(0));
-    Ok(Caches { clean, given_back, stranded, slab })
+    let page_size = own_memory::page_size() as u64;
+    let tables = mixed.and(*mapped).map_or(0, |mapped| rules::page_tables(mapped, page_size));
+    let doubtful = slab.saturating_sub(tables).saturating_add(given_back).saturating_add(stranded);
+    Ok(Caches { clean, doubtful, slab })
 }
 
 #[inline(never)]

@@ -131,7 +131,8 @@ impl<'a> Cgroup<'a> {
     pub(crate) fn keep_open(&self) -> Result<()> {
         let files: &[PerVersion] = match self.controller {
             Controller::Memory => {
-                &[memory::LIMIT, memory::USAGE, memory::STAT, headroom::THROTTLE_LIMIT]
+                use headroom::{KERNEL_USAGE, THROTTLE_LIMIT};
+                &[memory::LIMIT, memory::USAGE, memory::STAT, THROTTLE_LIMIT, KERNEL_USAGE]
             }
             Controller::Cpu => &[cpu::QUOTA, cpu::PERIOD],
             Controller::Cpuacct

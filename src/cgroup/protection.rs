@@ -4,7 +4,7 @@ use super::memory::{self, ACTIVE_FILE, INACTIVE_FILE, RECLAIMABLE_SLAB, STAT, US
 use super::{Level, Version};
 use crate::base::path::Path;
 use crate::base::{Result, if_readable};
-use crate::limits::headroom::Group;
+use crate::limits::headroom::{Group, Outlook};
 use crate::procfs::{FilePath, Files, Scanner, Stops, mountinfo, values};
 use crate::sys::Scratch;
 
@@ -22,12 +22,12 @@ pub struct Protected {
 /// What is protected of the `cache` under `top`, when that meets its `limit`. Its own guarantee
 /// does not count against its own limit, and a cgroup's holds only as far as each ancestor's does.
 #[inline(never)]
-pub fn under(top: &Level, limit: u64, usage: u64, cache: u64) -> Result<Protected> {
+pub fn under(top: &Level, limit: u64, usage: u64, cache: u64, outlook: Outlook) -> Result<Protected> {
     let (cgroup, mut protected) = (top.cgroup, Protected::default());
     if top.version == Version::V1 {
         return Ok(protected);
     }
-    if is_guaranteed_pod(top, limit)? {
+    if outlook == Outlook::Likely && is_guaranteed_pod(top, limit)? {
         return Ok(Protected { cache, covers_us: true });
     }
     let mut least_guarantee = u64::MAX;

@@ -39,6 +39,12 @@ impl Cap {
         Some(self.budget(room, vm))
     }
 
+    /// What the heap may still grow by.
+    pub fn left(&self, vm: &mut dyn Vm) -> u64 {
+        let last_known = self.live.saturating_add(self.unseen);
+        self.cap.saturating_sub(vm.live_heap().map_or(last_known, |held| held.saturating_sub(self.baseline)))
+    }
+
     /// The budget for a heap that has `room` left.
     pub fn budget(&self, room: u64, vm: &dyn Vm) -> u64 {
         let takes_steps = vm.can_collect() && self.ceiling == self.cap;

@@ -1,46 +1,54 @@
-//! Container mode: what one guard keeps for itself, and how it asks the ledger.
+//! Container mode: what one guard keeps for itself, and how it asks the process's ledger.
 
-use super::ledger::{Claim, RESERVE};
-use super::{Process, pages_around, pages_within};
-use crate::sys::own_memory;
-use core::ops::Range;
-use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
+use crate::ledger::rule::{Floor, RESERVE};
+use crate::ledger::{Kernel, Ledger, Request};
 
-/// The part of the reserve that a handler may use.
-const HANDLER_ROOM: u64 = RESERVE / 2;
+/// A budget cannot be recalled, so all budgets together stay within a part of the reserve.
+pub const POOL: u64 = RESERVE / 4;
+/// Any guard may have this budget, even with the pool empty. That is another pool for 1,024 guards.
+pub const PETTY: u64 = POOL / 1024;
 
-pub enum Request<'a> {
-    Charge(u64),
-    Commit(Range<usize>),
-    Block(&'a [AtomicU8]),
+/// What all guards of a process share.
+pub struct Process<K> {
+    pub ledger: Ledger<K>,
+    /// All budgets together, without their petty part.
+    lent: AtomicU64,
 }
 
-impl Request<'_> {
-    pub fn bytes(&self) -> u64 {
-        match self {
-            Self::Charge(bytes) => *bytes,
-            Self::Commit(addresses) => addresses.len() as u64,
-            Self::Block(block) => block.len() as u64,
-        }
+impl<K: Kernel> Process<K> {
+    pub const fn new(kernel: K) -> Self {
+        Self { ledger: Ledger::new(kernel), lent: AtomicU64::new(0) }
+    }
+
+    /// Sets aside a budget: at most half of what the pool has left, so that others get some too.
+    fn lend(&self, wanted: u64) -> u64 {
+        let loan = |lent| from_pool(wanted).min(POOL.saturating_sub(lent) / 2);
+        let (Ok(lent) | Err(lent)) =
+            self.lent.fetch_update(Relaxed, Relaxed, |lent| Some(lent + loan(lent)));
+        wanted.min(PETTY + loan(lent))
+    }
+
+    fn repay(&self, loan: u64) {
+        let repaid = |lent: u64| (loan > 0).then(|| lent.saturating_sub(loan));
+        let _ = self.lent.fetch_update(Relaxed, Relaxed, repaid);
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+fn from_pool(budget: u64) -> u64 {
+    budget.saturating_sub(PETTY)
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Container {
-    pub reserve: u64,
-    /// The budget that the ledger last lent it.
+    pub floor: Floor,
+    /// The budget that it was last lent.
     pub loan: u64,
     /// Its last charge and budget together, or 0 if it was refused or has not asked yet.
     pub last_grant: u64,
-    /// What was granted since the last collection, while the reserve was halved.
-    pub granted_to_handler: u64,
 }
 
 impl Container {
-    pub fn new() -> Self {
-        Self { reserve: RESERVE, loan: 0, last_grant: 0, granted_to_handler: 0 }
-    }
-
     pub fn copy(&self) -> Self {
         Self { loan: 0, ..*self }
     }
@@ -48,71 +56,37 @@ impl Container {
     /// The next budget, if there is room for the request. One with an address leaves the `budget` as it is.
     pub fn admit(
         &mut self,
-        request: &Request,
+        request: Request,
         budget: u64,
-        afresh: bool,
-        process @ Process(ledger, kernel): Process,
+        process: &Process<impl Kernel>,
     ) -> Option<u64> {
-        let bytes = request.bytes();
-        let claim = Claim { bytes, budget: 0, reserve: self.reserve, must_measure: afresh };
-        let promise = |pages, write| {
-            ledger.settle(0, kernel);
-            ledger.promise(pages, &claim, write, kernel).then_some((budget, bytes))
+        let request = Request { floor: self.floor.bytes(), ..request };
+        let (budget, granted) = match request.address {
+            Some(_) => process.ledger.check(&request).ok().map(|_| (budget, request.bytes))?,
+            None => (self.charge(request, process)?, self.last_grant),
         };
-        let granted = match request {
-            Request::Charge(_) => self.charge(claim, process).map(|it| (it, self.last_grant)),
-            Request::Commit(addresses) => promise(pages_around(addresses.clone()), None),
-            Request::Block(block) => {
-                let Range { start, end } = block.as_ptr_range();
-                promise(pages_within(start.addr()..end.addr()), Some(&|pages| write(block, pages)))
-            }
-        };
-        let (budget, bytes) = granted?;
-        // With less, the full reserve could leave a running handler less room than the halved one gave.
-        if ledger.last_room() >= RESERVE + HANDLER_ROOM {
-            (self.reserve, self.granted_to_handler) = (RESERVE, 0);
-        }
-        if self.reserve < RESERVE {
-            self.granted_to_handler = self.granted_to_handler.saturating_add(bytes);
-        }
+        self.floor = self.floor.after_check(granted, process.ledger.last_room());
         Some(budget)
     }
 
-    fn charge(&mut self, claim: Claim, process @ Process(ledger, kernel): Process) -> Option<u64> {
+    fn charge(&mut self, request: Request, process: &Process<impl Kernel>) -> Option<u64> {
         self.settle(process);
-        let last_grant = core::mem::take(&mut self.last_grant);
         // A budget grows with use, so that a guard which does little holds little.
-        let budget = last_grant.saturating_add(claim.bytes).saturating_mul(2);
-        self.loan = ledger.charge(&Claim { budget, ..claim }, last_grant == 0, kernel)?;
-        self.last_grant = claim.bytes.saturating_add(self.loan);
-        Some(self.loan)
+        let wanted = core::mem::take(&mut self.last_grant).saturating_add(request.bytes);
+        let budget = process.lend(wanted.saturating_mul(2));
+        let granted = process.ledger.check(&Request { budget, ..request }).ok();
+        process.repay(from_pool(budget) - from_pool(granted.unwrap_or(0)));
+        self.loan = granted?;
+        self.last_grant = request.bytes.saturating_add(self.loan);
+        granted
     }
 
-    pub fn settle(&mut self, Process(ledger, kernel): Process) {
-        ledger.settle(core::mem::take(&mut self.loan), kernel);
-    }
-
-    /// A VM that got more than the handler's room out of the halved reserve is reusing memory that
-    /// it has freed. Until it returns that, the reserve stays halved and the next handler has no room.
-    pub fn take_need_to_collect(&mut self) -> bool {
-        let is_due = self.granted_to_handler > HANDLER_ROOM;
-        if is_due {
-            self.granted_to_handler = 0;
-        }
-        is_due
+    pub fn settle(&mut self, process: &Process<impl Kernel>) {
+        process.repay(from_pool(core::mem::take(&mut self.loan)));
     }
 
     /// Never less than half, or a program could catch its way to being killed.
     pub fn make_room_for_handler(&mut self) {
-        self.reserve = RESERVE - HANDLER_ROOM;
-    }
-}
-
-/// Writes a 0 over the first byte of each of these pages of the block, if it is 0. If it is not, the
-/// page has been written before.
-fn write(block: &[AtomicU8], pages: Range<usize>) {
-    let addresses = pages.step_by(own_memory::page_size());
-    for byte in addresses.filter_map(|address| block.get(address - block.as_ptr().addr())) {
-        let _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
+        self.floor.halvings = 1;
     }
 }

@@ -36,37 +36,22 @@
 
 mod cap;
 mod container;
-mod doubts;
-mod gauge;
-mod kernel;
-mod ledger;
-mod promises;
-mod reclaim;
 mod words;
 
+use crate::ledger::{Kernel, Request, System, Tracked, rule};
 use crate::sys::own_memory;
 use cap::Cap;
-use container::{Container, Request};
+use container::{Container, Process};
 use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::AtomicU8;
-use kernel::{Kernel, Real};
-use ledger::Ledger;
 
 /// From this size up, a guard in container mode keeps track of a block's pages.
-pub const LARGE_BLOCK: usize = ledger::LARGE as usize;
+pub const LARGE_BLOCK: usize = rule::STEP as usize;
 /// What a guard in container mode keeps free.
-pub const RESERVE: usize = ledger::RESERVE as usize;
+pub const RESERVE: usize = rule::RESERVE as usize;
 
-static LEDGER: Ledger = Ledger::new();
-
-/// A ledger, and the kernel that it measures.
-#[derive(Clone, Copy)]
-struct Process<'a>(&'a Ledger, &'a dyn Kernel);
-
-fn this_process() -> Process<'static> {
-    Process(&LEDGER, &Real)
-}
+static PROCESS: Process<System> = Process::new(System::new());
 
 /// What a guard asks of its VM.
 pub trait Vm {
@@ -136,12 +121,14 @@ impl HeapGuard {
 
     /// Container mode: refuses shortly before the kernel would kill or stall the process.
     pub fn for_container() -> Self {
-        LEDGER.open(&Real);
-        Self { budget: 0, awaits_retry: false, mode: Mode::Container(Container::new()) }
+        if !PROCESS.ledger.kernel.has_read() {
+            PROCESS.ledger.kernel.read();
+        }
+        Self { budget: 0, awaits_retry: false, mode: Mode::Container(Container::default()) }
     }
 
     /// Charges an allocation of about `bytes`, before it is made. Container mode takes it to need
-    /// new pages, which are written before the thread's next check.
+    /// new pages, and sees those only once they are written.
     ///
     /// # Errors
     ///
@@ -167,23 +154,64 @@ impl HeapGuard {
     /// If there is no room for `bytes`, even after collecting.
     #[cold]
     pub fn check(&mut self, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
-        self.decide(&Request::Charge(bytes as u64), vm, this_process())
+        self.decide(Request { bytes: bytes as u64, ..Request::default() }, vm, &PROCESS)
     }
 
     /// Like [`charge`](Self::charge), for a block that the allocator has found and not yet handed
     /// out. In container mode, a [large](LARGE_BLOCK) block needs room only for its unwritten pages.
-    /// Those count as taken until they are written, or the block is passed to [`remove_block`]. Near
-    /// the limit this call writes them, without changing a byte.
+    /// Those count as taken until they are written, or the block is passed to [`remove_block`]. They
+    /// are never read or written.
     ///
     /// # Errors
     ///
     /// If there is no room for it, even after collecting. The allocator then frees it.
     #[inline]
     pub fn add_block(&mut self, block: &[AtomicU8], vm: &mut dyn Vm) -> Result<(), Refused> {
-        if block.len() < LARGE_BLOCK || !matches!(self.mode, Mode::Container(_)) {
-            return self.charge(block.len(), vm);
+        self.add_block_at(block.as_ptr().addr(), block.len(), vm)
+    }
+
+    /// The same for an address that is not a Rust reference.
+    #[doc(hidden)]
+    #[inline]
+    pub fn add_block_at(&mut self, address: usize, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
+        if !self.tracks(bytes) {
+            return self.charge(bytes, vm);
         }
-        self.decide(&Request::Block(block), vm, this_process())
+        let request = Request { bytes: bytes as u64, address: Some(address), ..Request::default() };
+        self.decide(request, vm, &PROCESS)?;
+        PROCESS.ledger.blocks.add(address, bytes, 0);
+        Ok(())
+    }
+
+    /// Guards `realloc` of the block at `old`, which is empty for a new block. Only the added bytes need
+    /// room. If there is room, it calls `resize`, which returns the block's new address, or `None` if
+    /// the block stays as it was. A large block is then counted at its new place, as after
+    /// [`add_block`](Self::add_block). Shrinking is never refused.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for the added bytes even after collecting, or `resize` fails.
+    pub fn resize_block(
+        &mut self,
+        old: Range<usize>,
+        bytes: usize,
+        vm: &mut dyn Vm,
+        resize: impl FnOnce() -> Option<usize>,
+    ) -> Result<usize, Refused> {
+        if bytes > old.len() {
+            self.charge(bytes - old.len(), vm)?;
+        }
+        let written = take_block(&old);
+        let moved = resize();
+        let (address, bytes) = moved.map_or((old.start, old.len()), |address| (address, bytes));
+        if self.tracks(bytes) {
+            PROCESS.ledger.blocks.add(address, bytes, written);
+        }
+        moved.ok_or(Refused { is_final: true })
+    }
+
+    fn tracks(&self, bytes: usize) -> bool {
+        bytes >= LARGE_BLOCK && matches!(self.mode, Mode::Container(_))
     }
 
     /// Like [`check`](Self::check), for pages that are committed now and written later, if ever. In
@@ -194,22 +222,37 @@ impl HeapGuard {
     ///
     /// If there is no room for them, even after collecting.
     pub fn commit(&mut self, addresses: Range<usize>, vm: &mut dyn Vm) -> Result<(), Refused> {
-        self.decide(&Request::Commit(addresses), vm, this_process())
+        if !matches!(self.mode, Mode::Container(_)) {
+            return self.check(addresses.len(), vm);
+        }
+        let addresses = pages_around(addresses);
+        let (bytes, address) = (addresses.len() as u64, Some(addresses.start));
+        let request = Request { bytes, address, is_commit: true, ..Request::default() };
+        // Pages that were committed before must not count twice.
+        uncommit(addresses.clone());
+        self.decide(request, vm, &PROCESS)?;
+        PROCESS.ledger.commits.add(addresses);
+        Ok(())
     }
 
-    /// Gives the unspent budget back to the process, and returns it. What was charged must have
-    /// been written or freed by now. It is for a thread that ends or idles; the guard stays usable.
+    /// How many bytes the VM may allocate before it should collect, for one that cannot collect inside
+    /// its allocator. It is half of what the guard would still admit, so collections come closer together
+    /// as the limit nears. It measures only if the last measurement is too old, or in cap mode always.
+    pub fn collect_after(&self, vm: &mut dyn Vm) -> usize {
+        as_budget(match &self.mode {
+            Mode::Off => u64::MAX,
+            Mode::Cap(cap) => cap.left(vm) / 2,
+            Mode::Container(_) => spare(PROCESS.ledger.recent_room()).max(0).cast_unsigned() / 2,
+        })
+    }
+
+    /// Gives the unspent budget back to the process, and returns it. It is for a thread that
+    /// ends or idles; the guard stays usable.
     pub fn release(&mut self) -> usize {
-        self.release_in(this_process())
+        self.release_in(&PROCESS)
     }
 
-    /// Whether a refusal has given it the handler's room, and memory has been short ever since.
-    #[doc(hidden)]
-    pub fn has_handlers_room(&self) -> bool {
-        matches!(&self.mode, Mode::Container(container) if container.reserve < ledger::RESERVE)
-    }
-
-    fn release_in(&mut self, process: Process) -> usize {
+    fn release_in(&mut self, process: &Process<impl Kernel>) -> usize {
         match &mut self.mode {
             Mode::Off | Mode::Cap(_) => 0,
             Mode::Container(container) => {
@@ -221,19 +264,20 @@ impl HeapGuard {
 
     fn decide(
         &mut self,
-        request: &Request,
+        request: Request,
         vm: &mut dyn Vm,
-        process: Process,
+        process: &Process<impl Kernel>,
     ) -> Result<(), Refused> {
-        let is_within_budget = matches!(*request, Request::Charge(it) if it <= self.budget as u64);
-        let mut budget = self.measure(request, is_within_budget || self.awaits_retry, vm, process);
+        let is_within_budget = request.address.is_none() && request.bytes <= self.budget as u64;
+        let afresh = is_within_budget || self.awaits_retry;
+        let mut budget = self.measure(Request { afresh, ..request }, vm, process);
         let is_due = match &mut self.mode {
-            Mode::Container(container) => container.take_need_to_collect(),
+            Mode::Container(container) => container.floor.take_need_to_collect(),
             Mode::Off | Mode::Cap(_) => false,
         };
         if (budget.is_none() || is_due) && vm.can_collect() {
             vm.collect();
-            budget = self.measure(request, true, vm, process);
+            budget = self.measure(Request { afresh: true, ..request }, vm, process);
         }
         let is_final = self.awaits_retry || !vm.retries();
         self.awaits_retry = budget.is_none() && !is_final;
@@ -250,17 +294,14 @@ impl HeapGuard {
     /// The next budget, if there is room for the request.
     fn measure(
         &mut self,
-        request: &Request,
-        afresh: bool,
+        request: Request,
         vm: &mut dyn Vm,
-        process: Process,
+        process: &Process<impl Kernel>,
     ) -> Option<u64> {
         match &mut self.mode {
             Mode::Off => Some(u64::MAX),
-            Mode::Cap(cap) => cap.admit(request.bytes(), vm),
-            Mode::Container(container) => {
-                container.admit(request, self.budget as u64, afresh, process)
-            }
+            Mode::Cap(cap) => cap.admit(request.bytes, vm),
+            Mode::Container(container) => container.admit(request, self.budget as u64, process),
         }
     }
 }
@@ -286,43 +327,37 @@ impl Drop for HeapGuard {
 /// Ends what [`HeapGuard::add_block`] began. Call it before the allocator can reuse the block.
 #[inline]
 pub fn remove_block(addresses: Range<usize>) {
-    if addresses.len() >= LARGE_BLOCK {
-        uncommit(addresses);
-    }
+    take_block(&addresses);
+}
+
+/// Returns how many of the block's bytes are known to be written.
+#[inline]
+fn take_block(addresses: &Range<usize>) -> usize {
+    let block = (addresses.len() >= LARGE_BLOCK).then(|| PROCESS.ledger.blocks.find(addresses.start));
+    block.flatten().map_or(0, Tracked::remove)
 }
 
 /// Records a commit that cannot be refused, as [`HeapGuard::commit`] records one that it admits.
 /// It does not measure.
 pub fn commit(addresses: Range<usize>) {
-    LEDGER.promise_unasked(pages_around(addresses));
+    PROCESS.ledger.note_unasked(addresses.len() as u64);
+    PROCESS.ledger.commits.add(pages_around(addresses));
 }
 
 /// Ends the promise of [`HeapGuard::commit`] for these pages. They may be part of one commit or of
 /// several, or of none.
 pub fn uncommit(addresses: Range<usize>) {
-    LEDGER.forget(pages_within(addresses));
+    PROCESS.ledger.commits.remove(addresses);
 }
 
-/// What a guard in container mode would admit now: the headroom, less the reserve and the pages that
-/// are promised and unwritten. It is negative if more is promised than is left. It is not cached.
-/// It counts slab that looks unused, which is safe for several threads to take only after a
-/// [check](HeapGuard::check) has had the kernel free it.
+/// What a guard in container mode would admit now: the headroom at its best, less the reserve and the
+/// pages that are promised and unwritten. It is negative if more is promised than is left. It is not cached.
 pub fn room() -> i64 {
-    let left = Real.read().left;
-    let taken = LEDGER.promised(left.given_back, &Real).saturating_add(ledger::RESERVE);
-    i64::try_from(left.likely).unwrap_or(i64::MAX).saturating_sub_unsigned(taken)
+    spare(PROCESS.ledger.room())
 }
 
-/// The headroom, and the bytes that are promised and unwritten: what a refusal went by.
-#[doc(hidden)]
-pub fn headroom_and_promised() -> [u64; 2] {
-    let left = Real.read().left;
-    [left.certain, LEDGER.promised(left.given_back, &Real)]
-}
-
-fn pages_within(addresses: Range<usize>) -> Range<usize> {
-    let offset = own_memory::page_size() - 1;
-    addresses.start.saturating_add(offset) & !offset..addresses.end & !offset
+fn spare(room: i64) -> i64 {
+    room.saturating_sub_unsigned(rule::RESERVE)
 }
 
 fn pages_around(addresses: Range<usize>) -> Range<usize> {

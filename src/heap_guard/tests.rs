@@ -98,7 +98,7 @@ fn a_handler_gets_room_above_the_cap_but_only_once() {
 
 #[test]
 fn a_guard_comes_back_from_its_words() {
-    for words in [[0; 8], [1, 900, 10, 800, 70, 6, 1, 0], [2, 8 * MIB, 64, 512, 3, 0, 0, 0]] {
+    for words in [[0; 8], [1, 900, 10, 800, 70, 6, 1, 0], [2, 1, 64, 512, 3, 0, 0, 0]] {
         assert_eq!(HeapGuard::from_words(77, words).to_words(), (77, words));
     }
 }

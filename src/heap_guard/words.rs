@@ -1,6 +1,7 @@
 //! A guard as plain integers, which a C struct can hold. Not covered by the crate's version.
 
 use super::{Cap, Container, HeapGuard, Mode};
+use crate::ledger::rule::Floor;
 
 const CAP: u64 = 1;
 const CONTAINER: u64 = 2;
@@ -14,8 +15,8 @@ impl HeapGuard {
             Mode::Cap(Cap { cap, baseline, ceiling, live, unseen }) => {
                 [CAP, cap, baseline, ceiling, live, unseen]
             }
-            Mode::Container(Container { reserve, loan, last_grant, granted_to_handler }) => {
-                [CONTAINER, reserve, loan, last_grant, granted_to_handler, 0]
+            Mode::Container(Container { floor, loan, last_grant }) => {
+                [CONTAINER, floor.halvings.into(), floor.granted, loan, last_grant, 0]
             }
         };
         (self.budget, [mode, a, b, c, d, e, self.awaits_retry.into(), 0])
@@ -28,8 +29,9 @@ impl HeapGuard {
             [CAP, cap, baseline, ceiling, live, unseen, ..] => {
                 Mode::Cap(Cap { cap, baseline, ceiling, live, unseen })
             }
-            [CONTAINER, reserve, loan, last_grant, granted_to_handler, ..] => {
-                Mode::Container(Container { reserve, loan, last_grant, granted_to_handler })
+            [CONTAINER, halvings, granted, loan, last_grant, ..] => {
+                let floor = Floor { halvings: halvings as u8, granted };
+                Mode::Container(Container { floor, loan, last_grant })
             }
             _ => Mode::Off,
         };

@@ -24,40 +24,35 @@ const LAG_PAGES: u64 = 64;
 /// This much lag, that of 16 CPUs with pages of 4 KiB, is left to the caller's reserve.
 const SMALL_LAG: u64 = 4 << 20;
 
-/// The room under one limit or several, by how much is asked of the kernel.
+/// What to assume where no file says whether the kernel can free something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// It frees file cache and the slab that looks unused. This is the headroom to size a heap by.
+    Likely,
+    /// It also frees all other slab, pages that were given back with `MADV_FREE`, and [`stranded`]
+    /// ones. The guards go by this, so that they refuse nothing that might fit.
+    AtBest,
+}
+
+/// The room under one limit, or under the machine's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Left {
-    /// If it reclaims file cache and swaps, which it is sure to do.
-    pub certain: u64,
-    /// If it also frees the slab that looks unused. This is the headroom.
-    pub likely: u64,
-    /// If it frees all slab, all pages that were given back with `MADV_FREE`, and all [`stranded`] ones.
-    pub at_best: u64,
-    /// How many bytes were so given back, and have not been discarded yet.
-    pub given_back: u64,
+    /// What can still be touched.
+    pub bytes: u64,
+    /// The limit, or the machine's memory.
+    pub limit: u64,
+    /// The usage that the kernel will not reclaim. With swap, `bytes` is more than the rest of the limit.
+    pub used: u64,
 }
 
 impl Left {
-    pub const fn exactly(bytes: u64) -> Self {
-        Self { certain: bytes, likely: bytes, at_best: bytes, given_back: 0 }
+    pub(crate) fn under(allowed: Allowed, used: u64) -> Self {
+        let bytes = allowed.memory.saturating_add(allowed.swap).saturating_sub(used);
+        Self { bytes, limit: allowed.memory, used }
     }
 
-    pub fn min(self, other: Self) -> Self {
-        Self {
-            certain: self.certain.min(other.certain),
-            likely: self.likely.min(other.likely),
-            at_best: self.at_best.min(other.at_best),
-            given_back: self.given_back.max(other.given_back),
-        }
-    }
-
-    pub fn map(self, change: &dyn Fn(u64) -> u64) -> Self {
-        Self {
-            certain: change(self.certain),
-            likely: change(self.likely),
-            at_best: change(self.at_best),
-            ..self
-        }
+    pub(crate) fn min(self, other: Self) -> Self {
+        if other.bytes < self.bytes { other } else { self }
     }
 }
 
@@ -90,6 +85,11 @@ pub fn file_cache_and_given_back(listed: u64, cached: Option<u64>, shared: u64) 
 pub fn stranded(listed: u64, given_back: u64, mapped: Option<u64>, others: u64) -> u64 {
     let in_use = |mapped: u64| mapped.saturating_sub(given_back).saturating_add(others);
     mapped.map_or(0, |mapped| listed.saturating_sub(in_use(mapped)))
+}
+
+/// The least that the page tables of `anonymous` bytes take: a word for each page.
+pub fn page_tables(anonymous: u64, page_size: u64) -> u64 {
+    anonymous / (page_size / 8)
 }
 
 /// Kernel memory that is charged to a limit.

@@ -22,6 +22,8 @@ pub struct Files {
     pub recorder: Option<&'static dyn Recorder>,
     /// Whether a file that is opened may stay open. Those that already are always serve.
     pub adds_to_kept: bool,
+    /// While [`kept::losses`] is this, no file is opened, and those that are not kept count as absent.
+    pub sealed_at: Option<u32>,
     /// If the root cannot be opened, every read fails as that did.
     root: Result<Root>,
     pub(super) process: Process,
@@ -37,7 +39,8 @@ impl Files {
         recorder: Option<&'static dyn Recorder>,
     ) -> Self {
         let process = Process::new(pid, root.as_ref().is_ok_and(Root::is_real));
-        Self { recorder, adds_to_kept: false, root, process, host_memory: OnceCell::new() }
+        let host_memory = OnceCell::new();
+        Self { recorder, adds_to_kept: false, sealed_at: None, root, process, host_memory }
     }
 
     /// Whether a system call may stand in for a file: it describes the same machine, and
@@ -49,6 +52,14 @@ impl Files {
     /// Whether these are the calling process's, as the queries read them.
     pub fn is_own(&self) -> bool {
         self.recorder.is_none() && self.process.is_calling()
+    }
+
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.sealed_at.is_some_and(|losses| losses == kept::losses())
     }
 
     fn root(&self) -> Result<&Root> {
@@ -109,9 +120,19 @@ impl Files {
         outcome
     }
 
+    /// Passes `take` the file from its kept descriptor or a new one, if it can be opened.
+    pub fn with_open<T>(&self, file: &FilePath, take: impl FnOnce(Option<&mut dyn Input>) -> T) -> T {
+        match self.label(file).and_then(kept::find) {
+            Some(mut kept) => take(Some(&mut kept)),
+            None => take(self.open(file).as_mut().ok().map(|file| file as &mut dyn Input)),
+        }
+    }
+
     fn label(&self, file: &FilePath) -> Option<Label> {
         (kept::is_on() && self.is_own()).then_some(())?;
-        file.label(|| self.process.id())
+        let label = file.label(|| self.process.id())?;
+        // A stand-in's file and the real one can both be in use.
+        Some(Label { key: label.key ^ u64::from(self.is_live()) << 1, ..label })
     }
 
     /// Opens a file that a later read may need, when there may be no descriptor left for it.
@@ -150,6 +171,9 @@ impl Files {
 
     #[inline(never)]
     fn open_with(&self, file: &FilePath, buffer: &mut Buffer) -> Result<File> {
+        if self.is_sealed() {
+            return Err(Error::Absent);
+        }
         let (root, path) = (self.root()?, file.spell(&mut **buffer)?);
         root.open(path).map_err(|error| {
             // The kernel says this before it looks whether the file exists.

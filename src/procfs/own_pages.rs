@@ -1,33 +1,62 @@
 //! Which of this very process's pages are unwritten, whichever root stands in for `/`.
 
-use super::{Scanner, values};
+use super::{Files, values};
+use crate::base::Result;
 use crate::sys::own_memory::{PageTables, page_size};
-use crate::sys::{KeepErrno, Page, Root, Scratch};
-use core::ffi::CStr;
+use crate::sys::{Input, KeepErrno, Page, Root};
 use core::ops::Range;
 
-/// Bytes that have not been written.
-pub struct Unwritten {
-    pub at_least: u64,
-    /// With those of which the system says nothing that can be trusted.
-    pub at_most: u64,
+/// Counts the unwritten bytes of ranges that do not overlap.
+///
+/// Where the page tables leave a page in doubt, the process's totals say how many such pages can be
+/// real. The first pages in doubt are taken to be those.
+pub struct OwnPages<'a> {
+    files: &'a Files,
+    pagemap: Option<&'a mut dyn Input>,
+    tables: PageTables,
+    /// What is left of each total, once it has been read.
+    swapped: Option<u64>,
+    shared: Option<u64>,
+    resident: Option<u64>,
 }
 
-/// Counts in ranges of whole pages, if the system can. If it `trims`, each range loses its written ends.
-///
-/// Where the page tables leave a page in doubt, the process's totals bound how many such pages are real.
+fn real_files(sealed_at: Option<u32>) -> Files {
+    let mut files = Files::new(Ok(Root::REAL), None, None);
+    files.sealed_at = sealed_at;
+    files
+}
+
+/// Opens the files that counting needs, if descriptors are kept.
+pub fn keep_open() -> Result<()> {
+    let files = real_files(None);
+    ["status", "pagemap"].into_iter().try_for_each(|name| files.keep_open(&files.of_process(name)))
+}
+
+/// Calls `count`, unless the system does not say which pages are written.
 #[inline(never)]
-pub fn count_unwritten(ranges: &mut [Range<usize>], trims: bool) -> Option<Unwritten> {
-    if ranges.is_empty() {
-        return Some(Unwritten { at_least: 0, at_most: 0 });
+pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
+    let (_errno, files) = (KeepErrno::save(), &real_files(sealed_at));
+    let Some(tables) = PageTables::new() else { return };
+    // gVisor has no such file, and a process that has changed its user may not open it.
+    files.with_open(&files.of_process("pagemap"), |pagemap| {
+        let pagemap = pagemap.map(|file| file as &mut dyn Input);
+        count(&mut OwnPages { files, pagemap, tables, swapped: None, shared: None, resident: None });
+    });
+}
+
+impl OwnPages<'_> {
+    /// The most that can be written of any range: all that the process has in memory or in swap.
+    pub fn most_written(&self) -> Option<u64> {
+        Some(resident(self.files)?.saturating_add(swapped(self.files)))
     }
-    let (_errno, size) = (KeepErrno::save(), page_size());
-    let [mut empty, mut empty_or_swapped, mut zero_or_shared, mut unknown] = [0u64; 4];
-    let mut tables = PageTables::open()?;
-    for range in ranges {
-        let (mut end, mut span) = (range.start, 0..0);
-        tables.walk(range.clone(), &mut |page| {
-            end += size;
+
+    /// How many bytes of the whole pages at these addresses are unwritten, at least and at most.
+    pub fn count_unwritten(&mut self, addresses: Range<usize>) -> [u64; 2] {
+        let (files, size) = (self.files, page_size());
+        let pages = addresses.start.saturating_add(size - 1) & !(size - 1)..addresses.end & !(size - 1);
+        let [mut empty, mut empty_or_swapped, mut zero_or_shared, mut unknown] = [0u64; 4];
+        let pagemap = self.pagemap.as_mut().map(|file| *file as &mut dyn Input);
+        self.tables.walk(pagemap, pages, &mut |page| {
             *match page {
                 Page::Written => return,
                 Page::Empty => &mut empty,
@@ -35,29 +64,37 @@ pub fn count_unwritten(ranges: &mut [Range<usize>], trims: bool) -> Option<Unwri
                 Page::ZeroOrShared => &mut zero_or_shared,
                 Page::Unknown => &mut unknown,
             } += size as u64;
-            span = if span.is_empty() { end - size } else { span.start }..end;
         });
-        if trims {
-            *range = span;
-        }
+        let shared = || total(files, "smaps_rollup", "Shared_Dirty").or_else(|| resident(files));
+        let known = empty
+            + beyond(empty_or_swapped, &mut self.swapped, &|| Some(swapped(files)))
+            + beyond(zero_or_shared, &mut self.shared, &shared);
+        [known + beyond(unknown, &mut self.resident, &|| resident(files)), known + unknown]
     }
-    drop(tables);
-    let resident = || total(c"/proc/thread-self/status", "VmRSS");
-    let shared = || total(c"/proc/thread-self/smaps_rollup", "Shared_Dirty").or_else(resident);
-    // With no descriptor left, little is lost by taking it that there is no swap.
-    let swapped = || total(c"/proc/thread-self/status", "VmSwap").or(Some(0));
-    let beyond = |bytes: u64, real: &dyn Fn() -> Option<u64>| {
-        (bytes > 0).then(real).flatten().map_or(0, |real| bytes.saturating_sub(real))
-    };
-    let known = empty + beyond(empty_or_swapped, &swapped) + beyond(zero_or_shared, &shared);
-    Some(Unwritten { at_least: known + beyond(unknown, &resident), at_most: known + unknown })
+}
+
+/// Takes `bytes` from what is `left` of a total, and returns the part that this does not cover.
+fn beyond(bytes: u64, left: &mut Option<u64>, total: &dyn Fn() -> Option<u64>) -> u64 {
+    if bytes == 0 {
+        return 0;
+    }
+    let left = left.get_or_insert_with(|| total().unwrap_or(u64::MAX));
+    let covered = bytes.min(*left);
+    *left -= covered;
+    bytes - covered
+}
+
+fn resident(files: &Files) -> Option<u64> {
+    total(files, "status", "VmRSS")
+}
+
+/// With no descriptor left, little is lost by taking it that there is no swap.
+fn swapped(files: &Files) -> u64 {
+    total(files, "status", "VmSwap").unwrap_or(0)
 }
 
 #[inline(never)]
-fn total(path: &CStr, key: &str) -> Option<u64> {
-    let (mut file, mut buffer) =
-        (Root::REAL.open(path).ok()?, Scratch::<[u8; 4096]>::claim().ok()?);
-    let [bytes] =
-        Scanner::new(&mut file, &mut *buffer).parse(|it| values::keyed(it, [key])).ok()?;
+fn total(files: &Files, name: &str, key: &str) -> Option<u64> {
+    let [bytes] = files.read(&files.of_process(name), |file| values::keyed(file, [key])).ok()?;
     bytes
 }

@@ -37,7 +37,7 @@ impl Process {
         self.other.map_or_else(|| *self.own_id.get_or_init(sys::process_id), |(id, _)| id)
     }
 
-    fn main_thread_has_exited(&self) -> bool {
+    pub fn main_thread_has_exited(&self) -> bool {
         *self.main_thread_has_exited.get_or_init(|| {
             self.is_calling() && self.is_on_this_machine && sys::main_thread_has_exited(self.id())
         })
@@ -55,7 +55,9 @@ impl Process {
     pub fn file<'a>(&'a self, name: &'a str) -> FilePath<'a> {
         match &self.other {
             Some((_, directory)) => FilePath::new(directory.as_bytes(), name),
-            None if self.main_thread_has_exited() => FilePath::new(b"/proc/thread-self", name),
+            None if self.main_thread_has_exited() => {
+                FilePath::new(b"/proc/thread-self", name).kept(Keeping::ForProcess)
+            }
             None => FilePath::new(b"/proc/self", name).kept(Keeping::ForProcess),
         }
     }

@@ -37,8 +37,8 @@ impl Input for Recorded<'_> {
         Ok(count)
     }
 
-    fn rewind(&mut self) -> Result<()> {
-        self.unread = self.whole;
+    fn seek(&mut self, offset: u64) -> Result<()> {
+        self.unread = self.whole.get(offset as usize..).unwrap_or_default();
         Ok(())
     }
 }

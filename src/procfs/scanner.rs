@@ -80,7 +80,7 @@ impl<'a> Scanner<'a> {
     #[inline(never)]
     pub fn rewind(&mut self) {
         if !self.holds_start {
-            self.failure = self.failure.or_else(|| self.input.rewind().err());
+            self.failure = self.failure.or_else(|| self.input.seek(0).err());
             (self.filled, self.holds_start, self.ended) = (0, true, self.failure.is_some());
         }
         self.next = 0;

@@ -24,8 +24,8 @@ impl Input for Pieces<'_> {
         Ok(count)
     }
 
-    fn rewind(&mut self) -> Result<()> {
-        self.at = 0;
+    fn seek(&mut self, offset: u64) -> Result<()> {
+        self.at = offset as usize;
         Ok(())
     }
 }

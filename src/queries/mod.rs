@@ -71,7 +71,7 @@ pub fn available_memory_with_cache() -> u64 {
 /// the kernel would reclaim counts as free, so this is the figure to size a heap by.
 #[inline]
 pub fn memory_headroom() -> u64 {
-    HEADROOM.get(|reader| read_room(reader, "Memory headroom", |memory| memory.headroom().0))
+    HEADROOM.get(|reader| read_room(reader, "Memory headroom", |memory| memory.headroom()))
 }
 
 /// How many CPUs the process can keep busy, at least 1: the lesser of the online CPUs in the

@@ -5,7 +5,7 @@ use super::{FreeCache, Memory};
 use crate::base::Result;
 use crate::cgroup::memory::usage;
 use crate::cgroup::{Figure, Level, Version, headroom as controller};
-use crate::limits::headroom::{Allowed, Left};
+use crate::limits::headroom::{Allowed, Left, Outlook};
 use crate::limits::memory::{self as rules, Room};
 use crate::limits::{Kind, Limit, Value};
 use crate::sys;
@@ -14,91 +14,108 @@ use crate::sys;
 impl Memory<'_> {
     /// What is left under every hard and throttle limit, with what the kernel will reclaim or swap
     /// out counted as free. After a failed read it is no more than it last was.
-    pub fn headroom(&self) -> (Room, Left) {
-        let (mut room, left) = self.headroom_given(self.usable_swap());
+    pub fn headroom(&self) -> Room {
+        let (mut room, _) = self.headroom_given(self.usable_swap(Outlook::Likely), Outlook::Likely);
         room.bytes = self.reader.settle_room(RoomKind::Headroom, room.bytes, room.had_failures);
-        (room, left)
+        room
     }
 
     /// The part of the headroom that needs no swapping, which is what Linux means by `MemAvailable`.
     pub fn headroom_without_swap(&self) -> Room {
-        self.headroom_given(0).0
+        self.headroom_given(0, Outlook::Likely).0
+    }
+
+    /// The most that the headroom can be, and whether a read failed.
+    pub(crate) fn headroom_at_best(&self) -> (Left, bool) {
+        let (room, left) = self.headroom_given(self.usable_swap(Outlook::AtBest), Outlook::AtBest);
+        (left, room.had_failures)
     }
 
     #[inline(never)]
-    fn headroom_given(&self, swap: u64) -> (Room, Left) {
-        let mut room = self.left_on_host(swap);
-        let mut least = Left::exactly(room.bytes);
+    fn headroom_given(&self, swap: u64, outlook: Outlook) -> (Room, Left) {
+        let (mut least, mut had_failures) = self.left_on_host(swap);
+        let mut binding = None;
         // Only when the whole machine runs out does the kernel swap against this setting.
         let swap = if swap > 0 && self.is_swappiness_0() { 0 } else { swap };
         for limit in self.reading.limits().iter() {
-            let left = self.before_kill(limit, swap, least.at_best);
-            room.had_failures |= left.is_err();
-            let left = left.unwrap_or(Left::exactly(limit.value));
-            if left.likely < least.likely {
-                room.binding = Some(limit);
+            let before = least.bytes;
+            if self.heed_hard_limit(limit, swap, outlook, &mut least).is_err() {
+                had_failures = true;
+                least = least.min(Left::under(Allowed { memory: limit.value, swap: 0 }, 0));
             }
-            least = least.min(left);
+            if least.bytes < before {
+                binding = Some(limit);
+            }
         }
-        room.had_failures |= self.heed_throttle_limits(swap, &mut least);
-        (Room { bytes: least.likely, ..room }, least)
+        had_failures |= self.heed_throttle_limits(swap, outlook, &mut least);
+        (Room { bytes: least.bytes, binding, had_failures }, least)
     }
 
+    /// Also tells whether a read failed.
     #[inline(never)]
-    fn left_on_host(&self, swap: u64) -> Room {
+    fn left_on_host(&self, swap: u64) -> (Left, bool) {
         let (host, is_limited) = (self.reader.files.host_memory(), self.tightest().is_some());
-        let in_memory = host.ok().and_then(|host| rules::left_on_host(host, is_limited));
-        let total = Some(self.reading.limits().host).filter(|&total| total > 0);
-        let with_swap = in_memory.or(total).unwrap_or(u64::MAX).saturating_add(swap);
+        let limit = Some(self.reading.limits().host).filter(|&it| it > 0).unwrap_or(u64::MAX);
+        let in_memory =
+            host.ok().and_then(|host| rules::left_on_host(host, is_limited)).unwrap_or(limit);
         // Windows refuses to commit more than this, however much memory is free.
-        let bytes = sys::job::commit_left().unwrap_or(with_swap);
-        Room { bytes, binding: None, had_failures: host.is_err() && !is_limited }
+        let bytes = sys::job::commit_left().unwrap_or(in_memory.saturating_add(swap));
+        (Left { bytes, limit, used: limit.saturating_sub(in_memory) }, host.is_err() && !is_limited)
     }
 
-    /// The room under a hard limit, or any figure from `least` up if it is no less.
     #[inline(never)]
-    fn before_kill(&self, limit: Limit, swap: u64, least: u64) -> Result<Left> {
+    fn heed_hard_limit(
+        &self,
+        limit: Limit,
+        swap: u64,
+        outlook: Outlook,
+        least: &mut Left,
+    ) -> Result<()> {
         let used = self.usage(limit, FreeCache::None)?;
         // An override is the most that the user wants used, and the kernel would not swap for it.
         let swap = if limit.kind() == Kind::Override { 0 } else { swap };
-        let Some(level) = self.charged_level(limit)? else {
-            return Ok(Left::exactly(limit.value.saturating_sub(used).saturating_add(swap)));
-        };
         let allowed = Allowed { memory: limit.value, swap };
-        self.left_under(
-            &level,
-            allowed.within(controller::left_by_joint_limit(&level)),
-            used,
-            least,
-        )
+        let Some(level) = self.charged_level(limit)? else {
+            *least = least.min(Left::under(allowed, used));
+            return Ok(());
+        };
+        let allowed = allowed.within(controller::left_by_joint_limit(&level));
+        self.heed(&level, allowed, used, outlook, least)
     }
 
     /// Past a throttle limit the process is stalled until reclaim catches up. Tells whether a read failed.
     #[inline(never)]
-    fn heed_throttle_limits(&self, swap: u64, least: &mut Left) -> bool {
+    fn heed_throttle_limits(&self, swap: u64, outlook: Outlook, least: &mut Left) -> bool {
         let Some(cgroup) = self.heeded_cgroup() else { return false };
         let mut heed = |level: Level| -> Result<()> {
             let Some(memory) = controller::throttle_limit(&level)? else { return Ok(()) };
-            let allowed = Allowed { memory, swap };
-            *least = least.min(self.left_under(&level, allowed, usage(&level)?, least.at_best)?);
-            Ok(())
+            self.heed(&level, Allowed { memory, swap }, usage(&level)?, outlook, least)
         };
         cgroup.limitable_levels().fold(false, |has_failed, level| heed(level).is_err() | has_failed)
     }
 
+    /// Lowers `least` to the room under one level's limit. Its statistics are read only if they can matter.
     #[inline]
-    fn left_under(&self, level: &Level, allowed: Allowed, used: u64, least: u64) -> Result<Left> {
-        if allowed.memory.saturating_sub(used) >= least {
-            return Ok(Left::exactly(least));
+    fn heed(
+        &self,
+        level: &Level,
+        allowed: Allowed,
+        used: u64,
+        outlook: Outlook,
+        least: &mut Left,
+    ) -> Result<()> {
+        if allowed.memory.saturating_sub(used) < least.bytes {
+            let recent_slab = |slab| self.reader.recent_slab(slab);
+            *least = least.min(controller::left(level, allowed, used, outlook, &recent_slab)?);
         }
-        controller::left(level, allowed, used, &|slab| self.reader.recent_slab(slab))
+        Ok(())
     }
 
     #[inline(never)]
-    fn usable_swap(&self) -> u64 {
+    fn usable_swap(&self, outlook: Outlook) -> u64 {
         let [_, on_host] = self.reader.host_swap().unwrap_or_default();
         let cgroup = self.heeded_cgroup().filter(|_| on_host > 0);
-        cgroup.map_or(on_host, |cgroup| on_host.min(controller::swap_left(cgroup)))
+        cgroup.map_or(on_host, |cgroup| on_host.min(controller::swap_left(cgroup, outlook)))
     }
 
     #[inline(never)]

@@ -106,7 +106,8 @@ impl Locations {
             let was_checked = remembered.mount_was_checked.get(now) == Some(scope);
             // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
             let has_levels = cgroup.location.levels > 0;
-            if !(was_checked && (trust > Trust::Nothing || !has_levels)) {
+            // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
+            if !(was_checked && (trust > Trust::Nothing || !has_levels) || cgroup.files.is_sealed()) {
                 if cgroup.location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
                     continue;
                 }
@@ -116,6 +117,10 @@ impl Locations {
                 remember(own, cgroup);
             }
             return Ok(());
+        }
+        if cgroup.files.is_sealed() && membership.version().is_some() {
+            // The process has moved, so the files that are kept are the wrong ones.
+            kept::count_loss();
         }
         relocate(own, cgroup)?;
         own.mount_was_checked.set(now, cgroup.location.scope);

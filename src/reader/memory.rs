@@ -105,12 +105,6 @@ impl Memory<'_> {
         self.charged_level(self.tightest()?).ok()??.read_contents(contents)
     }
 
-    /// A file that is the same for every process under the tightest limit.
-    pub(crate) fn open_common_file(&self) -> Option<sys::File> {
-        let limiting = self.tightest().and_then(|limit| self.charged_level(limit).ok()?);
-        limiting.or_else(|| self.heeded_cgroup()?.level(0))?.open(controller::USAGE).ok()
-    }
-
     /// The bytes that count against `limit`.
     pub fn usage(&self, limit: Limit, free_cache: FreeCache) -> Result<u64> {
         if limit.kind() == Kind::Job {

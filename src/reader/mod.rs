@@ -158,12 +158,17 @@ impl Reader {
 
     /// Opens the files that the queries read, if descriptors are kept.
     pub(crate) fn keep_open(&self) -> Result<()> {
+        self.keep_memory_open()?;
+        self.cgroup(Controller::Cpu)?.keep_open()
+    }
+
+    /// The same for the queries of memory alone.
+    pub(crate) fn keep_memory_open(&self) -> Result<()> {
         let files = &self.files;
         for file in [files.of_process("cgroup"), files.of_process("status"), MEMINFO] {
             files.keep_open(&file)?;
         }
-        self.cgroup(Controller::Memory)?.keep_open()?;
-        self.cgroup(Controller::Cpu)?.keep_open()
+        self.cgroup(Controller::Memory)?.keep_open()
     }
 
     fn locate(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {

@@ -63,7 +63,7 @@ fn memory_answers(reader: &Reader, snapshot: &mut Snapshot) -> Option<Limit> {
     let memory = reader.memory();
     let memory = memory.as_ref().ok()?;
     add_memory_answers(memory, snapshot);
-    snapshot.memory_headroom = memory.headroom().0.bytes;
+    snapshot.memory_headroom = memory.headroom().bytes;
     memory.tightest_setting()
 }
 

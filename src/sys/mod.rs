@@ -1,8 +1,7 @@
 //! System calls, the clock and the environment: the only `unsafe` code in the crate.
 //!
 //! The lists below are the whole of what a port must supply, in a folder of its own. Every function
-//! must leave `errno` alone, and neither allocate nor lock. Only `own_threads` and
-//! `touch_disposable_pages` may block.
+//! must leave `errno` alone, and must not allocate, lock or sleep.
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 compile_error!("oslimits supports Linux, macOS and Windows");
@@ -11,7 +10,6 @@ mod c_runtime;
 #[cfg(not(windows))]
 #[path = "without_jobs.rs"]
 pub mod job;
-mod lock;
 mod log_sink;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
@@ -32,8 +30,8 @@ pub use os::{
 // The kernel's files, events on them, and what the process has touched. A system that has no such
 // files takes these from `without_files`.
 pub use os::{
-    File, FileLock, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory,
-    own_threads, working_directory,
+    File, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory,
+    working_directory,
 };
 // The process's job object and commit charge. A system that has neither gets `without_jobs`.
 #[cfg(windows)]
@@ -42,24 +40,17 @@ pub use os::job;
 use os::{errno_location, map_page, unmap_page};
 
 pub use c_runtime::{KeepErrno, abort};
-pub use lock::{Lock, Recover};
 pub use log_sink::AtomicSink;
 pub use scratch::Scratch;
 
 use crate::base::Result;
 
-/// Tells the calling thread from every other that is alive, without a system call.
-#[inline]
-pub fn thread_key() -> usize {
-    errno_location().addr()
-}
-
 /// Bytes that can be read in pieces, and read again.
 pub trait Input {
     /// Fills the start of `buffer`, and returns how far. 0 is the end.
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize>;
-    /// Goes back to the first byte.
-    fn rewind(&mut self) -> Result<()>;
+    /// Makes the byte at `offset` the next to be read.
+    fn seek(&mut self, offset: u64) -> Result<()>;
 }
 
 /// What a path names. Symbolic links are not followed.
@@ -84,17 +75,6 @@ pub enum Thread {
     Calling,
     /// The main thread of the process with this id.
     MainOf(u32),
-}
-
-/// What a thread of this process is doing. The counts wrap round.
-#[derive(Clone, Copy, Debug)]
-pub struct ThreadState {
-    /// It is running, or waiting for a CPU.
-    pub is_ready: bool,
-    /// It is waiting for the kernel's own work, such as a lock or a disk.
-    pub is_blocked: bool,
-    pub faults: u32,
-    pub user_ticks: u32,
 }
 
 /// How this process has grown.

@@ -41,20 +41,12 @@ impl File {
     }
 }
 
-pub enum FileLock {}
-
-impl FileLock {
-    pub fn take(file: File, _wait: &mut dyn FnMut() -> bool) -> Option<Self> {
-        match file {}
-    }
-}
-
 impl Input for File {
     fn read(&mut self, _buffer: &mut [u8]) -> Result<usize> {
         match *self {}
     }
 
-    fn rewind(&mut self) -> Result<()> {
+    fn seek(&mut self, _offset: u64) -> Result<()> {
         match *self {}
     }
 }
@@ -152,13 +144,21 @@ pub mod kept {
 
     pub fn turn(_on: bool) {}
 
+    pub fn turn_on_aside() {}
+
+    pub fn losses() -> u32 {
+        0
+    }
+
+    pub fn count_loss() {}
+
     pub fn give_up(_group: Option<u8>) {}
 
     pub fn find(_label: Label) -> Option<File> {
         None
     }
 
-    pub fn keep(_label: Label, file: File) -> Option<()> {
+    pub fn keep(_label: Label, file: File) {
         match file {}
     }
 
@@ -171,7 +171,7 @@ pub mod kept {
 
 /// Systems that are not asked what this process has touched.
 pub mod own_memory {
-    use crate::sys::{Growth, Page};
+    use crate::sys::{Growth, Input, Page};
     use core::ops::Range;
 
     /// The least that any of them has, which serves as no page is looked at.
@@ -183,37 +183,16 @@ pub mod own_memory {
         None
     }
 
-    /// No slab is charged to a limit here.
-    pub fn touch_disposable_pages(_bytes: u64, _step: u64, _look_used: bool) {}
-
     /// Windows charges pages when they are committed, so the headroom already leaves them out.
     pub enum PageTables {}
 
     impl PageTables {
-        pub fn open() -> Option<Self> {
+        pub fn new() -> Option<Self> {
             None
         }
 
-        pub fn walk(&mut self, _pages: Range<usize>, _take: &mut dyn FnMut(Page)) {
+        pub fn walk(&mut self, _: Option<&mut dyn Input>, _: Range<usize>, _: &mut dyn FnMut(Page)) {
             match *self {}
         }
-    }
-}
-
-/// Nothing waits here but for a measurement, which is a few system calls.
-pub mod own_threads {
-    use crate::sys::ThreadState;
-    use core::sync::atomic::AtomicU32;
-
-    pub fn nap(_millis: u64) {}
-
-    pub fn wait(_word: &AtomicU32, _expected: u32) {
-        crate::sys::os::yield_to_others();
-    }
-
-    pub fn wake_one(_word: &AtomicU32) {}
-
-    pub fn state(_id: u32) -> Option<ThreadState> {
-        None
     }
 }

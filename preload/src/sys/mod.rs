@@ -1,19 +1,11 @@
-//! System calls that no `LD_PRELOAD` library interposes, and the dynamic linker's tables.
+//! System calls that no `LD_PRELOAD` library interposes.
 
-mod clock;
-mod next;
-mod objects;
-#[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
-mod old_glibc;
-
-pub use clock::uptime;
-pub use next::Next;
-pub use objects::is_a_later_copy;
+pub use oslimits_interpose::{Next, errno, set_errno, uptime};
 
 use crate::cpu_set::CpuSet;
-use core::ffi::{CStr, c_char, c_int, c_long};
+use core::ffi::{CStr, c_long};
 use core::mem::ManuallyDrop;
-use oslimits::internal::{KeepErrno, Scratch};
+use oslimits::internal::KeepErrno;
 use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use rustix::fs;
 use rustix::io::{self, DupFlags, FdFlags};
@@ -26,19 +18,6 @@ pub fn page_size() -> u64 {
 pub fn is_glibc() -> bool {
     static ONLY_IN_GLIBC: Next = Next::new();
     ONLY_IN_GLIBC.get("gnu_get_libc_version").is_some()
-}
-
-/// Whether `matches` the path that the program was started by, or the executable behind that.
-/// They differ for a script and for a symbolic link.
-pub fn any_program_path(matches: impl Fn(&[u8]) -> bool) -> bool {
-    // SAFETY: the entry is null, or a C string that lasts as long as the process.
-    let started_by = unsafe {
-        let path = libc::getauxval(libc::AT_EXECFN) as *const c_char;
-        (!path.is_null()).then(|| CStr::from_ptr(path))
-    };
-    started_by.is_some_and(|path| matches(path.to_bytes()))
-        || Scratch::<[u8; libc::PATH_MAX as usize]>::claim()
-            .is_ok_and(|mut buffer| read_link(c"/proc/self/exe", &mut *buffer).is_some_and(matches))
 }
 
 pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
@@ -116,15 +95,4 @@ pub fn replace(descriptor: BorrowedFd, file: &OwnedFd) -> Option<()> {
 pub fn unsupported<T>(result: T) -> T {
     set_errno(libc::ENOSYS);
     result
-}
-
-pub fn errno() -> c_int {
-    // SAFETY: libc's `errno` location is valid for as long as the thread lives.
-    unsafe { *libc::__errno_location() }
-}
-
-#[inline(never)]
-pub fn set_errno(errno: c_int) {
-    // SAFETY: libc's `errno` location is valid for as long as the thread lives.
-    unsafe { *libc::__errno_location() = errno }
 }

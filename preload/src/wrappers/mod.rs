@@ -40,7 +40,6 @@ mod descriptors;
 mod open;
 mod read;
 mod rewind;
-mod sanitizer;
 mod status;
 mod streams;
 mod syscall;

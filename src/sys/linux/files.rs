@@ -6,8 +6,7 @@ use crate::sys::{Input, Node, Scratch};
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, AtFlags, FileType, FlockOperation, Mode, OFlags, RawDir, SeekFrom};
-use rustix::io::Errno;
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom};
 
 /// A FIFO or a terminal in place of a file must neither block us nor become ours.
 const READ_ONLY: OFlags = OFlags::RDONLY
@@ -85,34 +84,12 @@ impl File {
     }
 }
 
-/// Held against every process that locks the same file. The file's other users notice nothing.
-pub struct FileLock(File);
-
-impl FileLock {
-    /// Tries again for as long as another process has the lock and `wait` returns true.
-    pub fn take(file: File, wait: &mut dyn FnMut() -> bool) -> Option<Self> {
-        loop {
-            match fs::flock(&file.0, FlockOperation::NonBlockingLockExclusive) {
-                Ok(()) => return Some(Self(file)),
-                Err(error) => (error == Errno::WOULDBLOCK && wait()).then_some(())?,
-            }
-        }
-    }
-}
-
-impl Drop for FileLock {
-    // Closing would not be enough, as a child that was forked meanwhile has the descriptor too.
-    fn drop(&mut self) {
-        let _ = fs::flock(&self.0.0, FlockOperation::Unlock);
-    }
-}
-
 impl Input for File {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         retry(|| rustix::io::read(&self.0, &mut *buffer))
     }
 
-    fn rewind(&mut self) -> Result<()> {
-        retry(|| fs::seek(&self.0, SeekFrom::Start(0))).map(drop)
+    fn seek(&mut self, offset: u64) -> Result<()> {
+        retry(|| fs::seek(&self.0, SeekFrom::Start(offset))).map(drop)
     }
 }

@@ -48,6 +48,9 @@ struct Slot {
 }
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
+/// The lowest number that a kept descriptor may have, unless that is just after the standard streams.
+static LOWEST: AtomicI32 = AtomicI32::new(0);
+static LOSSES: AtomicU32 = AtomicU32::new(0);
 static TABLE: [Slot; MAX_KEPT] = [const {
     Slot {
         key: AtomicU64::new(0),
@@ -69,6 +72,29 @@ pub fn turn(on: bool) {
     if !on {
         give_up(None);
     }
+}
+
+/// Turns it on for a program that did not ask. The descriptors get numbers that it is unlikely to
+/// want: beyond those that `select` takes, or else the last that its limit allows.
+#[allow(clippy::useless_conversion, reason = "the field's width differs between targets")]
+pub fn turn_on_aside() {
+    let _errno = KeepErrno::save();
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) };
+    let end = u64::from(limit.rlim_cur).min((libc::FD_SETSIZE + MAX_KEPT) as u64) as c_int;
+    LOWEST.store(end - (end / 2).min(MAX_KEPT as c_int), Relaxed);
+    turn(true);
+}
+
+/// How often a file was given up or could not be kept. While this stays the same, the table has
+/// every file that it had.
+pub fn losses() -> u32 {
+    LOSSES.load(SeqCst)
+}
+
+pub fn count_loss() {
+    LOSSES.fetch_add(1, SeqCst);
 }
 
 /// Closes the descriptors of one group, or all, as soon as nobody is reading them.
@@ -102,14 +128,21 @@ pub fn find(label: Label) -> Option<Kept> {
 }
 
 /// Keeps `file`, or closes it if there is no room.
+pub fn keep(label: Label, file: File) {
+    if add(label, file).is_none() {
+        count_loss();
+    }
+}
+
 #[inline(never)]
-pub fn keep(label: Label, File(mut file): File) -> Option<()> {
+fn add(label: Label, File(mut file): File) -> Option<()> {
     let claim =
         |slot: &&Slot| slot.key.compare_exchange(0, label.key | 1, Acquire, Relaxed).is_ok();
     TABLE.iter().find(|slot| slot.key.load(Relaxed) == 0)?;
     // A program that has closed its standard streams expects to get those numbers back.
-    if file.as_raw_fd() <= libc::STDERR_FILENO {
-        file = rustix::io::fcntl_dupfd_cloexec(&file, libc::STDERR_FILENO + 1).ok()?;
+    let lowest = LOWEST.load(Relaxed).max(libc::STDERR_FILENO + 1);
+    if file.as_raw_fd() < lowest {
+        file = rustix::io::fcntl_dupfd_cloexec(&file, lowest).ok()?;
     }
     let identity = Status::of(file.as_fd())?.identity;
     let slot = TABLE.iter().find(claim)?;
@@ -156,6 +189,10 @@ impl Slot {
     }
 
     fn unlist(&self) {
+        // Counted first, so that whoever misses the file also sees why.
+        if self.state.load(SeqCst) & LISTED != 0 {
+            count_loss();
+        }
         if self.state.fetch_and(!LISTED, SeqCst) == LISTED {
             self.free();
         }
@@ -234,8 +271,8 @@ impl Input for Kept {
         count
     }
 
-    fn rewind(&mut self) -> Result<()> {
-        self.offset = 0;
+    fn seek(&mut self, offset: u64) -> Result<()> {
+        self.offset = offset;
         Ok(())
     }
 }

@@ -4,12 +4,11 @@ mod events;
 mod files;
 pub mod kept;
 pub mod own_memory;
-pub mod own_threads;
 mod pressure_watch;
 
 pub use super::unix::{now, with_variable};
 pub use events::Waker;
-pub use files::{File, FileLock, Root};
+pub use files::{File, Root};
 pub use pressure_watch::PressureWatch;
 
 use super::scratch::SLOT_SIZE;

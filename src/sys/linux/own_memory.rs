@@ -1,12 +1,9 @@
 //! What this very process has touched, whichever root stands in for `/`.
 
-use super::{File, Root, errno_location, retry};
+use super::errno_location;
 use crate::sys::{Growth, Input, KeepErrno, Page, Scratch};
-use core::ffi::{c_long, c_void};
+use core::ffi::c_long;
 use core::ops::Range;
-use core::ptr;
-use rustix::fs::{self, SeekFrom};
-use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
 /// In bytes.
 pub fn page_size() -> usize {
@@ -33,21 +30,23 @@ const BATCH: usize = 512;
 
 /// The process's page tables, as far as it may read them.
 pub struct PageTables {
-    /// One word for each page. gVisor has no such file, and a process that has changed its user may
-    /// not open it.
-    pagemap: Option<File>,
     entries: Scratch<[u64; BATCH]>,
     residency: Scratch<[u8; BATCH]>,
 }
 
 impl PageTables {
-    pub fn open() -> Option<Self> {
-        let pagemap = Root::REAL.open(c"/proc/thread-self/pagemap").ok();
-        Some(Self { pagemap, entries: Scratch::claim().ok()?, residency: Scratch::claim().ok()? })
+    pub fn new() -> Option<Self> {
+        Some(Self { entries: Scratch::claim().ok()?, residency: Scratch::claim().ok()? })
     }
 
-    /// Passes `take` the state of each page, in order.
-    pub fn walk(&mut self, pages: Range<usize>, take: &mut dyn FnMut(Page)) {
+    /// Passes `take` the state of each of these whole pages, in order. `pagemap` is the file of that
+    /// name, which has a word for each page.
+    pub fn walk(
+        &mut self,
+        mut pagemap: Option<&mut dyn Input>,
+        pages: Range<usize>,
+        take: &mut dyn FnMut(Page),
+    ) {
         const PRESENT: u64 = 1 << 63;
         const SWAPPED: u64 = 1 << 62;
         const OF_A_FILE: u64 = 1 << 61;
@@ -56,7 +55,8 @@ impl PageTables {
         for start in pages.clone().step_by(BATCH * size) {
             let count = ((pages.end - start) / size).min(BATCH);
             self.ask_residency(start, count * size);
-            let has_entries = self.read_entries(start / size, count).is_some();
+            let entries = pagemap.as_mut().and_then(|file| self.read(*file, start / size, count));
+            let has_entries = entries.is_some();
             for (&residency, &entry) in self.residency.iter().zip(&*self.entries).take(count) {
                 take(match residency {
                     UNMAPPED => Page::Written,
@@ -84,9 +84,9 @@ impl PageTables {
         }
     }
 
-    fn read_entries(&mut self, first_page: usize, count: usize) -> Option<()> {
-        let (file, bytes) = (self.pagemap.as_mut()?, self.entries.get_mut(..count)?);
-        retry(|| fs::seek(&file.0, SeekFrom::Start(first_page as u64 * 8))).ok()?;
+    fn read(&mut self, file: &mut dyn Input, first_page: usize, count: usize) -> Option<()> {
+        let bytes = self.entries.get_mut(..count)?;
+        file.seek(first_page as u64 * 8).ok()?;
         (file.read(bytemuck::must_cast_slice_mut(bytes)) == Ok(count * 8)).then_some(())
     }
 }
@@ -94,50 +94,3 @@ impl PageTables {
 /// No answer of `mincore`, which sets only the lowest bit.
 const UNMAPPED: u8 = 0xff;
 
-/// Touches `bytes` of new pages and unmaps them. The kernel is told after each `step` bytes that it
-/// may discard them, so they make it reclaim and do not make it kill. If they `look_used`, it tries
-/// all else first. Where it could not discard them, nothing is touched.
-pub fn touch_disposable_pages(bytes: u64, step: u64, look_used: bool) {
-    let (_errno, page) = (KeepErrno::save(), page_size());
-    let (Ok(length), Ok(step)) = (usize::try_from(bytes), usize::try_from(step)) else { return };
-    let (step, flags) =
-        (step.max(1).next_multiple_of(page), MapFlags::PRIVATE | MapFlags::NORESERVE);
-    // No access yet, or after `mlockall` the kernel would fill it at once.
-    // SAFETY: the kernel chooses the address, so nothing is replaced.
-    let mapping = unsafe { mm::mmap_anonymous(ptr::null_mut(), length, ProtFlags::empty(), flags) };
-    let Ok(start) = mapping else { return };
-    // SAFETY: nothing else points to the mapping, and each address lies in it and is used only
-    // once `prepare` has made it writable.
-    unsafe {
-        prepare(start, length).and_then(|()| {
-            (0..length).step_by(step).try_for_each(|offset| {
-                let (first, size) = (start.byte_add(offset), step.min(length - offset));
-                let pages = (0..size).step_by(page).map(|it| first.byte_add(it).cast::<u8>());
-                pages.clone().for_each(|page| page.write_volatile(1));
-                mm::madvise(first, size, Advice::LinuxFree).ok()?;
-                pages.filter(|_| look_used).for_each(|page| _ = page.read_volatile());
-                Some(())
-            })
-        });
-        let _ = mm::munmap(start, length);
-    }
-}
-
-/// Makes a mapping writable, if the kernel will be able to discard its pages.
-///
-/// # Safety
-///
-/// The mapping is the caller's, and holds nothing.
-unsafe fn prepare(start: *mut c_void, length: usize) -> Option<()> {
-    const NO_SUCH_ADVICE: c_long = -1;
-    // SAFETY: by this function's contract.
-    unsafe {
-        // An emulator that accepts any advice, as QEMU's does, would keep every page.
-        (libc::syscall(libc::SYS_madvise, start, length, NO_SUCH_ADVICE) != 0).then_some(())?;
-        mm::madvise(start, length, Advice::LinuxFree).ok()?;
-        mm::madvise(start, length, Advice::LinuxDontFork).ok()?;
-        // This fails only where there are no huge pages.
-        let _ = mm::madvise(start, length, Advice::LinuxNoHugepage);
-        mm::mprotect(start, length, MprotectFlags::READ | MprotectFlags::WRITE).ok()
-    }
-}

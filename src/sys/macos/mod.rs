@@ -97,8 +97,3 @@ pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
     // SAFETY: by this function's contract.
     unsafe { libc::munmap(page.as_ptr().cast(), SLOT_SIZE) };
 }
-
-pub(super) fn yield_to_others() {
-    // SAFETY: `sched_yield` has no preconditions, and cannot fail.
-    unsafe { libc::sched_yield() };
-}

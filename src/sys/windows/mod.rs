@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Memory::{
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcessId, GetCurrentThreadId, SwitchToThread,
+    GetCurrentProcessId, GetCurrentThreadId,
 };
 use windows_sys::core::BOOL;
 
@@ -31,11 +31,6 @@ pub fn process_id() -> u32 {
 pub fn thread_id() -> u32 {
     // SAFETY: `GetCurrentThreadId` has no preconditions.
     unsafe { GetCurrentThreadId() }
-}
-
-pub(super) fn yield_to_others() {
-    // SAFETY: `SwitchToThread` has no preconditions.
-    unsafe { SwitchToThread() };
 }
 
 /// Makes a call that returns 0 if it fails, and leaves the thread's last error as it was.

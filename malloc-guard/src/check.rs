@@ -1,0 +1,157 @@
+//! The slow path: asks the ledger, and does what the policy says.
+
+use crate::credit::{LARGE, MOST_CREDIT, Thread};
+use crate::policy::{Ask, Finding, Kind, MODEST, Plan, Record, Standing};
+use crate::sys::{self, allocator, message};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use oslimits::internal::KeepErrno;
+use oslimits::ledger::rule::{BATCH, RESERVE, SHARE, STEP};
+use oslimits::ledger::{Ledger, Request, Sealed, Shortage};
+
+pub static LEDGER: Ledger<Sealed> = Ledger::new(Sealed::new());
+
+/// What the process has taken before it first looks for a limit. Most commands end before they have
+/// taken a [`BATCH`], and so cost nothing and still run when memory is full.
+static TAKEN_AT_START: AtomicU64 = AtomicU64::new(0);
+/// The fields of a [`Record`]. An update that another thread overwrites costs one more refusal.
+static RECORD: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
+
+/// One call of the program's.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub kind: Kind,
+    /// What it asks for.
+    pub bytes: usize,
+    /// What that takes from a watched thread's credit.
+    pub cost: usize,
+    /// Where the memory is, if it has been found already. Its written pages then need no room.
+    pub address: Option<usize>,
+}
+
+impl Call {
+    fn is_large_block(&self) -> bool {
+        self.kind == Kind::Block && self.bytes >= LARGE
+    }
+}
+
+/// Whether the call may go ahead.
+#[inline(always)]
+pub fn admits(call: Call) -> bool {
+    let thread = Thread::current();
+    if thread.is_watched() {
+        return admits_watched(thread, &call);
+    }
+    let is_paid = match call.is_large_block() {
+        true => thread.pays_for_large(call.bytes),
+        false => thread.pays_quickly(call.bytes) || thread.pays_for_step(call.bytes),
+    };
+    is_paid || check(thread, &call, None)
+}
+
+#[inline(never)]
+fn admits_watched(thread: &Thread, call: &Call) -> bool {
+    let mut standing = thread.standing.get();
+    let plan = standing.plan(Ask { kind: call.kind, bytes: call.bytes as u64 });
+    thread.standing.set(standing);
+    match plan {
+        Plan::Pass => thread.pays_exactly(call.cost, false),
+        Plan::Repeat if is_still_refused(call.bytes) => false,
+        Plan::Usual if call.is_large_block() && thread.pays_for_large(call.bytes) => true,
+        Plan::Usual if !call.is_large_block() && thread.pays_exactly(call.cost, true) => true,
+        Plan::Usual | Plan::Repeat | Plan::Retry(..) => check(thread, call, Some(plan)),
+    }
+}
+
+fn is_still_refused(bytes: usize) -> bool {
+    LEDGER.last_room().saturating_sub_unsigned(bytes as u64) < RESERVE.cast_signed()
+        && LEDGER.fresh_stamp().is_some()
+}
+
+/// A thread that is not watched comes without a plan.
+#[cold]
+#[inline(never)]
+fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
+    let (_errno, ask) = (KeepErrno::save(), Ask { kind: call.kind, bytes: call.bytes as u64 });
+    if !sys::is_on() || is_paid_by_start(ask.bytes) {
+        thread.renew_quick();
+        return true;
+    }
+    let mut standing = thread.standing.get();
+    let has_grown = plan.is_some() || call.is_large_block() || ask.bytes >= BATCH;
+    let plan = plan.unwrap_or_else(|| standing.plan(ask));
+    let outcome = ask_ledger(call, plan, &mut standing);
+
+    let room = outcome.map_or_else(|shortage| shortage.room(), |_| LEDGER.last_room());
+    let before = load_record();
+    let mut record = before;
+    let finding = Finding { room, shortage: outcome.err(), has_grown };
+    let is_admitted = standing.admits(&mut record, ask, plan, finding);
+    store_record(&record, &before);
+    let is_given_way = is_admitted && outcome.is_err() && has_grown;
+    let credit = match thread.is_watched() {
+        // It is checked only to notice when memory has been freed.
+        _ if is_given_way => MODEST.cast_signed(),
+        true => STEP.cast_signed(),
+        // What it allocates next may be what it has just freed, which was not credited.
+        false => MOST_CREDIT,
+    };
+    if is_admitted {
+        standing.floor = standing.floor.after_check(ask.bytes.saturating_add_signed(credit), room);
+    }
+    thread.standing.set(standing);
+    if room < 2 * RESERVE.cast_signed() {
+        thread.watch(credit);
+    } else {
+        thread.relax(outcome.unwrap_or(0));
+    }
+    if let Some(shortage) = outcome.err().filter(|_| !is_admitted) {
+        message::explain_first_refusal(ask.bytes, &shortage);
+    }
+    is_admitted
+}
+
+/// Returns what the thread may draw on afterwards.
+fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, Shortage> {
+    let ask = Ask { kind: call.kind, bytes: call.bytes as u64 };
+    let [bytes, floor] = standing.terms(ask, plan);
+    let address = call.address.filter(|_| call.kind == Kind::Mapping || bytes == ask.bytes && call.is_large_block());
+    let request = Request {
+        // A small request stands for the step that the thread may take next.
+        bytes: if address.is_some() { bytes } else { bytes.max(STEP) },
+        address,
+        is_commit: address.is_some() && call.kind == Kind::Mapping,
+        budget: LEDGER.last_allowance() / SHARE,
+        floor,
+        afresh: false,
+    };
+    let outcome = LEDGER.check(&request);
+    // A mapping may be for an allocator that holds its locks, or be made in a signal handler.
+    if call.kind == Kind::Mapping {
+        return outcome;
+    }
+    let may_help = outcome.is_err_and(|it| !it.is_hopeless) && !standing.is_given_way(&load_record(), ask, plan);
+    if standing.floor.take_need_to_collect() | may_help && allocator::return_freed_memory() {
+        return LEDGER.check(&Request { afresh: true, ..request });
+    }
+    outcome
+}
+
+fn is_paid_by_start(bytes: u64) -> bool {
+    let take = |taken: u64| (taken <= BATCH).then(|| taken.saturating_add(bytes.max(STEP)));
+    TAKEN_AT_START.fetch_update(Relaxed, Relaxed, take).is_ok_and(|taken| take(taken) <= Some(BATCH))
+}
+
+fn load_record() -> Record {
+    let [refusals, recovered_at, largest] = RECORD.each_ref().map(|field| field.load(Relaxed));
+    Record { refusals, recovered_at, largest }
+}
+
+/// Most checks change nothing, and need not write to what all threads share.
+fn store_record(record: &Record, before: &Record) {
+    let fields = |it: &Record| [it.refusals, it.recovered_at, it.largest];
+    for ((field, new), old) in RECORD.iter().zip(fields(record)).zip(fields(before)) {
+        if new != old {
+            field.store(new, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What a thread may allocate without a check.
+//!
+//! Far from the limit, a small block is only subtracted from the credit, as asking the allocator for its
+//! size would double the cost of `malloc` and `free`. Near the limit the thread is *watched*: each call
+//! takes the slow path, and what is freed is credited back. So a thread that only reuses memory is
+//! never refused for what others took.
+
+use crate::check::LEDGER;
+use crate::policy::{MODEST, Standing};
+use core::cell::Cell;
+use oslimits::ledger::Tracked;
+use oslimits::ledger::rule::STEP;
+
+/// From this size up, a block is in the ledger's table, which also tells `free` its size.
+pub const LARGE: usize = STEP as usize;
+/// The most that a watched thread keeps of what it frees in small blocks.
+pub const MOST_CREDIT: i64 = 2 * STEP as i64;
+
+/// Each thread's state. It starts as zeros.
+pub struct Thread {
+    /// For small blocks while it is not watched. It is less than [`LARGE`].
+    quick: Cell<usize>,
+    is_watched: Cell<bool>,
+    /// For small blocks and mappings while it is watched. A request that may not be refused makes it negative.
+    exact: Cell<i64>,
+    /// What it has freed in large blocks, and may allocate in such blocks again at any time.
+    freed: Cell<usize>,
+    /// Its part of the process's allowance, which lasts while the ledger has this stamp.
+    drawn: Cell<usize>,
+    stamp: Cell<u64>,
+    pub standing: Cell<Standing>,
+}
+
+impl Thread {
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.is_watched.get()
+    }
+
+    /// The usual path. It fails for a large block, and for a thread that is watched.
+    #[inline(always)]
+    pub fn pays_quickly(&self, bytes: usize) -> bool {
+        // The low bits stand for what an allocator adds to a block, and cannot overflow.
+        self.quick.get().checked_sub(bytes | 31).map(|left| self.quick.set(left)).is_some()
+    }
+
+    /// Pays for a small block or a mapping of a thread that is not watched, and renews the quick credit.
+    #[inline(always)]
+    pub fn pays_for_step(&self, bytes: usize) -> bool {
+        let is_paid = self.pays_from_drawn(bytes.saturating_add(LARGE));
+        if is_paid {
+            self.renew_quick();
+        }
+        is_paid
+    }
+
+    #[inline(always)]
+    pub fn renew_quick(&self) {
+        self.quick.set(LARGE - 1);
+    }
+
+    /// Pays for a large block from what the thread has freed or drawn.
+    #[inline(always)]
+    pub fn pays_for_large(&self, bytes: usize) -> bool {
+        let (bytes, freed) = (Tracked::rounded(bytes), self.freed.get());
+        let is_paid = bytes <= freed || self.pays_from_drawn(bytes - freed);
+        if is_paid {
+            self.freed.set(freed.saturating_sub(bytes));
+        }
+        is_paid
+    }
+
+    #[inline(always)]
+    fn pays_from_drawn(&self, bytes: usize) -> bool {
+        let drawn = self.drawn.get().min(LEDGER.last_allowance() as usize);
+        let is_paid = bytes <= drawn && LEDGER.fresh_stamp() == Some(self.stamp.get());
+        if is_paid {
+            self.drawn.set(drawn - bytes);
+        }
+        is_paid
+    }
+
+    /// Pays from the credit of a watched thread, unless that is spent and the request `may_fail`.
+    pub fn pays_exactly(&self, bytes: usize, may_fail: bool) -> bool {
+        let left = self.exact.get().saturating_sub_unsigned(bytes as u64);
+        let is_paid = left >= 0 || !may_fail;
+        if is_paid {
+            self.exact.set(left);
+        }
+        is_paid
+    }
+
+    /// For a thread that is watched.
+    pub fn credit_small(&self, bytes: usize) {
+        let before = self.exact.get();
+        self.exact.set(before.saturating_add_unsigned(bytes as u64).min(MOST_CREDIT.max(before)));
+    }
+
+    /// Other threads may get memory that was freed, so only a modest amount of it lasts.
+    #[inline(always)]
+    pub fn credit_large(&self, bytes: usize) {
+        let freed = self.freed.get().wrapping_add(bytes);
+        let lasting = freed.min(MODEST as usize);
+        self.freed.set(lasting);
+        self.drawn.set(self.drawn.get().wrapping_add(freed - lasting));
+    }
+
+    /// After a check far from the limit.
+    pub fn relax(&self, drawn: u64) {
+        self.is_watched.set(false);
+        self.renew_quick();
+        self.drawn.set(drawn as usize);
+        self.stamp.set(LEDGER.fresh_stamp().unwrap_or(0));
+    }
+
+    /// After a check near the limit.
+    pub fn watch(&self, credit: i64) {
+        self.is_watched.set(true);
+        self.quick.set(0);
+        self.exact.set(credit);
+        self.stamp.set(0);
+    }
+
+    /// Makes the next refusal of a mapping rest on a new reading.
+    pub fn note_release(&self) {
+        let mut standing = self.standing.get();
+        standing.note_release();
+        self.standing.set(standing);
+    }
+}

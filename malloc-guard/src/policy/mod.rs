@@ -1,0 +1,205 @@
+//! Whether to refuse a request that does not fit, as pure functions.
+//!
+//! A refusal is of use only if the program can handle it, and it must never keep alive a program that
+//! cannot work. So:
+//!
+//! - **A refusal halves the thread's floor,** which gives the handler room. A large request never gets
+//!   that room, as one would take it all.
+//! - **A retry meets the old floor.** Runtimes answer a refusal by collecting and asking again, or by
+//!   turning from `mmap` to `malloc`. If that passed, the program would use up the handler's room before
+//!   it has seen any error.
+//! - **The guard gives way** to a thread that has used up its halvings, and to a process that has been
+//!   refused many times without freeing much. The program then ends as it would have without us.
+
+use oslimits::ledger::Shortage;
+use oslimits::ledger::rule::{BATCH, Floor, HANDLER_ROOM, RESERVE, SHORT, THREADS};
+
+/// The largest request that may use the handler's room. Eight of them fit in it.
+pub const MODEST: u64 = HANDLER_ROOM / 8;
+/// A floor is the reserve, then a half and a quarter of it. A lower one is less than other threads may
+/// take between their checks.
+const MOST_HALVINGS: u8 = 3;
+/// One for each thread that the reserve is meant for.
+const MOST_REFUSALS: u64 = THREADS;
+/// A process has recovered once it has freed this part of the limit. A server that leaks frees a little
+/// after each error too, and must still be given way to.
+const RECOVERY: u64 = 8;
+/// A handler begins with smaller requests than this, and so does `malloc` in place of an arena. Before
+/// a retry, a collector allocates larger stacks and tables.
+const TINY: u64 = 1 << 10;
+/// Arrays and hash tables grow by doubling, or by a little more.
+const GROWTH: u64 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// From the allocator.
+    Block,
+    /// From the kernel.
+    Mapping,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Ask {
+    pub kind: Kind,
+    pub bytes: u64,
+}
+
+/// What the thread's last requests mean for its next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+enum Last {
+    #[default]
+    Nothing,
+    /// It mapped a small piece of a heap. A runtime does that under a lock, allocates a header for the
+    /// piece, and cannot recover if either fails. So a refusal waits for the request after those two.
+    Piece,
+    /// This was refused, under a floor with so many halvings.
+    Refused(Ask, u8),
+    /// A mapping of this size was refused while the thread was handling an earlier refusal.
+    NoArena(u64),
+    /// After that it called `malloc`, as Python does for each object that finds no arena.
+    TurnedToMalloc(u64),
+}
+
+/// What is kept for each thread. All zeros are the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    pub floor: Floor,
+    last: Last,
+}
+
+/// What is kept for the process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    /// The refusals for full memory since it last recovered, without retries.
+    pub refusals: u64,
+    /// The room that would show that it has recovered.
+    pub recovered_at: u64,
+    /// The largest request that has fitted.
+    pub largest: u64,
+}
+
+/// How a request is to be handled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// It passes, even if the thread has no credit.
+    Pass,
+    /// It is checked if the thread has no credit.
+    Usual,
+    /// It is checked as this earlier request was, under a floor with so many halvings.
+    Retry(Ask, u8),
+    /// It is refused again without a new reading, if the last one is fresh. Otherwise it is usual.
+    Repeat,
+}
+
+/// What a check found.
+#[derive(Clone, Copy, Debug)]
+pub struct Finding {
+    pub room: i64,
+    /// `None` if the request fits.
+    pub shortage: Option<Shortage>,
+    /// Whether the thread is known to have grown. Far from the limit, what it frees is not counted.
+    pub has_grown: bool,
+}
+
+impl Standing {
+    /// Plans a request, and notes it.
+    pub fn plan(&mut self, ask: Ask) -> Plan {
+        let is_piece = ask.kind == Kind::Mapping && ask.bytes < BATCH;
+        let is_tiny = ask.kind == Kind::Block && ask.bytes < TINY;
+        let (plan, last) = match self.last {
+            Last::Refused(first, halvings) if ask == first || is_tiny && first.kind == Kind::Mapping => {
+                (Plan::Retry(first, halvings), Last::Nothing)
+            }
+            // A program that maps piece after piece would otherwise never be refused.
+            Last::Piece if is_piece => (Plan::Usual, Last::Piece),
+            _ if is_piece => (Plan::Pass, Last::Piece),
+            Last::Piece if is_tiny => (Plan::Pass, Last::Nothing),
+            Last::Refused(..) if !is_tiny => (Plan::Usual, self.last),
+            Last::NoArena(bytes) | Last::TurnedToMalloc(bytes) if ask.kind == Kind::Block => {
+                (Plan::Usual, Last::TurnedToMalloc(bytes))
+            }
+            Last::TurnedToMalloc(bytes) if ask.bytes == bytes => (Plan::Repeat, Last::NoArena(bytes)),
+            Last::Nothing | Last::Piece | Last::Refused(..) | Last::NoArena(_) | Last::TurnedToMalloc(_) => {
+                (Plan::Usual, Last::Nothing)
+            }
+        };
+        self.last = last;
+        plan
+    }
+
+    /// The thread has returned memory to the kernel, so the last reading can refuse nothing more.
+    pub fn note_release(&mut self) {
+        if matches!(self.last, Last::NoArena(_) | Last::TurnedToMalloc(_)) {
+            self.last = Last::Nothing;
+        }
+    }
+
+    /// The bytes that must fit, and the floor that they must leave.
+    pub fn terms(&self, ask: Ask, plan: Plan) -> [u64; 2] {
+        let (ask, halvings) = self.as_judged(ask, plan);
+        let floor = Floor { halvings, ..self.floor };
+        [ask.bytes, if ask.bytes > MODEST { RESERVE } else { floor.bytes() }]
+    }
+
+    /// Whether the request passes even if it does not fit.
+    pub fn is_given_way(&self, record: &Record, ask: Ask, plan: Plan) -> bool {
+        self.as_judged(ask, plan).1 >= MOST_HALVINGS || record.refusals >= MOST_REFUSALS
+    }
+
+    fn as_judged(&self, ask: Ask, plan: Plan) -> (Ask, u8) {
+        match plan {
+            Plan::Retry(first, halvings) => (first, halvings.min(self.floor.halvings)),
+            Plan::Pass | Plan::Usual | Plan::Repeat => (ask, self.floor.halvings),
+        }
+    }
+
+    /// Whether a request that has been checked is admitted. It also notes the outcome.
+    pub fn admits(&mut self, record: &mut Record, ask: Ask, plan: Plan, finding: Finding) -> bool {
+        let Finding { room, shortage, has_grown } = finding;
+        if room >= record.recovered_at.cast_signed() {
+            record.refusals = 0;
+        }
+        self.floor = self.floor.after_check(0, room);
+        let Some(shortage) = shortage else {
+            record.largest = record.largest.max(ask.bytes);
+            // If a retry fits, the program has seen no error and needs no handler's room.
+            self.floor.halvings = self.as_judged(ask, plan).1;
+            return true;
+        };
+        if !has_grown || self.is_given_way(record, ask, plan) {
+            return true;
+        }
+        if matches!(plan, Plan::Retry(..)) {
+            return false;
+        }
+
+        let is_short = room < SHORT;
+        if is_short || !is_oversized(ask.bytes, record.largest, &shortage) {
+            record.refusals += 1;
+            let recovered = room.saturating_add_unsigned(shortage.left.limit / RECOVERY);
+            record.recovered_at = recovered.max(SHORT).cast_unsigned();
+        }
+        let halvings = self.floor.halvings;
+        let is_halved = is_short && (ask.bytes <= MODEST || halvings == 0);
+        self.floor.halvings += u8::from(is_halved);
+        self.last = match ask.kind {
+            Kind::Mapping if !is_short => Last::Nothing,
+            Kind::Mapping if !is_halved => Last::NoArena(ask.bytes),
+            Kind::Mapping | Kind::Block => Last::Refused(ask, halvings),
+        };
+        false
+    }
+}
+
+/// Whether the request is to blame, and not the memory that is in use. A leak asks for what it has had
+/// before and still holds, or for the next size of a growing table.
+fn is_oversized(bytes: u64, largest: u64, shortage: &Shortage) -> bool {
+    let held = shortage.left.used.saturating_add(shortage.promised);
+    bytes > largest.min(held).saturating_mul(GROWTH).min(shortage.left.limit)
+}
+
+#[cfg(test)]
+mod tests;

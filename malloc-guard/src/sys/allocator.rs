@@ -1,0 +1,82 @@
+//! What can be asked of the allocator behind us, whichever it is. Only its public functions are used.
+
+use core::ffi::{c_char, c_int, c_void};
+use core::mem::transmute;
+use core::num::NonZeroUsize;
+use core::ptr::null_mut;
+use once_cell::race::OnceNonZeroUsize;
+use oslimits_interpose::{Object, Versions, find_later};
+
+/// The library that has the next `malloc`.
+fn library() -> Option<Object> {
+    find_later(b"malloc", Versions::Default).map(|(object, _)| object).or_else(Object::c_library)
+}
+
+/// One of its functions. Another library's would not know its blocks.
+#[inline(never)]
+fn function(name: &str) -> Option<NonZeroUsize> {
+    library()?.function(name.as_bytes(), Versions::Default)
+}
+
+/// One that is looked up once.
+pub struct Function(OnceNonZeroUsize);
+
+impl Function {
+    pub const fn new() -> Self {
+        Self(OnceNonZeroUsize::new())
+    }
+
+    fn get(&self, name: &str) -> Option<NonZeroUsize> {
+        const ABSENT: NonZeroUsize = NonZeroUsize::MIN;
+        Some(self.0.get_or_init(|| function(name).unwrap_or(ABSENT))).filter(|&it| it != ABSENT)
+    }
+
+    /// The allocator's own function, if it has one in place of the C library's.
+    pub fn replacement(&self, name: &str) -> Option<NonZeroUsize> {
+        static ONLY_IN_LIBC: Function = Function::new();
+        self.get(name).filter(|_| ONLY_IN_LIBC.get("__libc_start_main").is_none())
+    }
+}
+
+/// Whether this library is loaded twice, and the copy behind us will do the work.
+pub fn is_another_guard() -> bool {
+    library().is_some_and(|library| library.soname() == Some(c"liboslimits_guard.so"))
+}
+
+/// `None` if the allocator cannot tell.
+///
+/// # Safety
+///
+/// `block` is the allocator's, and not freed.
+pub unsafe fn size_of(block: *mut c_void) -> Option<usize> {
+    type Real = unsafe extern "C" fn(*mut c_void) -> usize;
+    static SIZE_OF: Function = Function::new();
+    let address = SIZE_OF.get("malloc_usable_size")?.get();
+    // SAFETY: the function has this signature, and the caller vouches for the block.
+    Some(unsafe { transmute::<usize, Real>(address)(block) })
+}
+
+/// Has the allocator give its unused pages back to the kernel, and tells whether it can be asked to.
+/// musl's cannot, as it always does.
+#[inline(never)]
+pub fn return_freed_memory() -> bool {
+    type Control = extern "C" fn(*const c_char, *mut u8, *mut u8, *mut u8, usize) -> c_int;
+    // SAFETY: each function has the signature that it is given, and is safe to call at any time
+    // outside the allocator.
+    unsafe {
+        if let Some(jemalloc) = function("mallctl") {
+            // That number stands for all arenas.
+            let (control, none) = (transmute::<NonZeroUsize, Control>(jemalloc), null_mut());
+            control(c"arena.4096.purge".as_ptr(), none, none, none, 0);
+        } else if let Some(tcmalloc) = function("MallocExtension_ReleaseFreeMemory") {
+            transmute::<NonZeroUsize, extern "C" fn()>(tcmalloc)();
+        } else if let Some(mimalloc) = function("mi_collect") {
+            transmute::<NonZeroUsize, extern "C" fn(bool)>(mimalloc)(true);
+        } else if let Some(glibc) = function("malloc_trim") {
+            transmute::<NonZeroUsize, extern "C" fn(usize) -> c_int>(glibc)(0);
+        } else {
+            return false;
+        }
+    }
+    true
+}

@@ -1,0 +1,134 @@
+//! Counting the allocator's blocks as they are handed out, resized and freed.
+
+use super::real::{self, Pointer};
+use crate::check::{self, Call, LEDGER};
+use crate::credit::{LARGE, Thread};
+use crate::policy::Kind;
+use crate::sys::{allocator, out_of_memory};
+use core::ptr::null_mut;
+use oslimits::ledger::Tracked;
+
+/// Returns a new block, or frees it and returns null. The allocator finds the block first, as only its
+/// address tells which of its pages are new.
+///
+/// # Safety
+///
+/// `block` is null, or is the allocator's, has `bytes`, and has not been handed out.
+#[inline(always)]
+pub unsafe fn hand_out(block: Pointer, bytes: usize) -> Pointer {
+    if block.is_null() {
+        return block;
+    }
+    // SAFETY: by this function's contract. The block is not used once it is freed.
+    unsafe {
+        let is_exact = Thread::current().is_watched() && bytes < LARGE;
+        let cost = if is_exact { allocator::size_of(block).unwrap_or(bytes) } else { bytes };
+        if !check::admits(Call { kind: Kind::Block, bytes, cost, address: Some(block.addr()) }) {
+            real::free(block);
+            return out_of_memory(null_mut());
+        }
+    }
+    track(block, bytes, 0);
+    block
+}
+
+/// Whether there is room for `bytes` that the allocator has yet to find, and may write at once.
+#[inline(always)]
+pub fn admits_unseen(bytes: usize) -> bool {
+    check::admits(Call { kind: Kind::Block, bytes, cost: bytes, address: None })
+}
+
+#[inline(always)]
+pub fn track(block: Pointer, bytes: usize, written: usize) {
+    if bytes >= LARGE && !block.is_null() {
+        LEDGER.blocks.add(block.addr(), bytes, written);
+    }
+}
+
+/// If not, the block can be freed or resized without [`take_back`].
+#[inline(always)]
+pub fn may_matter(block: Pointer) -> bool {
+    Thread::current().is_watched() | LEDGER.blocks.may_have(block.addr())
+}
+
+/// Credits a block to the thread, before the allocator gets it back.
+///
+/// # Safety
+///
+/// `block` is null, or is the allocator's and not freed.
+#[inline(always)]
+pub unsafe fn take_back(block: Pointer) {
+    let (thread, tracked) = (Thread::current(), LEDGER.blocks.find(block.addr()));
+    if let Some(tracked) = tracked {
+        tracked.remove();
+        thread.credit_large(tracked.bytes());
+    }
+    if thread.is_watched() {
+        // SAFETY: by this function's contract.
+        unsafe { take_back_watched(block, tracked.is_some()) }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn take_back_watched(block: Pointer, is_large: bool) {
+    if is_large {
+        Thread::current().note_release();
+    } else if !block.is_null() {
+        // SAFETY: by the contract of `take_back`.
+        Thread::current().credit_small(unsafe { allocator::size_of(block) }.unwrap_or(0));
+    }
+}
+
+/// Has `reallocate` give the block a size of `bytes`. The added bytes are asked for first, as a block
+/// that has moved cannot be put back. At best the allocator needs no second copy, so none is counted.
+///
+/// # Safety
+///
+/// `block` is the allocator's and not freed, and `reallocate` does to it what `realloc` does.
+#[inline(always)]
+pub unsafe fn resize(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> Pointer) -> Pointer {
+    let Some(tracked) = LEDGER.blocks.find(block.addr()) else {
+        // SAFETY: by this function's contract.
+        return unsafe { resize_untracked(block, bytes, reallocate) };
+    };
+    // The allocator's own size would not do: jemalloc rounds up by megabytes that are not written yet.
+    let (old, new) = (tracked.bytes(), Tracked::rounded(bytes));
+    if new > old && !admits_unseen(new - old) {
+        return out_of_memory(null_mut());
+    }
+    // Once the block has moved, another thread can get its address.
+    let written = tracked.remove();
+    let moved = reallocate();
+    if moved.is_null() && bytes > 0 {
+        track(block, old, written);
+    } else {
+        track(moved, bytes, written);
+        if new < old {
+            Thread::current().credit_large(old - new);
+        }
+    }
+    moved
+}
+
+#[inline(never)]
+unsafe fn resize_untracked(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> Pointer) -> Pointer {
+    // SAFETY: by the contract of `resize`. The old block is not used once it may have moved.
+    unsafe {
+        // Without the size, a block that shrinks could be refused, and programs count on shrinking.
+        let Some(old) = allocator::size_of(block) else { return reallocate() };
+        let added = bytes.saturating_sub(old);
+        if added > 0 && !admits_unseen(added) {
+            return out_of_memory(null_mut());
+        }
+        let (thread, moved) = (Thread::current(), reallocate());
+        track(moved, bytes, 0);
+        if thread.is_watched() && bytes < LARGE && (bytes == 0 || !moved.is_null()) {
+            // So that the block has cost exactly what `free` will credit.
+            let new = if moved.is_null() { None } else { allocator::size_of(moved) };
+            thread.pays_exactly(new.unwrap_or(0), false);
+            thread.credit_small(old + added);
+        }
+        moved
+    }
+}

@@ -1,0 +1,116 @@
+//! The `malloc` family. The C library's other functions that allocate, and C++'s `new`, call these.
+//!
+//! Each has a usual path that ends in a jump to the real function, and keeps the rest out of line.
+
+use super::blocks;
+use super::real::{self, Pointer};
+use crate::credit::{LARGE, Thread};
+use crate::sys::{self, out_of_memory};
+use core::ffi::c_int;
+use core::ptr::null_mut;
+
+/// Defines each function, whose last parameter is its size.
+macro_rules! allocating {
+    ($($name:ident($($alignment:ident)?)),+) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($alignment: usize,)? bytes: usize) -> Pointer {
+            #[inline(never)]
+            unsafe extern "C" fn counted($($alignment: usize,)? bytes: usize) -> Pointer {
+                // SAFETY: these are the caller's arguments, and the block is new.
+                unsafe { blocks::hand_out(real::$name($($alignment,)? bytes), bytes) }
+            }
+            let is_free = Thread::current().pays_quickly(bytes) || !sys::is_on();
+            // SAFETY: these are the caller's arguments.
+            unsafe { if is_free { real::$name($($alignment,)? bytes) } else { counted($($alignment,)? bytes) } }
+        }
+    )+};
+}
+
+allocating!(malloc(), valloc(), pvalloc(), aligned_alloc(alignment), memalign(alignment));
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn posix_memalign(result: *mut Pointer, alignment: usize, bytes: usize) -> c_int {
+    #[inline(never)]
+    unsafe extern "C" fn counted(result: *mut Pointer, alignment: usize, bytes: usize) -> c_int {
+        let mut block = null_mut();
+        // SAFETY: these are the caller's arguments, `block` is writable, and the block is new.
+        unsafe {
+            let status = real::posix_memalign(&raw mut block, alignment, bytes);
+            if status == 0 && blocks::hand_out(block, bytes) != block {
+                return libc::ENOMEM;
+            }
+            if status == 0 {
+                result.write(block);
+            }
+            status
+        }
+    }
+    // SAFETY: these are the caller's arguments.
+    unsafe {
+        match Thread::current().pays_quickly(bytes) || !sys::is_on() {
+            true => real::posix_memalign(result, alignment, bytes),
+            false => counted(result, alignment, bytes),
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
+    #[inline(never)]
+    unsafe extern "C" fn counted(count: usize, size: usize, bytes: usize) -> Pointer {
+        // SAFETY: these are the caller's arguments, and the block is new.
+        unsafe {
+            if bytes < LARGE {
+                return blocks::hand_out(real::calloc(count, size), bytes);
+            }
+            // The allocator may clear the block, so asking afterwards would be too late.
+            if !blocks::admits_unseen(bytes) {
+                return out_of_memory(null_mut());
+            }
+            let block = real::calloc(count, size);
+            blocks::track(block, bytes, 0);
+            block
+        }
+    }
+    // The allocator reports an overflow.
+    let bytes = count.checked_mul(size).unwrap_or(0);
+    let is_free = Thread::current().pays_quickly(bytes) || !sys::is_on();
+    // SAFETY: these are the caller's arguments.
+    unsafe { if is_free { real::calloc(count, size) } else { counted(count, size, bytes) } }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
+    #[inline(never)]
+    unsafe extern "C" fn counted(block: Pointer, bytes: usize) -> Pointer {
+        // SAFETY: these are the caller's arguments.
+        unsafe { reallocate(block, bytes, || real::realloc(block, bytes)) }
+    }
+    // The whole size is too much for a resized block, but only brings the next check forward.
+    let is_free = Thread::current().pays_quickly(bytes) && !blocks::may_matter(block) || !sys::is_on();
+    // SAFETY: these are the caller's arguments.
+    unsafe { if is_free { real::realloc(block, bytes) } else { counted(block, bytes) } }
+}
+
+/// # Safety
+///
+/// `block` is null, or is the allocator's and not freed. `call` does to it what `realloc` does.
+#[inline(always)]
+pub unsafe fn reallocate(block: Pointer, bytes: usize, call: impl FnOnce() -> Pointer) -> Pointer {
+    // SAFETY: by this function's contract.
+    unsafe { if block.is_null() { blocks::hand_out(call(), bytes) } else { blocks::resize(block, bytes, call) } }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn free(block: Pointer) {
+    #[inline(never)]
+    unsafe extern "C" fn counted(block: Pointer) {
+        // SAFETY: this is the caller's argument.
+        unsafe {
+            blocks::take_back(block);
+            real::free(block);
+        }
+    }
+    // SAFETY: this is the caller's argument.
+    unsafe { if blocks::may_matter(block) { counted(block) } else { real::free(block) } }
+}

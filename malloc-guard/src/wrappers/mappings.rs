@@ -1,0 +1,115 @@
+//! The private anonymous memory that a program maps itself.
+//!
+//! A small writable mapping is an arena that a runtime is about to fill, and can be refused. A large
+//! one is a reservation, of which most may never be written, and passes. Neither is remembered.
+
+use super::real::{self, Pointer};
+use crate::check::{self, Call};
+use crate::credit::Thread;
+use crate::policy::Kind;
+use crate::sys::out_of_memory;
+use core::ffi::c_int;
+use libc::{MAP_FAILED, PROT_WRITE, off_t};
+use oslimits::ledger::rule::HANDLER_ROOM;
+
+/// A larger step could not be stopped in time. Python's arenas have 1 MiB, and PHP maps almost 4 MiB
+/// to align one.
+const LARGEST_ARENA: usize = HANDLER_ROOM as usize;
+
+/// With an `address`, the pages are mapped already, and the written ones need no room.
+fn is_admitted(bytes: usize, address: Option<usize>) -> bool {
+    check::admits(Call { kind: Kind::Mapping, bytes, cost: bytes, address })
+}
+
+fn is_refused(bytes: usize, address: Option<usize>) -> bool {
+    (1..=LARGEST_ARENA).contains(&bytes) && !is_admitted(bytes, address)
+}
+
+fn is_mapping_refused(at: Pointer, bytes: usize, access: c_int, flags: c_int) -> bool {
+    let has = |any: c_int| flags & any != 0;
+    // Huge pages come from a pool of their own.
+    if access & PROT_WRITE == 0
+        || flags & libc::MAP_TYPE != libc::MAP_PRIVATE
+        || !has(libc::MAP_ANONYMOUS)
+        || has(libc::MAP_HUGETLB)
+    {
+        return false;
+    }
+    if has(libc::MAP_POPULATE | libc::MAP_LOCKED) && !has(libc::MAP_FIXED | libc::MAP_NONBLOCK) {
+        // The kernel writes all of it at once.
+        return !is_admitted(bytes, None);
+    }
+    !has(libc::MAP_STACK | libc::MAP_GROWSDOWN | libc::MAP_NORESERVE)
+        && is_refused(bytes, has(libc::MAP_FIXED).then_some(at.addr()))
+}
+
+/// On a 64-bit machine the two are the same.
+macro_rules! mapping {
+    ($($name:ident),+) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            at: Pointer, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t,
+        ) -> Pointer {
+            if is_mapping_refused(at, bytes, access, flags) {
+                return out_of_memory(MAP_FAILED);
+            }
+            // SAFETY: these are the caller's arguments.
+            unsafe { real::mmap(at, bytes, access, flags, file, offset) }
+        }
+    )+};
+}
+
+mapping!(mmap, mmap64);
+
+/// It credits nothing, as the pages may be a file's.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn munmap(at: Pointer, bytes: usize) -> c_int {
+    Thread::current().note_release();
+    // SAFETY: these are the caller's arguments.
+    unsafe { real::munmap(at, bytes) }
+}
+
+/// The last parameter is optional. On these processors it is passed as any other is.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mremap(
+    old: Pointer,
+    old_bytes: usize,
+    bytes: usize,
+    flags: c_int,
+    new: Pointer,
+) -> Pointer {
+    if is_refused(bytes.saturating_sub(old_bytes), None) {
+        return out_of_memory(MAP_FAILED);
+    }
+    // SAFETY: these are the caller's arguments.
+    unsafe { real::mremap(old, old_bytes, bytes, flags, new) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mprotect(at: Pointer, bytes: usize, access: c_int) -> c_int {
+    if access & PROT_WRITE != 0 && is_refused(bytes, Some(at.addr())) {
+        return out_of_memory(-1);
+    }
+    // SAFETY: these are the caller's arguments.
+    unsafe { real::mprotect(at, bytes, access) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sbrk(change: isize) -> Pointer {
+    if is_refused(change.try_into().unwrap_or(0), None) {
+        return out_of_memory(MAP_FAILED);
+    }
+    // SAFETY: this is the caller's argument.
+    unsafe { real::sbrk(change) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn brk(end: Pointer) -> c_int {
+    // SAFETY: the first call only tells the present end, and the second gets the caller's argument.
+    unsafe {
+        if is_refused(end.addr().saturating_sub(real::sbrk(0).addr()), None) {
+            return out_of_memory(-1);
+        }
+        real::brk(end)
+    }
+}

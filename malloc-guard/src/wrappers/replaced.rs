@@ -1,0 +1,78 @@
+//! Standard functions that the C library builds on `malloc`, `realloc` and `free`, and that an allocator
+//! may replace with ones that do not call ours. Only then do these wrappers count anything.
+//!
+//! Otherwise they do what the C library does, which may lack the newer ones. They call the first `free`
+//! or `realloc`, which may be the program's own, so the compiler must not take that to be ours.
+
+use super::real::{self, Pointer};
+use super::{blocks, malloc};
+use crate::sys::{self, allocator, out_of_memory};
+use core::ffi::{CStr, c_char};
+use core::hint::black_box;
+use core::mem::transmute;
+use core::ptr::null_mut;
+
+/// The address of the allocator's own function of this name.
+macro_rules! replacement {
+    ($name:ident) => {{
+        static OWN: allocator::Function = allocator::Function::new();
+        OWN.replacement(stringify!($name))
+    }};
+}
+
+macro_rules! freeing {
+    ($($name:ident($($size:ident: $type:ty),+)),+) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(block: Pointer, $($size: $type),+) {
+            type Real = unsafe extern "C" fn(Pointer, $($type),+);
+            // SAFETY: a function of this name has this signature. These are the caller's arguments,
+            // and `free` takes any block that it takes.
+            unsafe {
+                let Some(real) = replacement!($name) else {
+                    return black_box(malloc::free as unsafe extern "C" fn(Pointer))(block);
+                };
+                if blocks::may_matter(block) {
+                    blocks::take_back(block);
+                }
+                transmute::<usize, Real>(real.get())(block, $($size),+);
+            }
+        }
+    )+};
+}
+
+freeing!(free_sized(bytes: usize), free_aligned_sized(alignment: usize, bytes: usize));
+
+macro_rules! copying {
+    ($($name:ident($($most:ident)?)),+) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(text: *const c_char $(, $most: usize)?) -> Pointer {
+            // SAFETY: these are the caller's arguments, and the result is null or a new C string.
+            unsafe {
+                if replacement!($name).is_none() || !sys::is_on() {
+                    return real::$name(text $(, $most)?);
+                }
+                let copy = real::$name(text $(, $most)?);
+                let bytes = if copy.is_null() { 0 } else { CStr::from_ptr(copy.cast()).count_bytes() + 1 };
+                blocks::hand_out(copy, bytes)
+            }
+        }
+    )+};
+}
+
+copying!(strdup(), strndup(most));
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn reallocarray(block: Pointer, count: usize, size: usize) -> Pointer {
+    type Real = unsafe extern "C" fn(Pointer, usize, usize) -> Pointer;
+    type Realloc = unsafe extern "C" fn(Pointer, usize) -> Pointer;
+    // SAFETY: a function of this name has this signature, and these are the caller's arguments.
+    unsafe {
+        let real = replacement!(reallocarray).map(|real| transmute::<usize, Real>(real.get()));
+        match (real, count.checked_mul(size)) {
+            (Some(real), Some(bytes)) if sys::is_on() => malloc::reallocate(block, bytes, || real(block, count, size)),
+            (Some(real), _) => real(block, count, size),
+            (None, Some(bytes)) => black_box(malloc::realloc as Realloc)(block, bytes),
+            (None, None) => out_of_memory(null_mut()),
+        }
+    }
+}
