@@ -34,7 +34,7 @@ static void grow_in_steps(size_t bytes) {
 
 static void fork_and_allocate(size_t bytes) {
   pid_t child = fork();
-  if (child == 0) _exit(!std::memset(touched(std::malloc(bytes)), 1, bytes));
+  if (child == 0) _exit(!touched(std::malloc(bytes)));
   int status;
   require(waitpid(child, &status, 0) == child && status == 0, "fork");
 }
@@ -47,9 +47,11 @@ struct Shape {
 
 static const Shape SHAPES[] = {
     {"malloc", one_at_a_time, 64},         {"malloc", one_at_a_time, 4 << 10},
-    {"malloc", one_at_a_time, 64 << 10},   {"50 mallocs", fifty_at_a_time, 64},
-    {"50 mallocs", fifty_at_a_time, 16 << 10}, {"realloc in steps to", grow_in_steps, 1 << 20},
-    {"fork, and fill", fork_and_allocate, 100 << 10},
+    {"malloc", one_at_a_time, 64 << 10},   {"malloc", one_at_a_time, 2 << 20},
+    {"50 mallocs", fifty_at_a_time, 64},
+    {"50 mallocs", fifty_at_a_time, 16 << 10}, {"realloc in steps to", grow_in_steps, 5 << 10},
+    {"realloc in steps to", grow_in_steps, 1 << 20},
+    {"fork, and malloc", fork_and_allocate, 100 << 10},
 };
 
 // Reads orders, and answers each with the nanoseconds that it took.

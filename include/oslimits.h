@@ -1469,7 +1469,7 @@ enum oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard
  *
  * In container mode, it skips the first measurement if a recent one showed ample room. It always
  * measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
- * pages, and that the thread writes them before its next check.
+ * pages. Other checks see those only once they are written.
  *
  * It cannot fail: a guard that is NULL or was never started admits everything.
  */
@@ -1477,8 +1477,7 @@ bool oslimits_heap_guard_check(struct oslimits_heap_guard *guard, size_t bytes);
 
 /**
  * Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
- * Call it when a thread ends or starts to idle, once the memory that the thread charged has been
- * written or freed. The guard stays usable.
+ * Call it when a thread ends or starts to idle. The guard stays usable.
  *
  * It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
  *
@@ -1488,13 +1487,11 @@ size_t oslimits_heap_guard_release(struct oslimits_heap_guard *guard);
 
 /**
  * For an allocator: charges a block that it has obtained and not yet handed out. Returns false to
- * refuse, and the allocator should then free the block. The block must be writable, and `collect`
- * must not free or move it.
+ * refuse, and the allocator should then free the block. `collect` must not free or move it.
  *
  * In container mode, a block of OSLIMITS_LARGE_BLOCK bytes or more needs room only for its
  * unwritten pages. Every guard counts those pages as used until they are written or the block is
- * passed to oslimits_heap_guard_remove_block(). Near the limit, this call writes to them without
- * changing their content, so that other processes see them as used too.
+ * passed to oslimits_heap_guard_remove_block(). The guard neither reads nor writes them.
  *
  * It cannot fail: a guard that is NULL or was never started admits everything, and a NULL `address`
  * is admitted too.
@@ -1502,6 +1499,26 @@ size_t oslimits_heap_guard_release(struct oslimits_heap_guard *guard);
  * Since 0.2.0.
  */
 bool oslimits_heap_guard_add_block(struct oslimits_heap_guard *guard, void *address, size_t bytes);
+
+/**
+ * For an allocator: guards realloc() of a block of `old_bytes`, which may be NULL. Only the added
+ * bytes need room, and shrinking is never refused. If there is room, it returns
+ * `resize(address, bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the
+ * block then stays as it was. `collect` must not free or move the block. To free a block, use
+ * oslimits_heap_guard_remove_block() and not a `bytes` of 0.
+ *
+ * The resized block is counted as after oslimits_heap_guard_add_block(). If `resize` copies the
+ * block, the guard does not count the moment in which both copies exist.
+ *
+ * A guard that is NULL or was never started admits everything. The result is NULL if `resize` is.
+ *
+ * Since 0.3.0.
+ */
+void *oslimits_heap_guard_resize_block(struct oslimits_heap_guard *guard,
+                                       void *address,
+                                       size_t old_bytes,
+                                       size_t bytes,
+                                       void *(*resize)(void *address, size_t bytes));
 
 /**
  * Stops counting a block that was passed to oslimits_heap_guard_add_block(). Call it before the
@@ -1537,16 +1554,27 @@ void oslimits_heap_guard_uncommit(const void *address, size_t bytes);
 
 /**
  * How many bytes a guard in container mode would admit now. That is the headroom (see
- * oslimits_memory_headroom()), less the reserve and the unwritten pages of commits and large
- * blocks. It is negative if those exceed the headroom, as after a limit was lowered. It is not
- * cached.
- *
- * The result counts slab that looks reclaimable as free. The kernel frees slab late, so several
- * threads can safely use that part only after a guard's check has made the kernel free it.
+ * oslimits_memory_headroom()) with all memory that the kernel may be able to free, less the reserve
+ * and the unwritten pages of commits and large blocks. It is negative if those exceed the headroom,
+ * as after a limit was lowered. It is not cached.
  *
  * Since 0.1.1.
  */
 int64_t oslimits_heap_guard_room(void);
+
+/**
+ * How many bytes the VM may allocate before it should collect garbage. It is for a VM that cannot
+ * collect inside its allocator, and sets a threshold instead. The answer is half of what the guard
+ * would still admit, so collections come closer together as the limit nears.
+ *
+ * In container mode it is cheap enough to call after each check: it reads the kernel only if the
+ * last reading will not do. In cap mode it calls `live_heap`.
+ *
+ * It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
+ *
+ * Since 0.3.0.
+ */
+size_t oslimits_heap_guard_collect_after(struct oslimits_heap_guard *guard);
 
 /**
  * The version of the library that is running, such as "1.2.3". The text is static, and never NULL.

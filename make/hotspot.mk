@@ -22,7 +22,7 @@ hotspot-programs: example-hotspot
 	$(BENCH_CXX) benches/hotspot.cpp -isystem target/examples/jdk/include \
 	  -isystem target/examples/jdk/include/linux -o target/hotspot-tests/bench
 
-test-example-hotspot: hotspot-programs target/probes/guard_litter ## Test that JDK on real kernels, beside Debian's
+test-example-hotspot: hotspot-programs target/probes/litter ## Test that JDK on real kernels, beside Debian's
 	@$(NEED)
 	SUITES="$${SUITES:-hotspot-slow hotspot-guard-slow}" tests/kernel/run
 

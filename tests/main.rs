@@ -2,7 +2,7 @@
 
 mod artefacts;
 mod diagnostics;
-mod guard;
+mod malloc_guard;
 mod guest_runner;
 mod layers;
 mod manual;

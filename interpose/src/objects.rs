@@ -78,6 +78,11 @@ pub fn is_exported(name: &[u8]) -> bool {
     loaded().is_some_and(|mut all| all.any(|object| object.function(name, Versions::Any).is_some()))
 }
 
+/// Whether the program or any library needs a symbol from another one, whose name `matches`.
+pub fn is_imported(matches: &dyn Fn(&[u8]) -> bool) -> bool {
+    loaded().is_some_and(|mut all| all.any(|object| object.imports(matches) == Some(true)))
+}
+
 /// Whether another file of this library, which has this `soname`, comes before this one.
 #[inline(never)]
 pub fn is_a_later_copy(soname: &CStr) -> bool {
@@ -146,6 +151,18 @@ impl Object {
         let address = self.entry(tag)?;
         // glibc adds the base to these in place, on most processors. musl does not.
         Some((if address < self.base { self.base.wrapping_add(address) } else { address }) as _)
+    }
+
+    fn imports(&self, matches: &dyn Fn(&[u8]) -> bool) -> Option<bool> {
+        let (symbols, names) = (self.table::<Symbol>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
+        let hashes = self.table::<u32>(DT_GNU_HASH).or_else(|| self.table(DT_HASH))?;
+        // SAFETY: in either hash table the second word is a count of symbols, which includes the
+        // undefined ones. Each has the offset of a C string.
+        unsafe {
+            let listed = slice::from_raw_parts(symbols, *hashes.add(1) as usize);
+            let mut undefined = listed.iter().filter(|symbol| symbol.st_shndx == 0);
+            Some(undefined.any(|it| matches(CStr::from_ptr(names.add(it.st_name as usize)).to_bytes())))
+        }
     }
 
     /// The address of the function that this object exports as `name`.

@@ -34,22 +34,13 @@ impl Call {
     }
 }
 
-/// Whether the call may go ahead.
-#[inline(always)]
-pub fn admits(call: Call) -> bool {
-    let thread = Thread::current();
-    if thread.is_watched() {
-        return admits_watched(thread, &call);
-    }
-    let is_paid = match call.is_large_block() {
-        true => thread.pays_for_large(call.bytes),
-        false => thread.pays_quickly(call.bytes) || thread.pays_for_step(call.bytes),
-    };
-    is_paid || check(thread, &call, None)
-}
-
+/// Whether a call may go ahead that [`Thread::pays_unwatched`] has not paid for.
 #[inline(never)]
-fn admits_watched(thread: &Thread, call: &Call) -> bool {
+pub fn admits(call: Call) -> bool {
+    let (thread, call) = (Thread::current(), &call);
+    if !thread.is_watched() {
+        return check(thread, call, None);
+    }
     let mut standing = thread.standing.get();
     let plan = standing.plan(Ask { kind: call.kind, bytes: call.bytes as u64 });
     thread.standing.set(standing);
@@ -124,7 +115,11 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
         floor,
         afresh: false,
     };
-    let outcome = LEDGER.check(&request);
+    let mut outcome = LEDGER.check(&request);
+    if outcome.is_err_and(|it| it.promised > 0) && allocator::may_free_unseen() {
+        LEDGER.blocks.write_off();
+        outcome = LEDGER.check(&request);
+    }
     // A mapping may be for an allocator that holds its locks, or be made in a signal handler.
     if call.kind == Kind::Mapping {
         return outcome;

@@ -6,20 +6,24 @@
 //! never refused for what others took.
 
 use crate::check::LEDGER;
-use crate::policy::{MODEST, Standing};
+use crate::policy::{Kind, Standing};
 use core::cell::Cell;
 use oslimits::ledger::Tracked;
-use oslimits::ledger::rule::STEP;
+use oslimits::ledger::rule::{RESERVE, STEP};
 
 /// From this size up, a block is in the ledger's table, which also tells `free` its size.
 pub const LARGE: usize = STEP as usize;
 /// The most that a watched thread keeps of what it frees in small blocks.
 pub const MOST_CREDIT: i64 = 2 * STEP as i64;
+/// The same for large blocks, for any thread. The reserve covers eight threads that wake up and take it.
+const MOST_LASTING: usize = RESERVE as usize / 8;
 
 /// Each thread's state. It starts as zeros.
 pub struct Thread {
     /// For small blocks while it is not watched. It is less than [`LARGE`].
     quick: Cell<usize>,
+    /// The address of the last small block that it resized, and the size that it asked for.
+    resized: Cell<[usize; 2]>,
     is_watched: Cell<bool>,
     /// For small blocks and mappings while it is watched. A request that may not be refused makes it negative.
     exact: Cell<i64>,
@@ -44,9 +48,26 @@ impl Thread {
         self.quick.get().checked_sub(bytes | 31).map(|left| self.quick.set(left)).is_some()
     }
 
-    /// Pays for a small block or a mapping of a thread that is not watched, and renews the quick credit.
+    /// The same for `realloc` of a small block. Unless the block is the last one again, its old size is
+    /// unknown and all of it is paid for, which only brings the next check forward.
     #[inline(always)]
-    pub fn pays_for_step(&self, bytes: usize) -> bool {
+    pub fn pays_to_resize(&self, address: usize, bytes: usize) -> bool {
+        let [last, old] = self.resized.replace([address, bytes]);
+        self.pays_quickly(if last == address && address != 0 && old < bytes { bytes - old } else { bytes })
+    }
+
+    /// Pays for a request of any size, unless the thread is watched or has to be checked.
+    #[inline(always)]
+    pub fn pays_unwatched(&self, kind: Kind, bytes: usize) -> bool {
+        if kind == Kind::Block && bytes >= LARGE {
+            return !self.is_watched() && self.pays_for_large(bytes);
+        }
+        self.pays_quickly(bytes) || !self.is_watched() && self.pays_for_step(bytes)
+    }
+
+    /// Pays for a request and for a new quick credit.
+    #[inline(never)]
+    fn pays_for_step(&self, bytes: usize) -> bool {
         let is_paid = self.pays_from_drawn(bytes.saturating_add(LARGE));
         if is_paid {
             self.renew_quick();
@@ -96,11 +117,11 @@ impl Thread {
         self.exact.set(before.saturating_add_unsigned(bytes as u64).min(MOST_CREDIT.max(before)));
     }
 
-    /// Other threads may get memory that was freed, so only a modest amount of it lasts.
+    /// Other threads may get memory that was freed, so most of it is good only until the next reading.
     #[inline(always)]
     pub fn credit_large(&self, bytes: usize) {
         let freed = self.freed.get().wrapping_add(bytes);
-        let lasting = freed.min(MODEST as usize);
+        let lasting = freed.min(MOST_LASTING);
         self.freed.set(lasting);
         self.drawn.set(self.drawn.get().wrapping_add(freed - lasting));
     }

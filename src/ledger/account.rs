@@ -162,7 +162,15 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         rule::room(headroom, promised)
     }
 
-    /// The same to within a factor of 2, from the last measurement if that will do.
+    /// Makes sure of a fresh reading that allows a whole share, without waiting for use to raise the pace.
+    pub fn measure_ahead(&self) {
+        if self.fresh_stamp().is_none() {
+            self.last.pace.store(u64::MAX, Relaxed);
+            let _ = self.check(&Request::default());
+        }
+    }
+
+    /// The same as [`room`](Self::room) to within a factor of 2, from the last measurement if that will do.
     pub fn recent_room(&self) -> i64 {
         let (room, uncounted) = (self.last_room(), self.last.uncounted.load(Relaxed));
         let is_close = uncounted == 0 || room.saturating_sub_unsigned(uncounted) >= RESERVE as i64;

@@ -86,12 +86,24 @@ impl<const ROWS: usize> Blocks<ROWS> {
         self.place(address).is_some_and(|(_, seen, bit)| seen.load(Relaxed) & bit != 0)
     }
 
+    /// Whether the table has the block just as [`add`](Self::add) would put it there.
+    #[inline(always)]
+    pub fn has(&self, address: usize, bytes: usize) -> bool {
+        let span = Span::new(unit(address), unit(bytes));
+        span != Span::NONE && self.place(address).is_some_and(|(row, ..)| row.iter().any(|slot| slot.get() == span))
+    }
+
     /// The block at `address`, unless it has been replaced.
     #[inline(always)]
     pub fn find(&self, address: usize) -> Option<Tracked<'_>> {
         let (row, ..) = self.place(address)?;
         let mut all = row.iter().map(|slot| Tracked { slot, span: slot.get() });
         all.find(|block| block.span.start() == unit(address) && block.span != Span::NONE)
+    }
+
+    /// Stops counting every block that is in the table now. Their sizes can still be found.
+    pub fn write_off(&self) {
+        self.slots().for_each(|slot| slot.written.store(slot.get().length(), Relaxed));
     }
 
     pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {

@@ -54,6 +54,6 @@ fn those_that_are_preloaded_need_no_recent_glibc() {
         assert_contains(&imports, "@GLIBC_2.2.5");
         let minor = |name: &str| name.split_once("@GLIBC_2.")?.1.split('.').next()?.parse().ok();
         let recent: Vec<_> = imports.lines().filter(|name| minor(name) > Some(5u32)).collect();
-        assert_eq!(recent, [""; 0], "{library} needs what preload/src/sys/old_glibc.rs does");
+        assert_eq!(recent, [""; 0], "{library} needs what interpose/src/old_glibc.rs does");
     }
 }

@@ -1,6 +1,6 @@
 //! Ergonomics, the heap guard and the two embeddings.
 
-mod guard;
+mod heap_guard;
 mod headroom;
 mod lua;
 mod oracle;

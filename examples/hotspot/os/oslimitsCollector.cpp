@@ -2,8 +2,8 @@
 #include "oslimits/oslimitsCollector.hpp"
 
 #include <malloc.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
 #include "gc/g1/g1CollectedHeap.inline.hpp"
 #include "gc/g1/g1VMOperations.hpp"
@@ -160,7 +160,8 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
     });
   }
   // The kernel would fill the gaps here and in malloc's arenas again, by making huge pages of them.
-  ::prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  // This advice reaches every mapping below the stack, and unlike prctl it ends with an exec.
+  ::madvise(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()), MADV_NOHUGEPAGE);
   GapReturner returner(reserved_heap.start());
   if (UseSerialGC) {
     DefNewGeneration* young = serial()->young_gen();

@@ -5,7 +5,7 @@ use core::mem::transmute;
 use core::num::NonZeroUsize;
 use core::ptr::null_mut;
 use once_cell::race::OnceNonZeroUsize;
-use oslimits_interpose::{Object, Versions, find_later};
+use oslimits_interpose::{Object, Versions, find_later, is_imported};
 
 /// The library that has the next `malloc`.
 fn library() -> Option<Object> {
@@ -33,9 +33,24 @@ impl Function {
 
     /// The allocator's own function, if it has one in place of the C library's.
     pub fn replacement(&self, name: &str) -> Option<NonZeroUsize> {
-        static ONLY_IN_LIBC: Function = Function::new();
-        self.get(name).filter(|_| ONLY_IN_LIBC.get("__libc_start_main").is_none())
+        self.get(name).filter(|_| !is_the_c_librarys())
     }
+}
+
+fn is_the_c_librarys() -> bool {
+    static ONLY_IN_LIBC: Function = Function::new();
+    ONLY_IN_LIBC.get("__libc_start_main").is_some()
+}
+
+/// Whether the program may free blocks without our seeing it. So it may if it is linked to functions that
+/// only the allocator has, such as `sdallocx` or the allocator's C++ operators. We cannot wrap those, as
+/// some programs test whether they exist, and others bring their own.
+#[inline(never)]
+pub fn may_free_unseen() -> bool {
+    let has = |object: Option<Object>, name: &[u8]| object.and_then(|it| it.function(name, Versions::Any)).is_some();
+    let (allocator, libc) = (library(), Object::c_library());
+    let is_wrapped = |name: &[u8]| matches!(name, b"free_sized" | b"free_aligned_sized");
+    !is_the_c_librarys() && is_imported(&|name| has(allocator, name) && !has(libc, name) && !is_wrapped(name))
 }
 
 /// Whether this library is loaded twice, and the copy behind us will do the work.

@@ -9,6 +9,7 @@ use core::ffi::{c_int, c_void};
 use core::mem::transmute;
 use core::num::NonZeroUsize;
 use core::ptr::null;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use once_cell::race::OnceBool;
 use oslimits::internal::{KeepErrno, Variables, environment_is_ready};
 use oslimits_interpose::{Next, has_sanitizer, is_program_chosen, set_errno};
@@ -18,9 +19,6 @@ use oslimits_interpose::{Next, has_sanitizer, is_program_chosen, set_errno};
 static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {
-    extern "C" fn adopt() {
-        LEDGER.kernel.adopt();
-    }
     type Handler = Option<extern "C" fn()>;
     type Register = extern "C" fn(Handler, Handler, Handler, *const c_void) -> c_int;
     static OF_GLIBC: Next = Next::new();
@@ -30,27 +28,46 @@ extern "C" fn at_load() {
         return;
     }
     message::note_standard_error();
-    adopt();
+    LEDGER.kernel.adopt();
     if let Some(register) = OF_GLIBC.get("__register_atfork").or_else(|| OF_MUSL.get("pthread_atfork")) {
         // SAFETY: glibc's function has this signature, and musl's ignores the last argument.
-        unsafe { transmute::<NonZeroUsize, Register>(register)(None, None, Some(adopt), null()) };
+        unsafe { transmute::<NonZeroUsize, Register>(register)(Some(before_fork), None, Some(in_child), null()) };
     }
 }
 
-/// If not, every call goes straight on.
-#[inline(always)]
-pub fn is_on() -> bool {
-    static ANSWER: OnceBool = OnceBool::new();
-    #[cold]
-    #[inline(never)]
-    fn find_out() -> bool {
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// A child's first reading costs twice as much as the fork, and a later one of its parent's a tenth. So a
+/// process that forks often measures for its children, which can then end without a reading of their own.
+extern "C" fn before_fork() {
+    const OFTEN: usize = 8;
+    if FORKS.fetch_add(1, Relaxed) >= OFTEN {
         let _errno = KeepErrno::save();
-        let is_on = || {
-            !has_sanitizer() && !allocator::is_another_guard() && is_program_chosen(&Variables { reports: false })
-        };
-        environment_is_ready() && ANSWER.get_or_init(is_on)
+        LEDGER.measure_ahead();
     }
-    ANSWER.get().unwrap_or_else(find_out)
+}
+
+extern "C" fn in_child() {
+    FORKS.store(0, Relaxed);
+    LEDGER.kernel.adopt();
+}
+
+static IS_ON: OnceBool = OnceBool::new();
+
+/// If not, every call goes straight on.
+#[inline(never)]
+pub fn is_on() -> bool {
+    let find_out = || {
+        let _errno = KeepErrno::save();
+        !has_sanitizer() && !allocator::is_another_guard() && is_program_chosen(&Variables { reports: false })
+    };
+    IS_ON.get().unwrap_or_else(|| environment_is_ready() && IS_ON.get_or_init(find_out))
+}
+
+/// Whether [`is_on`] has said no for good. The wrappers then add no frame to a sanitizer's stack traces.
+#[inline(always)]
+pub fn is_off() -> bool {
+    IS_ON.get() == Some(false)
 }
 
 /// Sets `errno` as a failed allocation does, and returns `result`.

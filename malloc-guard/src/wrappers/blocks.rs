@@ -16,10 +16,20 @@ use oslimits::ledger::Tracked;
 /// `block` is null, or is the allocator's, has `bytes`, and has not been handed out.
 #[inline(always)]
 pub unsafe fn hand_out(block: Pointer, bytes: usize) -> Pointer {
+    if Thread::current().pays_unwatched(Kind::Block, bytes) {
+        track(block, bytes, 0);
+        return block;
+    }
+    // SAFETY: by this function's contract.
+    unsafe { ask_and_hand_out(block, bytes) }
+}
+
+#[inline(never)]
+unsafe fn ask_and_hand_out(block: Pointer, bytes: usize) -> Pointer {
     if block.is_null() {
         return block;
     }
-    // SAFETY: by this function's contract. The block is not used once it is freed.
+    // SAFETY: by the contract of `hand_out`. The block is not used once it is freed.
     unsafe {
         let is_exact = Thread::current().is_watched() && bytes < LARGE;
         let cost = if is_exact { allocator::size_of(block).unwrap_or(bytes) } else { bytes };
@@ -35,7 +45,8 @@ pub unsafe fn hand_out(block: Pointer, bytes: usize) -> Pointer {
 /// Whether there is room for `bytes` that the allocator has yet to find, and may write at once.
 #[inline(always)]
 pub fn admits_unseen(bytes: usize) -> bool {
-    check::admits(Call { kind: Kind::Block, bytes, cost: bytes, address: None })
+    Thread::current().pays_unwatched(Kind::Block, bytes)
+        || check::admits(Call { kind: Kind::Block, bytes, cost: bytes, address: None })
 }
 
 #[inline(always)]
@@ -80,6 +91,17 @@ unsafe fn take_back_watched(block: Pointer, is_large: bool) {
     }
 }
 
+/// For a large block that has moved without changing its size. If another thread has got the old address
+/// by now, that thread's promise is lost.
+#[cold]
+#[inline(never)]
+pub fn follow(block: Pointer, moved: Pointer, bytes: usize) -> Pointer {
+    if !moved.is_null() {
+        track(moved, bytes, LEDGER.blocks.find(block.addr()).map_or(0, Tracked::remove));
+    }
+    moved
+}
+
 /// Has `reallocate` give the block a size of `bytes`. The added bytes are asked for first, as a block
 /// that has moved cannot be put back. At best the allocator needs no second copy, so none is counted.
 ///
@@ -111,7 +133,6 @@ pub unsafe fn resize(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> 
     moved
 }
 
-#[inline(never)]
 unsafe fn resize_untracked(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> Pointer) -> Pointer {
     // SAFETY: by the contract of `resize`. The old block is not used once it may have moved.
     unsafe {

@@ -4,6 +4,7 @@
 
 use super::blocks;
 use super::real::{self, Pointer};
+use crate::check::LEDGER;
 use crate::credit::{LARGE, Thread};
 use crate::sys::{self, out_of_memory};
 use core::ffi::c_int;
@@ -19,7 +20,7 @@ macro_rules! allocating {
                 // SAFETY: these are the caller's arguments, and the block is new.
                 unsafe { blocks::hand_out(real::$name($($alignment,)? bytes), bytes) }
             }
-            let is_free = Thread::current().pays_quickly(bytes) || !sys::is_on();
+            let is_free = Thread::current().pays_quickly(bytes) || sys::is_off();
             // SAFETY: these are the caller's arguments.
             unsafe { if is_free { real::$name($($alignment,)? bytes) } else { counted($($alignment,)? bytes) } }
         }
@@ -47,7 +48,7 @@ unsafe extern "C" fn posix_memalign(result: *mut Pointer, alignment: usize, byte
     }
     // SAFETY: these are the caller's arguments.
     unsafe {
-        match Thread::current().pays_quickly(bytes) || !sys::is_on() {
+        match Thread::current().pays_quickly(bytes) || sys::is_off() {
             true => real::posix_memalign(result, alignment, bytes),
             false => counted(result, alignment, bytes),
         }
@@ -74,7 +75,7 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
     }
     // The allocator reports an overflow.
     let bytes = count.checked_mul(size).unwrap_or(0);
-    let is_free = Thread::current().pays_quickly(bytes) || !sys::is_on();
+    let is_free = Thread::current().pays_quickly(bytes) || sys::is_off();
     // SAFETY: these are the caller's arguments.
     unsafe { if is_free { real::calloc(count, size) } else { counted(count, size, bytes) } }
 }
@@ -86,10 +87,21 @@ pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
         // SAFETY: these are the caller's arguments.
         unsafe { reallocate(block, bytes, || real::realloc(block, bytes)) }
     }
-    // The whole size is too much for a resized block, but only brings the next check forward.
-    let is_free = Thread::current().pays_quickly(bytes) && !blocks::may_matter(block) || !sys::is_on();
+    /// A string that grows by a few bytes mostly stays where it is, and on as many pages.
+    #[inline(never)]
+    unsafe extern "C" fn on_as_many_pages(block: Pointer, bytes: usize) -> Pointer {
+        // SAFETY: these are the caller's arguments.
+        let moved = unsafe { real::realloc(block, bytes) };
+        if moved == block { moved } else { blocks::follow(block, moved, bytes) }
+    }
     // SAFETY: these are the caller's arguments.
-    unsafe { if is_free { real::realloc(block, bytes) } else { counted(block, bytes) } }
+    unsafe {
+        if bytes >= LARGE && LEDGER.blocks.has(block.addr(), bytes) {
+            return on_as_many_pages(block, bytes);
+        }
+        let is_paid = bytes < LARGE && !blocks::may_matter(block) && Thread::current().pays_to_resize(block.addr(), bytes);
+        if is_paid || sys::is_off() { real::realloc(block, bytes) } else { counted(block, bytes) }
+    }
 }
 
 /// # Safety

@@ -48,7 +48,7 @@ macro_rules! copying {
         unsafe extern "C" fn $name(text: *const c_char $(, $most: usize)?) -> Pointer {
             // SAFETY: these are the caller's arguments, and the result is null or a new C string.
             unsafe {
-                if replacement!($name).is_none() || !sys::is_on() {
+                if replacement!($name).is_none() || sys::is_off() {
                     return real::$name(text $(, $most)?);
                 }
                 let copy = real::$name(text $(, $most)?);
@@ -69,7 +69,7 @@ unsafe extern "C" fn reallocarray(block: Pointer, count: usize, size: usize) -> 
     unsafe {
         let real = replacement!(reallocarray).map(|real| transmute::<usize, Real>(real.get()));
         match (real, count.checked_mul(size)) {
-            (Some(real), Some(bytes)) if sys::is_on() => malloc::reallocate(block, bytes, || real(block, count, size)),
+            (Some(real), Some(bytes)) if !sys::is_off() => malloc::reallocate(block, bytes, || real(block, count, size)),
             (Some(real), _) => real(block, count, size),
             (None, Some(bytes)) => black_box(malloc::realloc as Realloc)(block, bytes),
             (None, None) => out_of_memory(null_mut()),

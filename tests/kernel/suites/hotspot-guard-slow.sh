@@ -97,7 +97,7 @@ for_each_collector crowded
 # among_dentries COLLECTOR [OPTION]: the heap gets its share only if their 64 MiB are reclaimed.
 among_dentries() {
   cg_create pod/app && cg_memory pod 160
-  cg_run pod/app target/probes/guard_litter names "/run/disk/$SUBTREE" 150000
+  cg_run pod/app target/probes/litter names "/run/disk/$SUBTREE" 150000
   start_probe pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" "${@:2}"
   fill_twice "$*" 160 32
 }

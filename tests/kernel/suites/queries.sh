@@ -230,7 +230,7 @@ if [[ -d /sys/devices/system/node/node1 ]]; then
     kibibytes=$(LD_PRELOAD=$PWD/target/release/liboslimits_preload.so numactl --membind=1 \
       awk '/MemTotal/ {printf "%d ", $4}' /sys/devices/system/node/node{0,1}/meminfo)
     expect_equal "the preload's nodes" "$kibibytes" "0 $(($(node_memory 1) / 1024)) "
-    kibibytes=$(numactl --membind=1 target/probes/guard_fill) || fail "guard_fill ended with $?"
+    kibibytes=$(numactl --membind=1 target/probes/heap_guard_fill) || fail "heap_guard_fill ended with $?"
     note "the guard let it fill $((kibibytes / 1024)) of $(($(node_memory 1) / MIB)) MiB"
     expect_between 'the percentage used' $((kibibytes * 1024 * 100 / $(node_memory 1))) 70 100
   }

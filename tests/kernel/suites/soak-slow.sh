@@ -2,7 +2,7 @@
 # The heap guard under seeded random mixes of threads, blocks, limits, caches and a second process.
 # One half outgrows its limit, and the other fits.
 
-. tests/kernel/guard.sh
+. tests/kernel/heap-guard.sh
 
 # pick VARIABLE CHOICE...: by a hash of a counter, as bash's generator differs between versions.
 pick() {
@@ -17,7 +17,7 @@ join_and_exec() {
   exec "${@:2}"
 }
 
-# fill_together DIRECTORY OPTIONS...: runs a guard_fill for each, and sets $kibibytes and $outcome.
+# fill_together DIRECTORY OPTIONS...: runs a heap_guard_fill for each, and sets $kibibytes and $outcome.
 # Each keeps its memory until all have been refused.
 fill_together() {
   local options answer answers=() pids=() pid taken

@@ -1,6 +1,6 @@
 //! Other processors and systems, built with the oldest Rust that `Cargo.toml` allows.
 
-mod guard;
+mod malloc_guard;
 mod windows;
 
 use super::support::*;

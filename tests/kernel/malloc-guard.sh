@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2034  # lib.sh sets the variables, and the suites use these
 # What the suites of liboslimits_guard.so share. Each run has a new cgroup, and so a peak of its own.
 
-PROBES=$PWD/tests/probes/guarded
-BUILT=$PWD/target/guarded
+PROBES=$PWD/tests/probes/malloc_guard
+BUILT=$PWD/target/malloc-guard-probes
 GUARDED=("$OSLIMITS" run --guard --)
 PYTHON=(/usr/bin/python3 "$PROBES/fill.py")
 RUBY=(ruby --disable-gems "$PROBES/fill.rb")

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # liboslimits_guard.so in real cgroups, with whole runtimes and PostgreSQL.
 
-. tests/kernel/unmodified.sh
+. tests/kernel/malloc-guard.sh
 
 test_catching_python() {
   local kind
@@ -26,8 +26,8 @@ test_catching_cpp_with_each_allocator() {
   expect_caught 96 75 "${CPP[@]}" small
   for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     note "with $allocator"
-    LD_PRELOAD=$allocator expect_caught 96 60 "${CPP[@]}" small
-    LD_PRELOAD=$allocator expect_caught 96 60 "${CPP[@]}" large
+    LD_PRELOAD=$allocator expect_caught 96 60 "$BUILT/fill-by-malloc" small
+    LD_PRELOAD=$allocator expect_caught 96 60 "$BUILT/fill-by-malloc" large
   done
 }
 

@@ -1,9 +1,9 @@
 /* Programs that fit their limit, and so must be neither refused nor held up. Each prints
  * "REFUSALS LONGEST_WAIT_MS". With UNGUARDED set they charge nothing, as a control.
- *   guard_fits pool THREADS MIB   threads take turns to fill and free one buffer, and idle between turns
- *   guard_fits array MIB          one thread slowly fills an array while another allocates and frees 1 KiB
- *   guard_fits child MIB          a thread fills and frees a buffer; a child grows a little; then 64 KiB
- *   guard_fits holes MIB          fills huge pages, returns 3/4 of each, and allocates that much again */
+ *   heap_guard_fits pool THREADS MIB   threads take turns to fill and free one buffer, and idle between turns
+ *   heap_guard_fits array MIB          one thread slowly fills an array while another allocates and frees 1 KiB
+ *   heap_guard_fits child MIB          a thread fills and frees a buffer; a child grows a little; then 64 KiB
+ *   heap_guard_fits holes MIB          fills huge pages, returns 3/4 of each, and allocates that much again */
 #include <malloc.h>
 #include <oslimits.h>
 #include <pthread.h>

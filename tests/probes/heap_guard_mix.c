@@ -1,4 +1,4 @@
-/* guard_mix none|charge|block SEED THREADS LARGEST_BYTES QUOTA_KIB: a healthy program. Its threads
+/* heap_guard_mix none|charge|block SEED THREADS LARGEST_BYTES QUOTA_KIB: a healthy program. Its threads
  * allocate, write, hold and free blocks of random sizes, and never hold more than the quota together.
  * Between blocks they sleep, compute or go straight on. It uses no guard, or charges, or passes its
  * blocks. It prints "REFUSALS LONGEST_WAIT_MS". A wait is the time that a check took, less the CPU time

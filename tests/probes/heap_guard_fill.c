@@ -1,4 +1,4 @@
-/* guard_fill [OPTION...]: fills memory under heap guards in container mode until every one refuses,
+/* heap_guard_fill [OPTION...]: fills memory under heap guards in container mode until every one refuses,
  * and prints the KiB of its blocks. Apart from -a and -c it uses only what version 0.1.0 offered, and it
  * never releases a guard.
  *   -t N    fill from N threads, each with a guard

@@ -8,6 +8,17 @@
 #include <string>
 #include <vector>
 
+#ifdef OWN_OPERATORS
+// The operators of jemalloc and its like do not call malloc, and so are not guarded.
+void* operator new(std::size_t bytes) {
+  if (void* block = std::malloc(bytes)) return block;
+  throw std::bad_alloc();
+}
+
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+#endif
+
 namespace {
 
 long resident() {

@@ -4,7 +4,7 @@ use super::*;
 
 fn fill(guarded: &Guarded, interpreter: &str, script: &str, kind: &str) -> Command {
     let mut command = guarded.command(interpreter);
-    command.arg(project().join("tests/probes/guarded").join(script)).arg(kind);
+    command.arg(project().join("tests/probes/malloc_guard").join(script)).arg(kind);
     command.env("OPENBLAS_NUM_THREADS", "1");
     command
 }
@@ -59,5 +59,5 @@ fn oslimits_run_loads_it_and_its_memory_flag_is_a_limit() {
     let (tree, mut run) = (Tree::with_own_size(), tool());
     run.env("OSLIMITS_ROOT", tree.path())
         .args(["run", "--guard", "--memory", "64m", "--", "lua5.4"]);
-    assert_catches_twice(run.arg(project().join("tests/probes/guarded/fill.lua")).arg("small"), 75);
+    assert_catches_twice(run.arg(project().join("tests/probes/malloc_guard/fill.lua")).arg("small"), 75);
 }

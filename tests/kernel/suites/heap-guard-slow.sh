@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard in real cgroups: the cases that are too slow for CI.
 
-. tests/kernel/guard.sh
+. tests/kernel/heap-guard.sh
 
 test_lua_recovers_with_tables() { recovers_where_plain_lua_dies 96 tables; }
 test_lua_recovers_in_256_mib_of_page_cache() { recovers_in_page_cache 256 strings; }
@@ -22,7 +22,7 @@ test_many_threads_are_all_refused() {
 
 test_the_rule_holds_under_larger_limits() {
   local limit
-  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites guard-rule; done
+  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites heap-guard-rule; done
 }
 
 test_dentries_fill_the_whole_limit() {

@@ -8,7 +8,7 @@ fn aarch64() {
     let (prefix, tree) = (Prefix::unpack("aarch64"), Tree::host());
     let [program, source] = [
         prefix.scratch.path().join("operators"),
-        project().join("tests/probes/guarded/operators.cpp"),
+        project().join("tests/probes/malloc_guard/operators.cpp"),
     ];
     command("aarch64-linux-gnu-g++")
         .arg("-std=c++17")

@@ -22,7 +22,7 @@ impl Limited {
 
 scenarios!(
     Limited::new(),
-    probe("guard_pages.c", Some(Link::Static), &["-Wl,--wrap=syscall"]),
+    probe("heap_guard_pages.c", Some(Link::Static), &["-Wl,--wrap=syscall"]),
     [
         commits_count_once_without_pagemap,
         commits_count_once_though_mincore_calls_every_page_resident,

@@ -4,7 +4,7 @@ use super::*;
 use std::path::PathBuf;
 
 fn operators(flags: &[&str]) -> PathBuf {
-    probe("guarded/operators.cpp", None, &[&["-std=c++17", "-O0"], flags].concat())
+    probe("malloc_guard/operators.cpp", None, &[&["-std=c++17", "-O0"], flags].concat())
 }
 
 fn with_each_allocator() -> impl Iterator<Item = Guarded> {
@@ -13,7 +13,7 @@ fn with_each_allocator() -> impl Iterator<Item = Guarded> {
 
 #[test]
 fn bad_alloc_is_caught() {
-    let fill = probe("guarded/fill.cpp", None, &["-std=c++17"]);
+    let fill = probe("malloc_guard/fill.cpp", None, &["-std=c++17"]);
     for guarded in with_each_allocator() {
         for kind in ["small", "large", "aligned"] {
             assert_catches_twice(guarded.command(&fill).arg(kind), 75);
@@ -47,7 +47,7 @@ fn a_c_program_can_load_a_cpp_library() {
 fn sanitizers_start_and_work() {
     let tree = Tree::with_own_size();
     for sanitizer in ["-fsanitize=address", "-fsanitize=undefined"] {
-        let mut fill = tree.command(probe("guarded/fill.cpp", None, &["-std=c++17", sanitizer]));
+        let mut fill = tree.command(probe("malloc_guard/fill.cpp", None, &["-std=c++17", sanitizer]));
         fill.env("LD_PRELOAD", library()).env("OSLIMITS_MEMORY_LIMIT", "512m");
         assert_contains(&fill.args(["small", "1", "40"]).stdout_text(), "fitted");
     }

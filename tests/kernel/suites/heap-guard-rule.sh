@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard's rule: programs that fit are left alone, and those that do not are refused in time.
-# LIMIT is in MiB, as in SUITES='LIMIT=256 guard-rule'.
+# LIMIT is in MiB, as in SUITES='LIMIT=256 heap-guard-rule'.
 
-. tests/kernel/guard.sh
+. tests/kernel/heap-guard.sh
 
 LIMIT=${LIMIT:-48}
 

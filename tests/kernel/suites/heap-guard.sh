@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard in real cgroups.
 
-. tests/kernel/guard.sh
+. tests/kernel/heap-guard.sh
 
 test_lua_recovers_where_plain_lua_dies() { recovers_where_plain_lua_dies 96 strings; }
 

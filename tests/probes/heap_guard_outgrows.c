@@ -1,10 +1,10 @@
 /* Programs that outgrow their limit, and so must be refused before they are killed or stalled.
  * Each prints the MiB that it held at the refusal.
- *   guard_outgrows plain       fills in blocks of 64 KiB
- *   guard_outgrows lazy        fills, gives all back with MADV_FREE, and fills the same pages again
- *   guard_outgrows read MIB    commits MIB and only reads them, fills, and then writes them
- *   guard_outgrows regions N   bump-allocates in N regions, where a first touch may take a huge page
- *   guard_outgrows upto MIB    the same as plain, but stops at MIB */
+ *   heap_guard_outgrows plain       fills in blocks of 64 KiB
+ *   heap_guard_outgrows lazy        fills, gives all back with MADV_FREE, and fills the same pages again
+ *   heap_guard_outgrows read MIB    commits MIB and only reads them, fills, and then writes them
+ *   heap_guard_outgrows regions N   bump-allocates in N regions, where a first touch may take a huge page
+ *   heap_guard_outgrows upto MIB    the same as plain, but stops at MIB */
 #include <oslimits.h>
 #include <stdio.h>
 #include <stdlib.h>

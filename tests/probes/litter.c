@@ -1,4 +1,4 @@
-/* guard_litter KIND DIRECTORY COUNT [KIND DIRECTORY COUNT...]: leaves the kernel's caches charged to
+/* litter KIND DIRECTORY COUNT [KIND DIRECTORY COUNT...]: leaves the kernel's caches charged to
  * its cgroup. The kinds are
  *   cache   COUNT MiB of clean page cache
  *   names   the dentries of COUNT names that do not exist, of about 450 bytes each

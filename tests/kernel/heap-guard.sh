@@ -3,11 +3,11 @@
 
 LUA_VM=$PWD/target/examples/lua-vm
 FILL=$PWD/examples/lua/fill.lua
-GUARD_FILL=$PWD/target/probes/guard_fill
-FITS=$PWD/target/probes/guard_fits
-OUTGROWS=$PWD/target/probes/guard_outgrows
-MIX=$PWD/target/probes/guard_mix
-LITTER=$PWD/target/probes/guard_litter
+GUARD_FILL=$PWD/target/probes/heap_guard_fill
+FITS=$PWD/target/probes/heap_guard_fits
+OUTGROWS=$PWD/target/probes/heap_guard_outgrows
+MIX=$PWD/target/probes/heap_guard_mix
+LITTER=$PWD/target/probes/litter
 DISK=/run/disk/$SUBTREE
 
 # limited MIB: makes the cgroups pod/vm and pod/sibling, whose limit is their parent's. The programs
@@ -38,16 +38,16 @@ with_dentries() {
   expect_slab "$2"
 }
 
-# expect_refusal ROOM_MIB LEAST_PERCENT [OPTION...]: guard_fill must use that much, and be refused.
+# expect_refusal ROOM_MIB LEAST_PERCENT [OPTION...]: heap_guard_fill must use that much, and be refused.
 expect_refusal() {
   local kibibytes share
-  kibibytes=$(cg_run pod/vm timeout -s KILL 600 ${EMULATOR:+"$EMULATOR"} "$GUARD_FILL" "${@:3}") || fail "guard_fill ${*:3} ended with $?"
+  kibibytes=$(cg_run pod/vm timeout -s KILL 600 ${EMULATOR:+"$EMULATOR"} "$GUARD_FILL" "${@:3}") || fail "heap_guard_fill ${*:3} ended with $?"
   share=$((kibibytes * 100 / ($1 * 1024)))
-  expect_between "the percentage that guard_fill ${*:3} used" "$share" "$2" 100
+  expect_between "the percentage that heap_guard_fill ${*:3} used" "$share" "$2" 100
   note "$share% of $1 MiB${3:+ with ${*:3}}"
 }
 
-# expect_to_fit ARGUMENT...: guard_fits finishes unguarded, and is neither refused nor held up guarded.
+# expect_to_fit ARGUMENT...: heap_guard_fits finishes unguarded, and is neither refused nor held up guarded.
 expect_to_fit() {
   local output refusals longest
   UNGUARDED=1 cg_run pod/vm "$FITS" "$@" >/dev/null || fail "the control of $* ended with $?"
@@ -57,7 +57,7 @@ expect_to_fit() {
   expect_between "the longest wait in a check of $*, in ms," "$longest" 0 499
 }
 
-# expect_to_outgrow LEAST_MIB ARGUMENT...: guard_outgrows must hold that much, and be refused.
+# expect_to_outgrow LEAST_MIB ARGUMENT...: heap_guard_outgrows must hold that much, and be refused.
 expect_to_outgrow() {
   local held
   held=$(cg_run pod/vm ${INSIDE:+"${INSIDE[@]}"} timeout -s KILL 120 "$OUTGROWS" "${@:2}") || fail "${*:2} ended with $?"

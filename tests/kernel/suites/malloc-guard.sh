@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# liboslimits_guard.so in real cgroups. unmodified-slow.sh has the other programs.
+# liboslimits_guard.so in real cgroups. malloc-guard-slow.sh has the other programs.
 
-. tests/kernel/unmodified.sh
+. tests/kernel/malloc-guard.sh
 
 test_python_catches_it_with_small_objects() { expect_caught 64 75 "${PYTHON[@]}" small; }
 

@@ -1,0 +1,46 @@
+# What the tests and the benchmark of liboslimits_guard.so need.
+
+GUARDED := target/malloc-guard-probes
+
+packages.malloc-guard-probes += $(packages.harnesses)
+packages.malloc-guard-runtimes += $(packages.malloc-guard-probes) python3-numpy ruby lua5.4 postgresql-15 \
+  libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0
+packages.test += python3 lua5.4
+packages.test-kernel += python3
+packages.test-malloc-guard-runtimes += $(packages.test) python3-numpy ruby
+packages.test-runtimes += python3-numpy
+packages.dist += python3-wheel
+packages.test-packaging += python3-venv
+packages.test-portability += g++-aarch64-linux-gnu
+packages.bench-malloc-guard += $(packages.harnesses) python3 postgresql-15
+
+.PHONY: malloc-guard-probes malloc-guard-runtimes test-malloc-guard-runtimes bench-malloc-guard
+
+# Built here, as a compiler is slow in the guest.
+malloc-guard-probes:
+	@$(NEED)
+	@mkdir -p $(GUARDED)
+	$(CXX) -std=c++17 -O1 -Wall -Werror tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill
+	$(CXX) -std=c++17 -O1 -Wall -Werror -DOWN_OPERATORS tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill-by-malloc
+
+# For the suite malloc-guard-slow.
+malloc-guard-runtimes: malloc-guard-probes target/jdk25
+	@$(NEED)
+	target/jdk25/bin/javac -d $(GUARDED) tests/probes/malloc_guard/Fits.java
+	node=$$(scripts/need-conda node20 nodejs=20) && ln -sfn "$$node" $(GUARDED)/node
+
+test-malloc-guard-runtimes: build
+	@$(NEED)
+	$(CARGO) test --locked --test system malloc_guard:: -- --ignored
+
+bench-malloc-guard: build ## Time malloc, Python and pgbench with and without liboslimits_guard.so
+	@$(NEED)
+	@mkdir -p $(BENCH_DIR)
+	$(BENCH_CXX) benches/malloc_guard.cpp -o $(BENCH_DIR)/malloc_guard
+	@benches/malloc-guard $(BENCH_DIR)/malloc_guard
+
+test-runtimes: test-malloc-guard-runtimes
+test-kernel: malloc-guard-probes
+test-all: malloc-guard-runtimes
+bench: bench-malloc-guard
+packages.bench += $(packages.bench-malloc-guard)
