@@ -3,6 +3,7 @@
 #define _DEFAULT_SOURCE
 
 #include <oslimits.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "check.h"
@@ -143,6 +144,9 @@ static void a_charge_without_an_address_refuses_nothing_else(void) {
   CHECK_EQUAL(oslimits_heap_guard_release(NULL), 0);
 }
 
+/* In whole MiB, as page tables take a little too. */
+#define TAKEN_SINCE(room) ((room - oslimits_heap_guard_room()) / MIB(1))
+
 static void a_large_block_is_taken_until_it_is_written_or_removed(void) {
   vm guarded;
   char *heap = mmap(NULL, MIB(600), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -151,16 +155,16 @@ static void a_large_block_is_taken_until_it_is_written_or_removed(void) {
   CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
   CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(600)), false);
   CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(20)), true);
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(20));
+  CHECK_EQUAL(TAKEN_SINCE(room), 20);
   oslimits_heap_guard_remove_block(heap, MIB(20));
   CHECK_EQUAL(oslimits_heap_guard_room(), room);
 
-  /* Near the limit the guard writes a block, and keeps what it holds. */
+  /* Even near the limit the guard touches no page. */
+  mprotect(heap, MIB(600), PROT_NONE);
   CHECK_EQUAL(oslimits_heap_guard_commit(NULL, heap + MIB(300), MIB(300)), true);
-  heap[MIB(1)] = 7;
   CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, heap, MIB(20)), true);
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(300));
-  CHECK_EQUAL(heap[MIB(1)], 7);
+  CHECK_EQUAL(TAKEN_SINCE(room), 320);
+  oslimits_heap_guard_remove_block(heap, MIB(20));
   CHECK_EQUAL(oslimits_heap_guard_add_block(NULL, heap, MIB(600)), true);
   CHECK_EQUAL(oslimits_heap_guard_add_block(&guarded.guard, NULL, MIB(600)), true);
   oslimits_heap_guard_uncommit(heap, MIB(600));
@@ -176,16 +180,50 @@ static void committed_pages_are_taken_until_touched_or_uncommitted(void) {
   CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
   CHECK_EQUAL(oslimits_heap_guard_commit(&guarded.guard, heap, MIB(300)), true);
   CHECK_EQUAL(oslimits_heap_guard_commit(&guarded.guard, heap + MIB(300), MIB(300)), false);
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(300));
+  CHECK_EQUAL(TAKEN_SINCE(room), 300);
   memset(heap + MIB(10), 1, MIB(2));
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(298));
+  CHECK_EQUAL(TAKEN_SINCE(room), 298);
   /* A page that was only read is still to be written. */
   for (size_t at = MIB(20); at < MIB(90); at += 4096) CHECK_EQUAL(((volatile char *)heap)[at], 0);
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(298));
+  CHECK_EQUAL(TAKEN_SINCE(room), 298);
   oslimits_heap_guard_uncommit(heap + MIB(100), MIB(50));
-  CHECK_EQUAL(room - oslimits_heap_guard_room(), MIB(248));
+  CHECK_EQUAL(TAKEN_SINCE(room), 248);
   munmap(heap, MIB(600));
   CHECK_EQUAL(oslimits_heap_guard_room(), room);
+}
+
+static void *fail_to_resize(void *block, size_t bytes) { return (void)block, (void)bytes, NULL; }
+
+static void a_resized_block_is_counted_and_a_refused_one_stays(void) {
+  vm guarded;
+  oslimits_heap_guard *guard = &guarded.guard;
+  const int64_t room = oslimits_heap_guard_room();
+  char *block;
+  CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
+  block = oslimits_heap_guard_resize_block(guard, NULL, 0, 100, realloc);
+  strcpy(block, "kept");
+  block = oslimits_heap_guard_resize_block(guard, block, 100, MIB(10), realloc);
+  CHECK_EQUAL(oslimits_heap_guard_resize_block(guard, block, MIB(10), MIB(2000), realloc) == NULL, true);
+  CHECK_EQUAL(oslimits_heap_guard_resize_block(guard, block, MIB(10), MIB(20), fail_to_resize) == NULL, true);
+  CHECK_EQUAL(TAKEN_SINCE(room) >= 5 && TAKEN_SINCE(room) <= 10, true);
+  block = oslimits_heap_guard_resize_block(guard, block, MIB(10), 10, realloc);
+  CHECK_EQUAL(oslimits_heap_guard_room(), room);
+  block = oslimits_heap_guard_resize_block(NULL, block, 10, 20, realloc);
+  CHECK_CONTAINS(block, "kept");
+  free(block);
+  oslimits_heap_guard_release(guard);
+}
+
+static void a_collection_is_due_after_half_of_what_is_left(void) {
+  vm guarded;
+  CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CONTAINER, 0));
+  CHECK_EQUAL(oslimits_heap_guard_room() / 2, oslimits_heap_guard_collect_after(&guarded.guard));
+  CHECK_OK(boot(&guarded, OSLIMITS_HEAP_GUARD_CAP, MIB(32)));
+  guarded.garbage = MIB(12);
+  CHECK_EQUAL(oslimits_heap_guard_collect_after(&guarded.guard), MIB(10));
+  guarded.garbage = MIB(33);
+  CHECK_EQUAL(oslimits_heap_guard_collect_after(&guarded.guard), 0);
+  CHECK_EQUAL(oslimits_heap_guard_collect_after(NULL), SIZE_MAX);
 }
 
 int main(void) {
@@ -199,5 +237,7 @@ int main(void) {
   a_charge_without_an_address_refuses_nothing_else();
   a_large_block_is_taken_until_it_is_written_or_removed();
   committed_pages_are_taken_until_touched_or_uncommitted();
+  a_resized_block_is_counted_and_a_refused_one_stays();
+  a_collection_is_due_after_half_of_what_is_left();
   return any_check_failed;
 }

@@ -4,7 +4,6 @@ GUARD_PROBES := $(addprefix target/probes/heap_guard_,fill fits mix outgrows) ta
 
 test-kernel: $(GUARD_PROBES)
 
-packages.test-kernel += qemu-user
 packages.soak += $(packages.test-kernel)
 packages.bench-heap-guard += $(packages.examples) valgrind
 

@@ -1,13 +1,13 @@
-# What the tests and the benchmark of liboslimits_guard.so need.
+# What the tests and the benchmark of the malloc guard need.
 
 GUARDED := target/malloc-guard-probes
 
 packages.malloc-guard-probes += $(packages.harnesses)
 packages.malloc-guard-runtimes += $(packages.malloc-guard-probes) python3-numpy ruby lua5.4 postgresql-15 \
-  libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0
+  gunicorn python3-ipykernel python3-jupyter-client libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0
 packages.test += python3 lua5.4
 packages.test-kernel += python3
-packages.test-malloc-guard-runtimes += $(packages.test) python3-numpy ruby
+packages.test-malloc-guard-runtimes += $(packages.test) python3-numpy ruby mono-runtime mono-mcs
 packages.test-runtimes += python3-numpy
 packages.dist += python3-wheel
 packages.test-packaging += python3-venv
@@ -20,8 +20,9 @@ packages.bench-malloc-guard += $(packages.harnesses) python3 postgresql-15
 malloc-guard-probes:
 	@$(NEED)
 	@mkdir -p $(GUARDED)
+	$(CC) -O1 -Wall -Werror -pthread tests/probes/malloc_guard/healthy.c -o $(GUARDED)/healthy
 	$(CXX) -std=c++17 -O1 -Wall -Werror tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill
-	$(CXX) -std=c++17 -O1 -Wall -Werror -DOWN_OPERATORS tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill-by-malloc
+	$(CXX) -std=c++17 -O1 -Wall -Werror -Wno-mismatched-new-delete -DOWN_OPERATORS tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill-by-malloc
 
 # For the suite malloc-guard-slow.
 malloc-guard-runtimes: malloc-guard-probes target/jdk25
@@ -33,7 +34,7 @@ test-malloc-guard-runtimes: build
 	@$(NEED)
 	$(CARGO) test --locked --test system malloc_guard:: -- --ignored
 
-bench-malloc-guard: build ## Time malloc, Python and pgbench with and without liboslimits_guard.so
+bench-malloc-guard: build ## Time malloc, Python and pgbench with and without the malloc guard
 	@$(NEED)
 	@mkdir -p $(BENCH_DIR)
 	$(BENCH_CXX) benches/malloc_guard.cpp -o $(BENCH_DIR)/malloc_guard

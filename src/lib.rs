@@ -71,9 +71,9 @@ pub mod internal {
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Reader};
     pub use crate::settings::Variables;
-    pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready};
     #[cfg(target_os = "linux")]
     pub use crate::sys::process_id;
+    pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -2,9 +2,9 @@
 
 mod artefacts;
 mod diagnostics;
-mod malloc_guard;
 mod guest_runner;
 mod layers;
+mod malloc_guard;
 mod manual;
 mod nri;
 mod packaging;

@@ -302,7 +302,9 @@ pub extern "C" fn oslimits_heap_guard_room() -> i64 {
 ///
 /// Since 0.3.0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oslimits_heap_guard_collect_after(guard: *mut oslimits_heap_guard) -> usize {
+pub unsafe extern "C" fn oslimits_heap_guard_collect_after(
+    guard: *mut oslimits_heap_guard,
+) -> usize {
     // SAFETY: the pointer is null or as the header describes it.
     unsafe { update(guard, |guard, vm| guard.collect_after(vm)) }.unwrap_or(usize::MAX)
 }

@@ -161,7 +161,10 @@ impl Object {
         unsafe {
             let listed = slice::from_raw_parts(symbols, *hashes.add(1) as usize);
             let mut undefined = listed.iter().filter(|symbol| symbol.st_shndx == 0);
-            Some(undefined.any(|it| matches(CStr::from_ptr(names.add(it.st_name as usize)).to_bytes())))
+            Some(
+                undefined
+                    .any(|it| matches(CStr::from_ptr(names.add(it.st_name as usize)).to_bytes())),
+            )
         }
     }
 

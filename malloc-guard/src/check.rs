@@ -105,7 +105,9 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
 fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, Shortage> {
     let ask = Ask { kind: call.kind, bytes: call.bytes as u64 };
     let [bytes, floor] = standing.terms(ask, plan);
-    let address = call.address.filter(|_| call.kind == Kind::Mapping || bytes == ask.bytes && call.is_large_block());
+    let address = call
+        .address
+        .filter(|_| call.kind == Kind::Mapping || bytes == ask.bytes && call.is_large_block());
     let request = Request {
         // A small request stands for the step that the thread may take next.
         bytes: if address.is_some() { bytes } else { bytes.max(STEP) },
@@ -124,8 +126,16 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
     if call.kind == Kind::Mapping {
         return outcome;
     }
-    let may_help = outcome.is_err_and(|it| !it.is_hopeless) && !standing.is_given_way(&load_record(), ask, plan);
-    if standing.floor.take_need_to_collect() | may_help && allocator::return_freed_memory() {
+    // The allocator may keep what was freed, which then looks used.
+    let record = load_record();
+    let may_have_recovered = record
+        .would_recover(LEDGER.last_room().saturating_add_unsigned(Thread::current().released()))
+        && !record.would_recover(LEDGER.last_room());
+    let may_help =
+        outcome.is_err_and(|it| !it.is_hopeless) && !standing.is_given_way(&record, ask, plan);
+    if standing.floor.take_need_to_collect() | may_have_recovered | may_help
+        && allocator::return_freed_memory()
+    {
         return LEDGER.check(&Request { afresh: true, ..request });
     }
     outcome
@@ -133,7 +143,9 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
 
 fn is_paid_by_start(bytes: u64) -> bool {
     let take = |taken: u64| (taken <= BATCH).then(|| taken.saturating_add(bytes.max(STEP)));
-    TAKEN_AT_START.fetch_update(Relaxed, Relaxed, take).is_ok_and(|taken| take(taken) <= Some(BATCH))
+    TAKEN_AT_START
+        .fetch_update(Relaxed, Relaxed, take)
+        .is_ok_and(|taken| take(taken) <= Some(BATCH))
 }
 
 fn load_record() -> Record {

@@ -25,11 +25,13 @@ pub struct Thread {
     /// The address of the last small block that it resized, and the size that it asked for.
     resized: Cell<[usize; 2]>,
     is_watched: Cell<bool>,
+    is_in_allocator: Cell<bool>,
     /// For small blocks and mappings while it is watched. A request that may not be refused makes it negative.
     exact: Cell<i64>,
     /// What it has freed in large blocks, and may allocate in such blocks again at any time.
     freed: Cell<usize>,
-    /// Its part of the process's allowance, which lasts while the ledger has this stamp.
+    /// Its part of the process's allowance, with what it has freed beyond `freed`. It lasts while the
+    /// ledger has this stamp.
     drawn: Cell<usize>,
     stamp: Cell<u64>,
     pub standing: Cell<Standing>,
@@ -39,6 +41,20 @@ impl Thread {
     #[inline(always)]
     pub fn is_watched(&self) -> bool {
         self.is_watched.get()
+    }
+
+    /// Runs a call of the allocator whose block is judged afterwards. What the allocator maps for it must
+    /// pass, or a handler's small request would fail for the megabyte that the heap grows by.
+    #[inline(always)]
+    pub fn in_allocator<T>(&self, call: impl FnOnce() -> T) -> T {
+        self.is_in_allocator.set(true);
+        let result = call();
+        self.is_in_allocator.set(false);
+        result
+    }
+
+    pub fn is_in_allocator(&self) -> bool {
+        self.is_in_allocator.get()
     }
 
     /// The usual path. It fails for a large block, and for a thread that is watched.
@@ -53,7 +69,11 @@ impl Thread {
     #[inline(always)]
     pub fn pays_to_resize(&self, address: usize, bytes: usize) -> bool {
         let [last, old] = self.resized.replace([address, bytes]);
-        self.pays_quickly(if last == address && address != 0 && old < bytes { bytes - old } else { bytes })
+        self.pays_quickly(if last == address && address != 0 && old < bytes {
+            bytes - old
+        } else {
+            bytes
+        })
     }
 
     /// Pays for a request of any size, unless the thread is watched or has to be checked.
@@ -93,8 +113,9 @@ impl Thread {
 
     #[inline(always)]
     fn pays_from_drawn(&self, bytes: usize) -> bool {
-        let drawn = self.drawn.get().min(LEDGER.last_allowance() as usize);
-        let is_paid = bytes <= drawn && LEDGER.fresh_stamp() == Some(self.stamp.get());
+        let drawn = self.drawn.get();
+        let is_paid = (bytes..=LEDGER.last_allowance() as usize).contains(&drawn)
+            && LEDGER.fresh_stamp() == Some(self.stamp.get());
         if is_paid {
             self.drawn.set(drawn - bytes);
         }
@@ -126,6 +147,11 @@ impl Thread {
         self.drawn.set(self.drawn.get().wrapping_add(freed - lasting));
     }
 
+    /// About what it has freed in large blocks since its last check, and not allocated again.
+    pub fn released(&self) -> u64 {
+        self.drawn.get() as u64
+    }
+
     /// After a check far from the limit.
     pub fn relax(&self, drawn: u64) {
         self.is_watched.set(false);
@@ -139,6 +165,7 @@ impl Thread {
         self.is_watched.set(true);
         self.quick.set(0);
         self.exact.set(credit);
+        self.drawn.set(0);
         self.stamp.set(0);
     }
 

@@ -99,7 +99,10 @@ pub fn left(
         Outlook::AtBest => 0,
     };
     let staying = protected.cache.saturating_add(rules::lag(cpus, own_memory::page_size() as u64));
-    Ok(Left::under(Allowed { swap, ..allowed }, usage.saturating_sub(cache.saturating_sub(staying))))
+    Ok(Left::under(
+        Allowed { swap, ..allowed },
+        usage.saturating_sub(cache.saturating_sub(staying)),
+    ))
 }
 
 /// What the kernel could take from a level that nothing protects: of its file cache, and in all.

@@ -22,7 +22,13 @@ pub struct Protected {
 /// What is protected of the `cache` under `top`, when that meets its `limit`. Its own guarantee
 /// does not count against its own limit, and a cgroup's holds only as far as each ancestor's does.
 #[inline(never)]
-pub fn under(top: &Level, limit: u64, usage: u64, cache: u64, outlook: Outlook) -> Result<Protected> {
+pub fn under(
+    top: &Level,
+    limit: u64,
+    usage: u64,
+    cache: u64,
+    outlook: Outlook,
+) -> Result<Protected> {
     let (cgroup, mut protected) = (top.cgroup, Protected::default());
     if top.version == Version::V1 {
         return Ok(protected);

@@ -42,7 +42,9 @@ impl Cap {
     /// What the heap may still grow by.
     pub fn left(&self, vm: &mut dyn Vm) -> u64 {
         let last_known = self.live.saturating_add(self.unseen);
-        self.cap.saturating_sub(vm.live_heap().map_or(last_known, |held| held.saturating_sub(self.baseline)))
+        self.cap.saturating_sub(
+            vm.live_heap().map_or(last_known, |held| held.saturating_sub(self.baseline)),
+        )
     }
 
     /// The budget for a heap that has `room` left.

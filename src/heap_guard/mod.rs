@@ -173,7 +173,12 @@ impl HeapGuard {
     /// The same for an address that is not a Rust reference.
     #[doc(hidden)]
     #[inline]
-    pub fn add_block_at(&mut self, address: usize, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
+    pub fn add_block_at(
+        &mut self,
+        address: usize,
+        bytes: usize,
+        vm: &mut dyn Vm,
+    ) -> Result<(), Refused> {
         if !self.tracks(bytes) {
             return self.charge(bytes, vm);
         }
@@ -333,7 +338,8 @@ pub fn remove_block(addresses: Range<usize>) {
 /// Returns how many of the block's bytes are known to be written.
 #[inline]
 fn take_block(addresses: &Range<usize>) -> usize {
-    let block = (addresses.len() >= LARGE_BLOCK).then(|| PROCESS.ledger.blocks.find(addresses.start));
+    let block =
+        (addresses.len() >= LARGE_BLOCK).then(|| PROCESS.ledger.blocks.find(addresses.start));
     block.flatten().map_or(0, Tracked::remove)
 }
 

@@ -192,7 +192,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
     #[inline(always)]
     pub fn fresh_stamp(&self) -> Option<u64> {
         let stamp = self.last.stamp.load(Relaxed);
-        let age = (self.kernel.millis() << COUNT_BITS).wrapping_sub(stamp >> COUNT_BITS << COUNT_BITS);
+        let age =
+            (self.kernel.millis() << COUNT_BITS).wrapping_sub(stamp >> COUNT_BITS << COUNT_BITS);
         (stamp != 0 && age < FRESH_MILLIS << COUNT_BITS).then_some(stamp)
     }
 
@@ -237,7 +238,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
             is_hopeless = least > 0 && !rule::fits(least, 0, headroom, request.floor);
             measured.promised = self.count(pages);
             if let Some(start) = request.address.filter(|_| !is_hopeless) {
-                [_, measured.bytes] = pages.count_unwritten(start..start.saturating_add(bytes as usize));
+                [_, measured.bytes] =
+                    pages.count_unwritten(start..start.saturating_add(bytes as usize));
             }
         });
         // A promise that was made since the reading may be for memory that was freed since.
@@ -254,7 +256,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
     fn grant(&self, request: &Request, measured: Measurement, in_any_case: bool) -> Option<u64> {
         let mut granted = self.granted.load(Relaxed);
         loop {
-            (in_any_case || measured.fits(request, granted.wrapping_sub(measured.granted))).then_some(())?;
+            (in_any_case || measured.fits(request, granted.wrapping_sub(measured.granted)))
+                .then_some(())?;
             let after = granted.wrapping_add(measured.bytes);
             match self.granted.compare_exchange(granted, after, Relaxed, Relaxed) {
                 Ok(_) => break,
@@ -286,7 +289,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
     fn publish(&self, measured: Measurement, asked: u64) -> u64 {
         let Self { last, .. } = self;
         let room = rule::room(measured.headroom, measured.promised.saturating_add(measured.bytes));
-        let fall = self.last_room().saturating_sub(rule::room(measured.headroom, measured.promised));
+        let fall =
+            self.last_room().saturating_sub(rule::room(measured.headroom, measured.promised));
         let end = measured.granted.wrapping_add(measured.bytes);
         let since = measured.granted.wrapping_sub(last.granted.load(Relaxed)).cast_signed();
         let [since, fall] = [since, fall].map(|it| it.max(0).cast_unsigned());

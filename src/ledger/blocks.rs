@@ -61,7 +61,8 @@ impl<const ROWS: usize> Blocks<ROWS> {
     /// The row, its filter, and the address's bit in that, by Fibonacci hashing.
     #[inline(always)]
     fn place(&self, address: usize) -> Option<(&[Slot; ROW], &AtomicU64, u64)> {
-        let hash = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - 6 - ROWS.ilog2());
+        let hash =
+            (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - 6 - ROWS.ilog2());
         let row = (hash / 64) as usize;
         Some((self.rows.get(row)?, self.seen.get(row)?, 1 << (hash % 64)))
     }
@@ -75,7 +76,9 @@ impl<const ROWS: usize> Blocks<ROWS> {
         }
         // A block that was freed behind our back may still be there.
         let is_free = |span: Span| span == Span::NONE || span.start() == unit(address);
-        if let Some(slot) = row.iter().find(|slot| is_free(slot.get())).or_else(|| slot::cheapest(row)) {
+        if let Some(slot) =
+            row.iter().find(|slot| is_free(slot.get())).or_else(|| slot::cheapest(row))
+        {
             slot.set(Span::new(unit(address), unit(bytes)), unit(written));
         }
     }
@@ -90,7 +93,10 @@ impl<const ROWS: usize> Blocks<ROWS> {
     #[inline(always)]
     pub fn has(&self, address: usize, bytes: usize) -> bool {
         let span = Span::new(unit(address), unit(bytes));
-        span != Span::NONE && self.place(address).is_some_and(|(row, ..)| row.iter().any(|slot| slot.get() == span))
+        span != Span::NONE
+            && self
+                .place(address)
+                .is_some_and(|(row, ..)| row.iter().any(|slot| slot.get() == span))
     }
 
     /// The block at `address`, unless it has been replaced.

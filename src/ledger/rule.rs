@@ -92,10 +92,16 @@ mod tests {
     #[test]
     fn a_request_fits_if_it_leaves_the_floor_beside_promises_and_page_tables() {
         let headroom = 512 * MIB + MIB + RESERVE;
-        assert!(fits(512 * MIB, 0, headroom, RESERVE) && fits(12 * MIB, 500 * MIB, headroom, RESERVE));
-        assert!(!fits(512 * MIB + 1, 0, headroom, RESERVE) && !fits(1, 512 * MIB, headroom, RESERVE));
+        assert!(
+            fits(512 * MIB, 0, headroom, RESERVE) && fits(12 * MIB, 500 * MIB, headroom, RESERVE)
+        );
+        assert!(
+            !fits(512 * MIB + 1, 0, headroom, RESERVE) && !fits(1, 512 * MIB, headroom, RESERVE)
+        );
         assert!(fits(515 * MIB, 0, headroom, HANDLER_ROOM));
-        assert!(!fits(u64::MAX, u64::MAX, u64::MAX, RESERVE) && fits(1 << 60, 0, u64::MAX, RESERVE));
+        assert!(
+            !fits(u64::MAX, u64::MAX, u64::MAX, RESERVE) && fits(1 << 60, 0, u64::MAX, RESERVE)
+        );
     }
 
     #[test]

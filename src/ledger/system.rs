@@ -31,11 +31,15 @@ impl System {
 
     /// Without a hard limit the headroom is taken to be endless, unless it `heeds_host`.
     fn read_with(&self, reader: &mut Reader, heeds_host: bool) -> Option<Reading> {
-        let Growth { faults, peak } = own_memory::growth().unwrap_or(Growth { faults: None, peak: 0 });
+        let Growth { faults, peak } =
+            own_memory::growth().unwrap_or(Growth { faults: None, peak: 0 });
         reader.keep_files();
         let memory = reader.memory().ok()?;
         if !heeds_host && memory.tightest().is_none() {
-            return Some(Reading { left: Left { bytes: u64::MAX, limit: u64::MAX, used: 0 }, faults });
+            return Some(Reading {
+                left: Left { bytes: u64::MAX, limit: u64::MAX, used: 0 },
+                faults,
+            });
         }
         let (mut left, had_failures) = memory.headroom_at_best();
         let has_grown = self.peak.swap(peak, Relaxed) < peak;
@@ -124,7 +128,8 @@ impl Kernel for Sealed {
             return self.system.read_with(&mut reader, false);
         }
         // The reading keeps the files that only this machine needs, such as those of swap.
-        let (losses, reading) = (Self::keep_all(&reader), self.system.read_with(&mut reader, false));
+        let (losses, reading) =
+            (Self::keep_all(&reader), self.system.read_with(&mut reader, false));
         self.seal.store(losses.map_or(0, |losses| state(&reader, losses)), Relaxed);
         reading
     }

@@ -121,7 +121,11 @@ impl Files {
     }
 
     /// Passes `take` the file from its kept descriptor or a new one, if it can be opened.
-    pub fn with_open<T>(&self, file: &FilePath, take: impl FnOnce(Option<&mut dyn Input>) -> T) -> T {
+    pub fn with_open<T>(
+        &self,
+        file: &FilePath,
+        take: impl FnOnce(Option<&mut dyn Input>) -> T,
+    ) -> T {
         match self.label(file).and_then(kept::find) {
             Some(mut kept) => take(Some(&mut kept)),
             None => take(self.open(file).as_mut().ok().map(|file| file as &mut dyn Input)),

@@ -40,7 +40,14 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
     // gVisor has no such file, and a process that has changed its user may not open it.
     files.with_open(&files.of_process("pagemap"), |pagemap| {
         let pagemap = pagemap.map(|file| file as &mut dyn Input);
-        count(&mut OwnPages { files, pagemap, tables, swapped: None, shared: None, resident: None });
+        count(&mut OwnPages {
+            files,
+            pagemap,
+            tables,
+            swapped: None,
+            shared: None,
+            resident: None,
+        });
     });
 }
 
@@ -53,7 +60,8 @@ impl OwnPages<'_> {
     /// How many bytes of the whole pages at these addresses are unwritten, at least and at most.
     pub fn count_unwritten(&mut self, addresses: Range<usize>) -> [u64; 2] {
         let (files, size) = (self.files, page_size());
-        let pages = addresses.start.saturating_add(size - 1) & !(size - 1)..addresses.end & !(size - 1);
+        let pages =
+            addresses.start.saturating_add(size - 1) & !(size - 1)..addresses.end & !(size - 1);
         let [mut empty, mut empty_or_swapped, mut zero_or_shared, mut unknown] = [0u64; 4];
         let pagemap = self.pagemap.as_mut().map(|file| *file as &mut dyn Input);
         self.tables.walk(pagemap, pages, &mut |page| {

@@ -107,7 +107,8 @@ impl Locations {
             // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
             let has_levels = cgroup.location.levels > 0;
             // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
-            if !(was_checked && (trust > Trust::Nothing || !has_levels) || cgroup.files.is_sealed()) {
+            if !(was_checked && (trust > Trust::Nothing || !has_levels) || cgroup.files.is_sealed())
+            {
                 if cgroup.location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
                     continue;
                 }

@@ -30,8 +30,7 @@ pub use os::{
 // The kernel's files, events on them, and what the process has touched. A system that has no such
 // files takes these from `without_files`.
 pub use os::{
-    File, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory,
-    working_directory,
+    File, PressureWatch, Root, Waker, kept, main_thread_has_exited, own_memory, working_directory,
 };
 // The process's job object and commit charge. A system that has neither gets `without_jobs`.
 #[cfg(windows)]

@@ -191,7 +191,12 @@ pub mod own_memory {
             None
         }
 
-        pub fn walk(&mut self, _: Option<&mut dyn Input>, _: Range<usize>, _: &mut dyn FnMut(Page)) {
+        pub fn walk(
+            &mut self,
+            _: Option<&mut dyn Input>,
+            _: Range<usize>,
+            _: &mut dyn FnMut(Page),
+        ) {
             match *self {}
         }
     }

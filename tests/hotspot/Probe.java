@@ -11,6 +11,7 @@ import java.lang.reflect.Method;
  * report              the MXBean's total and free bytes, its count, and Runtime's count
  * settings            what -XshowSettings:system would print now
  * fill BYTES THREADS  fills the heap with arrays of that size, and prints how many MiB they took
+ * child               the line on huge pages in the status of a process that it starts
  * </pre>
  */
 public class Probe {
@@ -25,6 +26,7 @@ public class Probe {
                         + " " + system.getAvailableProcessors() + " " + Runtime.getRuntime().availableProcessors());
                 case "settings" -> showSettings();
                 case "fill" -> System.out.println(fill(Integer.parseInt(words[1]), Integer.parseInt(words[2])));
+                case "child" -> new ProcessBuilder("grep", "THP_enabled", "/proc/self/status").inheritIO().start().waitFor();
                 default -> throw new IllegalArgumentException(line);
             }
         }

@@ -41,10 +41,20 @@ with_dentries() {
 # expect_refusal ROOM_MIB LEAST_PERCENT [OPTION...]: heap_guard_fill must use that much, and be refused.
 expect_refusal() {
   local kibibytes share
-  kibibytes=$(cg_run pod/vm timeout -s KILL 600 ${EMULATOR:+"$EMULATOR"} "$GUARD_FILL" "${@:3}") || fail "heap_guard_fill ${*:3} ended with $?"
+  kibibytes=$(cg_run pod/vm timeout -s KILL 600 "$GUARD_FILL" "${@:3}") || fail "heap_guard_fill ${*:3} ended with $?"
   share=$((kibibytes * 100 / ($1 * 1024)))
   expect_between "the percentage that heap_guard_fill ${*:3} used" "$share" "$2" 100
   note "$share% of $1 MiB${3:+ with ${*:3}}"
+}
+
+# unless_killed CHECK...: for where the guard cannot know in time, as with slab that may or may not be
+# freed. The kernel may then kill the program, but a refusal must not come early.
+unless_killed() {
+  local before status=0
+  before=$(cg_kills pod/vm)
+  ("$@") || status=$?
+  [[ $status == 0 || $(cg_kills pod/vm) != "$before" ]] || exit $status
+  [[ $status == 0 ]] || note "killed: ${*:4}"
 }
 
 # expect_to_fit ARGUMENT...: heap_guard_fits finishes unguarded, and is neither refused nor held up guarded.

@@ -72,6 +72,13 @@ cg_quota() { cg_write "$1" cpu.cfs_quota_us "$(($2 * 100))" cpu.max "$(($2 * 100
 # cg_cpuset NAME LIST
 cg_cpuset() { cg_write "$1" cpuset.cpus "$2" cpuset.cpus "$2"; }
 
+# cg_kills NAME: how many of its processes the kernel has killed.
+cg_kills() {
+  local file=memory.oom_control
+  [[ $CGROUP != v2 ]] || file=memory.events
+  sed -n 's/^oom_kill //p' "$(cg_dir memory "$1")/$file"
+}
+
 # cg_move NAME PID
 cg_move() {
   local dir dirs

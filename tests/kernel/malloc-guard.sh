@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2034  # lib.sh sets the variables, and the suites use these
-# What the suites of liboslimits_guard.so share. Each run has a new cgroup, and so a peak of its own.
+# What the suites of the malloc guard share. Each run has a new cgroup, and so a peak of its own.
 
 PROBES=$PWD/tests/probes/malloc_guard
 BUILT=$PWD/target/malloc-guard-probes
@@ -22,11 +22,7 @@ new_container() {
 # in_container COMMAND...: its standard error goes to $ERRORS.
 in_container() { cg_run "$container" timeout -s KILL 300 "$@" 2>"$ERRORS"; }
 
-kills() {
-  local file=memory.oom_control
-  [[ $CGROUP != v2 ]] || file=memory.events
-  sed -n 's/^oom_kill //p' "$(cg_dir memory "$container")/$file"
-}
+kills() { cg_kills "$container"; }
 
 peak_kibibytes() {
   local file=memory.max_usage_in_bytes

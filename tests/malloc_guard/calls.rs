@@ -3,7 +3,7 @@
 use super::*;
 use std::path::PathBuf;
 
-fn calls() -> PathBuf {
+pub fn calls() -> PathBuf {
     probe("malloc_guard/calls.c", None, &[])
 }
 
@@ -25,8 +25,10 @@ scenarios!(
         unwritten_blocks_count_until_they_are_freed,
         a_huge_block_stays_unwritten,
         calloc_is_refused_before_it_clears,
-        realloc_keeps_the_contents_and_never_holds_them_twice,
+        realloc_is_refused_and_keeps_the_contents,
         realloc_within_the_allocators_size_is_refused_too,
+        copies_and_arrays_are_refused,
+        blocks_that_are_freed_with_their_size_stop_counting,
         the_smallest_stack_is_enough,
         children_of_a_threaded_process_are_guarded,
         a_thread_that_does_not_grow_is_spared,
@@ -36,12 +38,14 @@ scenarios!(
 );
 
 /// The scenarios whose outcome depends on the allocator.
-const OF_AN_ALLOCATOR: [&str; 7] = [
+pub const OF_AN_ALLOCATOR: [&str; 9] = [
     "each_allocating_call_fails",
     "unwritten_blocks_count_until_they_are_freed",
     "calloc_is_refused_before_it_clears",
-    "realloc_keeps_the_contents_and_never_holds_them_twice",
+    "realloc_is_refused_and_keeps_the_contents",
     "realloc_within_the_allocators_size_is_refused_too",
+    "copies_and_arrays_are_refused",
+    "blocks_that_are_freed_with_their_size_stop_counting",
     "the_smallest_stack_is_enough",
     "bad_arguments_and_errno_are_as_ever",
 ];
@@ -120,4 +124,39 @@ fn only_the_first_refusal_is_explained() {
     assert_eq!(lines.lines().count(), 5, "each child has one: {lines}");
     let output = guarded.command(calls()).arg("each_allocating_call_fails").output().unwrap();
     assert_eq!(output.stderr.iter().filter(|&&byte| byte == b'\n').count(), 1, "{output:?}");
+}
+
+#[test]
+fn the_line_names_the_limit_that_was_met() {
+    let tree = Tree::v2("/");
+    tree.limit_v2("cg", 4096 * MIB, 90 * MIB, 1);
+    tree.write("cg/memory.high", 100 * MIB);
+    tree.write("cg/memory.stat", format!("inactive_file {}", 5 * MIB));
+    let mut lua = tree.command("lua5.4");
+    let line = lua.args(["-e", "x = ('x'):rep(20 << 20)"]).env("LD_PRELOAD", library()).refusal();
+    assert_contains(&line, ": 85 MiB in use, 0 B allocated and not yet written, limit 100 MiB\n");
+}
+
+#[test]
+fn it_acts_only_in_the_programs_that_are_named() {
+    for (names, is_refused) in [("perl, lua5.4", true), ("perl", false)] {
+        let guarded = Guarded::new();
+        let mut lua = guarded.command("lua5.4");
+        lua.args(["-e", "print((pcall(string.rep, 'x', 70 << 20)))"]);
+        assert_eq!(
+            lua.env("OSLIMITS_PRELOAD_PROGRAMS", names).stdout_text(),
+            format!("{}\n", !is_refused)
+        );
+    }
+}
+
+#[test]
+fn of_two_copies_one_does_the_work() {
+    let directory = scratch();
+    let copy = directory.path().join("copy.so");
+    std::fs::copy(library(), &copy).unwrap();
+    let guarded = Guarded::with_preloads(format!("{}:{}", library(), copy.display()));
+    for scenario in OF_AN_ALLOCATOR {
+        guarded.command(calls()).arg(scenario).stdout_text();
+    }
 }

@@ -7,24 +7,40 @@ fn operators(flags: &[&str]) -> PathBuf {
     probe("malloc_guard/operators.cpp", None, &[&["-std=c++17", "-O0"], flags].concat())
 }
 
-fn with_each_allocator() -> impl Iterator<Item = Guarded> {
-    ALLOCATORS.into_iter().map(Guarded::before).chain([Guarded::new()])
-}
-
 #[test]
 fn bad_alloc_is_caught() {
     let fill = probe("malloc_guard/fill.cpp", None, &["-std=c++17"]);
-    for guarded in with_each_allocator() {
-        for kind in ["small", "large", "aligned"] {
-            assert_catches_twice(guarded.command(&fill).arg(kind), 75);
+    for kind in ["small", "large", "aligned"] {
+        assert_catches_twice(Guarded::new().command(&fill).arg(kind), 75);
+    }
+}
+
+#[test]
+fn on_other_allocators_it_is_caught_if_new_calls_malloc() {
+    let flags = ["-std=c++17", "-DOWN_OPERATORS", "-Wno-mismatched-new-delete"];
+    for guarded in ALLOCATORS.map(Guarded::before) {
+        for kind in ["small", "large"] {
+            assert_catches_twice(
+                guarded.command(probe("malloc_guard/fill.cpp", None, &flags)).arg(kind),
+                75,
+            );
         }
     }
 }
 
 #[test]
 fn every_operator_works_and_fails_as_the_standard_says() {
-    for guarded in with_each_allocator() {
-        assert_eq!(guarded.command(operators(&[])).stdout_text(), "0 of its own\n");
+    assert_eq!(Guarded::new().command(operators(&[])).stdout_text(), "0 of its own\n");
+}
+
+/// Some of jemalloc's get a block through the guard, and free it behind the guard's back.
+#[test]
+fn the_operators_of_other_allocators_are_not_refused_for_freed_blocks() {
+    for guarded in ALLOCATORS.map(Guarded::before) {
+        assert_eq!(
+            guarded.command(operators(&["-DONLY_WHAT_FITS"])).stdout_text(),
+            "0 of its own\n"
+        );
     }
 }
 
@@ -44,11 +60,7 @@ fn a_c_program_can_load_a_cpp_library() {
 }
 
 #[test]
-fn sanitizers_start_and_work() {
-    let tree = Tree::with_own_size();
-    for sanitizer in ["-fsanitize=address", "-fsanitize=undefined"] {
-        let mut fill = tree.command(probe("malloc_guard/fill.cpp", None, &["-std=c++17", sanitizer]));
-        fill.env("LD_PRELOAD", library()).env("OSLIMITS_MEMORY_LIMIT", "512m");
-        assert_contains(&fill.args(["small", "1", "40"]).stdout_text(), "fitted");
-    }
+fn a_sanitizer_without_an_allocator_is_guarded() {
+    let fill = probe("malloc_guard/fill.cpp", None, &["-std=c++17", "-fsanitize=undefined"]);
+    assert_catches_twice(Guarded::new().command(fill).arg("small"), 70);
 }

@@ -1,12 +1,15 @@
-//! `liboslimits_guard.so` on this machine's kernel, under an override. The guests have the real limits.
+//! The malloc guard on this machine's kernel, under an override. The guests have the real limits.
 
 mod calls;
 mod cpp;
+mod giving_way;
+mod healthy;
+mod newest_glibc;
 mod programs;
 
 use crate::support::*;
 use std::ffi::OsStr;
-use std::process::Command;
+use std::process::{Command, Output};
 
 const ALLOCATORS: [&str; 3] = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"];
 const LIMIT: u64 = 64 * MIB;

@@ -59,5 +59,8 @@ fn oslimits_run_loads_it_and_its_memory_flag_is_a_limit() {
     let (tree, mut run) = (Tree::with_own_size(), tool());
     run.env("OSLIMITS_ROOT", tree.path())
         .args(["run", "--guard", "--memory", "64m", "--", "lua5.4"]);
-    assert_catches_twice(run.arg(project().join("tests/probes/malloc_guard/fill.lua")).arg("small"), 75);
+    assert_catches_twice(
+        run.arg(project().join("tests/probes/malloc_guard/fill.lua")).arg("small"),
+        75,
+    );
 }

@@ -209,3 +209,20 @@ fn it_works_on_glibc_2_17() {
     run("preload_files.c", &["a_view_is_like_the_real_descriptor"]).stdout_text();
     run("preload_files.c", &["a_rewind_gives_fresh_numbers"]).stdout_text();
 }
+
+#[test]
+#[ignore = "needs Debian unstable's libraries: make test-runtimes"]
+fn it_works_on_the_newest_glibc() {
+    let views = probe_on_newest_glibc("preload_views.c");
+    assert_eq!(Views::of(&mut Container::new().command(views)).sizes(), (1, 1, LIMIT));
+    for (source, scenario) in [
+        ("preload_affinity.c", "ids_run_from_0_in_every_call"),
+        ("preload_affinity.c", "pins_share_out_every_cpu_and_a_saved_mask_restores_them"),
+        ("preload_files.c", "every_way_of_opening_gives_the_view"),
+        ("preload_files.c", "a_view_is_like_the_real_descriptor"),
+        ("preload_files.c", "a_rewind_gives_fresh_numbers"),
+        ("preload_files.c", "a_polled_view_shows_the_limit_by_every_route"),
+    ] {
+        Container::new().command(probe_on_newest_glibc(source)).arg(scenario).stdout_text();
+    }
+}

@@ -4,7 +4,7 @@
  *   chdir DIRECTORY | chroot DIRECTORY | exit-main
  *   fork [ANYTHING]   the child goes on, with an argument in a new pid namespace; the parent waits
  *   plan OPTIONS | log LEVEL | ignore-variables | no-descriptors
- *   headroom          prints that first
+ *   headroom | room   prints that first
  *   upon N COMMAND    runs the command at the Nth line of the next queries' trace
  *
  * With KEEP_DESCRIPTORS in the environment it keeps descriptors.
@@ -73,6 +73,8 @@ static int carry_out(const char *verb, const char *argument) {
   } else if (strcmp(verb, "headroom") == 0) {
     oslimits_refresh();
     printf("%" PRIu64 " beside ", oslimits_memory_headroom());
+  } else if (strcmp(verb, "room") == 0) {
+    printf("%" PRId64 " beside ", oslimits_heap_guard_room());
   } else if (strcmp(verb, "reset") == 0) {
     oslimits_options_reset();
   } else {

@@ -5,6 +5,7 @@
 
 #include <oslimits.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -74,23 +75,25 @@ static void written_pages_that_a_fork_shares_are_not_promised_again(void) {
   CHECK(wait(&status) > 0 && status == 0);
 }
 
-static void *use_both_locks(void *unused) {
+static void *use_the_guard(void *unused) {
   oslimits_heap_guard guard = started();
   char *block = reserve(MIB(1));
   do {
     CHECK(oslimits_heap_guard_check(&guard, 0) && oslimits_heap_guard_add_block(&guard, block, MIB(1)));
     oslimits_heap_guard_remove_block(block, MIB(1));
+    CHECK(oslimits_heap_guard_commit(&guard, block, MIB(1)));
+    oslimits_heap_guard_uncommit(block, MIB(1));
   } while (!is_over);
   return unused;
 }
 
 static void the_child_of_a_threaded_fork_is_guarded(void) {
   pthread_t threads[3];
-  for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, use_both_locks, NULL);
+  for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, use_the_guard, NULL);
   for (int status, i = 0; i < 100; i++) {
     if (fork() == 0) {
       alarm(60), is_over = true;
-      use_both_locks(NULL);
+      use_the_guard(NULL);
       _exit(any_check_failed || count_commits(false) != 7);
     }
     CHECK(wait(&status) > 0 && status == 0);
@@ -110,10 +113,76 @@ static void check_in_handler(int signal) {
 static void a_signal_handler_does_not_wait_for_its_own_thread(void) {
   signal(SIGPROF, check_in_handler);
   setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
-  use_both_locks(NULL);
+  use_the_guard(NULL);
 }
 
-RUN_ONE_OF(SCENARIO(commits_count_once_without_pagemap),
+static sem_t stopped;
+
+static void stop_for_ever(int signal) {
+  for ((void)signal, sem_post(&stopped);;) pause();
+}
+
+static void threads_that_never_come_back_hold_up_nobody(void) {
+  sem_init(&stopped, 0, 0);
+  signal(SIGUSR1, stop_for_ever);
+  oslimits_heap_guard guard = started();
+  for (int i = 0; i < 100; i++) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, use_the_guard, NULL);
+    usleep(500), pthread_kill(thread, SIGUSR1), sem_wait(&stopped);
+    CHECK(oslimits_heap_guard_check(&guard, MIB(100)) && !oslimits_heap_guard_check(&guard, MIB(300)));
+  }
+}
+
+static long bytes_read(void) {
+  long bytes = -1;
+  FILE *counts = fopen("/proc/self/io", "r");
+  CHECK(counts && fscanf(counts, "rchar: %ld", &bytes) == 1 && fclose(counts) == 0);
+  return bytes;
+}
+
+/* Its page tables would be 128 MiB to read. */
+static void a_huge_commit_is_refused_without_a_look_at_its_pages(void) {
+  oslimits_heap_guard guard = started();
+  char *heap = mmap(NULL, MIB(65536), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  long before = bytes_read();
+  CHECK(heap != MAP_FAILED && !oslimits_heap_guard_commit(&guard, heap, MIB(65536)));
+  CHECK(bytes_read() - before < 64 << 10);
+}
+
+static void a_buffer_grows_to_most_of_the_limit(void) {
+  oslimits_heap_guard guard = started();
+  size_t size = 0;
+  for (char *buffer = NULL, *grown; size < MIB(300); size += size / 8 + MIB(1), buffer = grown) {
+    if (!(grown = oslimits_heap_guard_resize_block(&guard, buffer, size, size + size / 8 + MIB(1), realloc))) break;
+    memset(grown + size, 1, size / 8 + MIB(1));
+  }
+  CHECK(size > MIB(256) / 10 * 8 && size < MIB(256 - 8));
+}
+
+/* As a VM that cannot collect inside its allocator: 72% of the limit is live, and all else is garbage. */
+static void a_vm_that_collects_when_told_is_never_refused(void) {
+  oslimits_heap_guard guard = started();
+  void **garbage = NULL;
+  char *volatile live = memset(malloc(MIB(184)), 1, MIB(184));
+  int collections = 0;
+  for (size_t total = 0, due = 0; total < MIB(1000) && !any_check_failed; total += 1000) {
+    if (total >= due) {
+      for (void **next; garbage; garbage = next) next = *garbage, free(garbage);
+      due = total + oslimits_heap_guard_collect_after(&guard), collections++;
+    }
+    CHECK(oslimits_heap_guard_charge(&guard, 1000));
+    void **block = malloc(1000);
+    *block = garbage, garbage = block;
+  }
+  CHECK(live && collections < 150);
+}
+
+RUN_ONE_OF(SCENARIO(threads_that_never_come_back_hold_up_nobody),
+           SCENARIO(a_huge_commit_is_refused_without_a_look_at_its_pages),
+           SCENARIO(a_buffer_grows_to_most_of_the_limit),
+           SCENARIO(a_vm_that_collects_when_told_is_never_refused),
+           SCENARIO(commits_count_once_without_pagemap),
            SCENARIO(commits_count_once_though_mincore_calls_every_page_resident),
            SCENARIO(written_pages_that_a_fork_shares_are_not_promised_again),
            SCENARIO(the_child_of_a_threaded_fork_is_guarded),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 /// None of these allocates, locks or starts a thread.
 const PLAIN: &str = "__errno_location abort bcmp clock_gettime environ getauxval getrlimit \
-    memcmp memcpy memmove memset program_invocation_name strlen syscall";
+    memcmp memcpy memmove memset program_invocation_name strlen strnlen syscall";
 /// What the wrappers of stdio call on the stream that they are given, what stands in for `getauxval`
 /// on an old glibc, and the other names of two variables, which GNU ld adds.
 const OF_THE_PRELOAD: &str = "fflush fileno __libc_stack_end __environ __progname_full";

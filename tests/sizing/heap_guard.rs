@@ -29,5 +29,56 @@ scenarios!(
         written_pages_that_a_fork_shares_are_not_promised_again,
         the_child_of_a_threaded_fork_is_guarded,
         a_signal_handler_does_not_wait_for_its_own_thread,
+        threads_that_never_come_back_hold_up_nobody,
+        a_huge_commit_is_refused_without_a_look_at_its_pages,
+        a_buffer_grows_to_most_of_the_limit,
+        a_vm_that_collects_when_told_is_never_refused,
     ]
 );
+
+/// The MiB that a guard would admit, with the reserve.
+fn room_at_best(tree: &Tree) -> u64 {
+    Driver::in_tree(tree, &[]).say("room").split(' ').next().unwrap().parse::<u64>().unwrap() / MIB
+        + 8
+}
+
+#[test]
+fn cache_is_room_however_far_its_statistics_may_lag() {
+    let tree = Tree::layout("many-cpus");
+    assert_eq!((Driver::in_tree(&tree, &[]).headroom() / MIB, room_at_best(&tree)), (9, 53));
+}
+
+#[test]
+fn swap_that_zswap_never_writes_to_is_no_room() {
+    let tree = Tree::layout("zswap-without-writeback");
+    // At best, compression frees the 75 MiB that are anonymous.
+    assert_eq!((Driver::in_tree(&tree, &[]).headroom() / MIB, room_at_best(&tree)), (53, 128));
+    tree.write("sys/fs/cgroup/memory.zswap.writeback", 1);
+    assert_eq!(Driver::in_tree(&tree, &[]).headroom() / MIB, 53 + 8_000_000 / 1024);
+}
+
+#[test]
+fn all_that_the_kernel_may_be_able_to_free_is_room() {
+    let tree = Tree::v2("/");
+    tree.limit_v2("cg", 500 * MIB, 400 * MIB, 1);
+    tree.write("cg/memory.min", 500 * MIB);
+    // 30 MiB were given back with MADV_FREE.
+    let sizes = [("file", 20), ("inactive_file", 50), ("slab_reclaimable", 7)];
+    tree.write(
+        "cg/memory.stat",
+        sizes.map(|(key, size)| format!("{key} {}", size * MIB)).join("\n"),
+    );
+    assert_eq!((Driver::in_tree(&tree, &[]).headroom() / MIB, room_at_best(&tree)), (100, 157));
+}
+
+#[test]
+fn on_v1_the_page_tables_of_anonymous_memory_are_no_room() {
+    let tree = Tree::host();
+    tree.write("proc/self/cgroup", "3:memory:/app");
+    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
+    for (file, size) in [("limit", 8300), ("usage", 8222), ("kmem.usage", 30)] {
+        tree.write(&format!("cg/app/memory.{file}_in_bytes"), size * MIB);
+    }
+    tree.write("cg/app/memory.stat", format!("total_rss {}", 8192 * MIB));
+    assert_eq!(room_at_best(&tree), 78 + 30 - 16);
+}

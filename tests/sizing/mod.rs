@@ -1,7 +1,7 @@
 //! Ergonomics, the heap guard and the two embeddings.
 
-mod heap_guard;
 mod headroom;
+mod heap_guard;
 mod lua;
 mod oracle;
 mod plans;

@@ -2,6 +2,7 @@
 
 use super::Run;
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
@@ -60,8 +61,9 @@ pub enum Link {
 /// Compiles `tests/probes/SOURCE` with extra `flags`, once for each way of asking.
 pub fn probe(source: &str, link: Option<Link>, flags: &[&str]) -> PathBuf {
     static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let variant = BuildHasherDefault::<DefaultHasher>::new().hash_one(flags);
     let name =
-        format!("{source}-{link:?}{}", flags.concat()).replace(|c: char| !c.is_alphanumeric(), "-");
+        format!("{source}-{link:?}-{variant:x}").replace(|c: char| !c.is_alphanumeric(), "-");
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let mut built = BUILT.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     if !built.contains(&output) {
@@ -81,4 +83,20 @@ pub fn probe(source: &str, link: Option<Link>, flags: &[&str]) -> PathBuf {
         built.insert(output.clone());
     }
     output
+}
+
+/// A probe that starts on the libraries of Debian unstable, as does whatever is preloaded into it.
+pub fn probe_on_newest_glibc(source: &str) -> PathBuf {
+    static FLAG: LazyLock<String> = LazyLock::new(|| {
+        let folder = Command::new(project().join("scripts/need-newest-glibc")).stdout_text();
+        let mut files =
+            Path::new(folder.trim_end()).read_dir().unwrap().map(|it| it.unwrap().path());
+        let linker = files.find(|file| file.to_str().unwrap().contains("/ld-linux")).unwrap();
+        format!(
+            "-Wl,--disable-new-dtags,-rpath={},--dynamic-linker={}",
+            folder.trim_end(),
+            linker.display()
+        )
+    });
+    probe(source, None, &[&FLAG])
 }

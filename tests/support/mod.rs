@@ -4,7 +4,9 @@ mod build;
 mod driver;
 mod tree;
 
-pub use build::{Link, Scratch, artefact, c_compiler, probe, project, scratch};
+pub use build::{
+    Link, Scratch, artefact, c_compiler, probe, probe_on_newest_glibc, project, scratch,
+};
 pub use driver::{Answers, Driver, answers_in};
 pub use tree::{HOST, Layout, Tree};
 

@@ -81,6 +81,13 @@ pub struct Record {
     pub largest: u64,
 }
 
+impl Record {
+    /// Whether so much room ends a time of full memory.
+    pub fn would_recover(&self, room: i64) -> bool {
+        self.refusals > 0 && room >= self.recovered_at.cast_signed()
+    }
+}
+
 /// How a request is to be handled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plan {
@@ -110,7 +117,9 @@ impl Standing {
         let is_piece = ask.kind == Kind::Mapping && ask.bytes < BATCH;
         let is_tiny = ask.kind == Kind::Block && ask.bytes < TINY;
         let (plan, last) = match self.last {
-            Last::Refused(first, halvings) if ask == first || is_tiny && first.kind == Kind::Mapping => {
+            Last::Refused(first, halvings)
+                if ask == first || is_tiny && first.kind == Kind::Mapping =>
+            {
                 (Plan::Retry(first, halvings), Last::Nothing)
             }
             // A program that maps piece after piece would otherwise never be refused.
@@ -121,10 +130,14 @@ impl Standing {
             Last::NoArena(bytes) | Last::TurnedToMalloc(bytes) if ask.kind == Kind::Block => {
                 (Plan::Usual, Last::TurnedToMalloc(bytes))
             }
-            Last::TurnedToMalloc(bytes) if ask.bytes == bytes => (Plan::Repeat, Last::NoArena(bytes)),
-            Last::Nothing | Last::Piece | Last::Refused(..) | Last::NoArena(_) | Last::TurnedToMalloc(_) => {
-                (Plan::Usual, Last::Nothing)
+            Last::TurnedToMalloc(bytes) if ask.bytes == bytes => {
+                (Plan::Repeat, Last::NoArena(bytes))
             }
+            Last::Nothing
+            | Last::Piece
+            | Last::Refused(..)
+            | Last::NoArena(_)
+            | Last::TurnedToMalloc(_) => (Plan::Usual, Last::Nothing),
         };
         self.last = last;
         plan
@@ -159,7 +172,7 @@ impl Standing {
     /// Whether a request that has been checked is admitted. It also notes the outcome.
     pub fn admits(&mut self, record: &mut Record, ask: Ask, plan: Plan, finding: Finding) -> bool {
         let Finding { room, shortage, has_grown } = finding;
-        if room >= record.recovered_at.cast_signed() {
+        if record.would_recover(room) {
             record.refusals = 0;
         }
         self.floor = self.floor.after_check(0, room);
@@ -169,14 +182,19 @@ impl Standing {
             self.floor.halvings = self.as_judged(ask, plan).1;
             return true;
         };
-        if !has_grown || self.is_given_way(record, ask, plan) {
+        let is_short = room < SHORT;
+        if self.is_given_way(record, ask, plan) {
+            // Under a lowered floor, freed memory is returned to the kernel now and then.
+            self.floor.halvings = self.floor.halvings.max(is_short.into());
+            return true;
+        }
+        if !has_grown {
             return true;
         }
         if matches!(plan, Plan::Retry(..)) {
             return false;
         }
 
-        let is_short = room < SHORT;
         if is_short || !is_oversized(ask.bytes, record.largest, &shortage) {
             record.refusals += 1;
             let recovered = room.saturating_add_unsigned(shortage.left.limit / RECOVERY);

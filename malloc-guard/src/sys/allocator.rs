@@ -47,10 +47,13 @@ fn is_the_c_librarys() -> bool {
 /// some programs test whether they exist, and others bring their own.
 #[inline(never)]
 pub fn may_free_unseen() -> bool {
-    let has = |object: Option<Object>, name: &[u8]| object.and_then(|it| it.function(name, Versions::Any)).is_some();
+    let has = |object: Option<Object>, name: &[u8]| {
+        object.and_then(|it| it.function(name, Versions::Any)).is_some()
+    };
     let (allocator, libc) = (library(), Object::c_library());
     let is_wrapped = |name: &[u8]| matches!(name, b"free_sized" | b"free_aligned_sized");
-    !is_the_c_librarys() && is_imported(&|name| has(allocator, name) && !has(libc, name) && !is_wrapped(name))
+    !is_the_c_librarys()
+        && is_imported(&|name| has(allocator, name) && !has(libc, name) && !is_wrapped(name))
 }
 
 /// Whether this library is loaded twice, and the copy behind us will do the work.

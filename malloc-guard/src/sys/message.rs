@@ -65,7 +65,15 @@ fn without_signals(write: impl FnOnce() -> io::Result<usize>) {
     let (all, mut before, mut pending) = (u64::MAX, 0u64, 0u64);
     let set_mask = |mask: &u64, old: *mut u64| {
         // SAFETY: the kernel reads one set of this size, and writes one to `old` unless that is null.
-        unsafe { libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK as c_long, mask, old, SET_SIZE) }
+        unsafe {
+            libc::syscall(
+                libc::SYS_rt_sigprocmask,
+                libc::SIG_SETMASK as c_long,
+                mask,
+                old,
+                SET_SIZE,
+            )
+        }
     };
     if set_mask(&all, &raw mut before) != 0 {
         return;

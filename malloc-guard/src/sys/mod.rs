@@ -29,9 +29,18 @@ extern "C" fn at_load() {
     }
     message::note_standard_error();
     LEDGER.kernel.adopt();
-    if let Some(register) = OF_GLIBC.get("__register_atfork").or_else(|| OF_MUSL.get("pthread_atfork")) {
+    if let Some(register) =
+        OF_GLIBC.get("__register_atfork").or_else(|| OF_MUSL.get("pthread_atfork"))
+    {
         // SAFETY: glibc's function has this signature, and musl's ignores the last argument.
-        unsafe { transmute::<NonZeroUsize, Register>(register)(Some(before_fork), None, Some(in_child), null()) };
+        unsafe {
+            transmute::<NonZeroUsize, Register>(register)(
+                Some(before_fork),
+                None,
+                Some(in_child),
+                null(),
+            )
+        };
     }
 }
 
@@ -59,7 +68,9 @@ static IS_ON: OnceBool = OnceBool::new();
 pub fn is_on() -> bool {
     let find_out = || {
         let _errno = KeepErrno::save();
-        !has_sanitizer() && !allocator::is_another_guard() && is_program_chosen(&Variables { reports: false })
+        !has_sanitizer()
+            && !allocator::is_another_guard()
+            && is_program_chosen(&Variables { reports: false })
     };
     IS_ON.get().unwrap_or_else(|| environment_is_ready() && IS_ON.get_or_init(find_out))
 }

@@ -8,14 +8,15 @@ use crate::sys::{allocator, out_of_memory};
 use core::ptr::null_mut;
 use oslimits::ledger::Tracked;
 
-/// Returns a new block, or frees it and returns null. The allocator finds the block first, as only its
-/// address tells which of its pages are new.
+/// Returns the block that `find` gets from the allocator, or frees it and returns null. The block is found
+/// first, as only its address tells which of its pages are new.
 ///
 /// # Safety
 ///
-/// `block` is null, or is the allocator's, has `bytes`, and has not been handed out.
+/// `find` returns null, or a new block of the allocator's that has `bytes`.
 #[inline(always)]
-pub unsafe fn hand_out(block: Pointer, bytes: usize) -> Pointer {
+pub unsafe fn hand_out(bytes: usize, find: impl FnOnce() -> Pointer) -> Pointer {
+    let block = Thread::current().in_allocator(find);
     if Thread::current().pays_unwatched(Kind::Block, bytes) {
         track(block, bytes, 0);
         return block;
@@ -109,7 +110,11 @@ pub fn follow(block: Pointer, moved: Pointer, bytes: usize) -> Pointer {
 ///
 /// `block` is the allocator's and not freed, and `reallocate` does to it what `realloc` does.
 #[inline(always)]
-pub unsafe fn resize(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> Pointer) -> Pointer {
+pub unsafe fn resize(
+    block: Pointer,
+    bytes: usize,
+    reallocate: impl FnOnce() -> Pointer,
+) -> Pointer {
     let Some(tracked) = LEDGER.blocks.find(block.addr()) else {
         // SAFETY: by this function's contract.
         return unsafe { resize_untracked(block, bytes, reallocate) };
@@ -121,7 +126,7 @@ pub unsafe fn resize(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> 
     }
     // Once the block has moved, another thread can get its address.
     let written = tracked.remove();
-    let moved = reallocate();
+    let moved = Thread::current().in_allocator(reallocate);
     if moved.is_null() && bytes > 0 {
         track(block, old, written);
     } else {
@@ -133,7 +138,11 @@ pub unsafe fn resize(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> 
     moved
 }
 
-unsafe fn resize_untracked(block: Pointer, bytes: usize, reallocate: impl FnOnce() -> Pointer) -> Pointer {
+unsafe fn resize_untracked(
+    block: Pointer,
+    bytes: usize,
+    reallocate: impl FnOnce() -> Pointer,
+) -> Pointer {
     // SAFETY: by the contract of `resize`. The old block is not used once it may have moved.
     unsafe {
         // Without the size, a block that shrinks could be refused, and programs count on shrinking.
@@ -142,7 +151,8 @@ unsafe fn resize_untracked(block: Pointer, bytes: usize, reallocate: impl FnOnce
         if added > 0 && !admits_unseen(added) {
             return out_of_memory(null_mut());
         }
-        let (thread, moved) = (Thread::current(), reallocate());
+        let thread = Thread::current();
+        let moved = thread.in_allocator(reallocate);
         track(moved, bytes, 0);
         if thread.is_watched() && bytes < LARGE && (bytes == 0 || !moved.is_null()) {
             // So that the block has cost exactly what `free` will credit.

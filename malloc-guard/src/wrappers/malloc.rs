@@ -18,7 +18,7 @@ macro_rules! allocating {
             #[inline(never)]
             unsafe extern "C" fn counted($($alignment: usize,)? bytes: usize) -> Pointer {
                 // SAFETY: these are the caller's arguments, and the block is new.
-                unsafe { blocks::hand_out(real::$name($($alignment,)? bytes), bytes) }
+                unsafe { blocks::hand_out(bytes, || real::$name($($alignment,)? bytes)) }
             }
             let is_free = Thread::current().pays_quickly(bytes) || sys::is_off();
             // SAFETY: these are the caller's arguments.
@@ -33,18 +33,20 @@ allocating!(malloc(), valloc(), pvalloc(), aligned_alloc(alignment), memalign(al
 unsafe extern "C" fn posix_memalign(result: *mut Pointer, alignment: usize, bytes: usize) -> c_int {
     #[inline(never)]
     unsafe extern "C" fn counted(result: *mut Pointer, alignment: usize, bytes: usize) -> c_int {
-        let mut block = null_mut();
-        // SAFETY: these are the caller's arguments, `block` is writable, and the block is new.
+        let (mut found, mut status) = (null_mut(), 0);
+        // SAFETY: these are the caller's arguments, `found` is writable, and the block is new.
         unsafe {
-            let status = real::posix_memalign(&raw mut block, alignment, bytes);
-            if status == 0 && blocks::hand_out(block, bytes) != block {
-                return libc::ENOMEM;
+            let block = blocks::hand_out(bytes, || {
+                status = real::posix_memalign(&raw mut found, alignment, bytes);
+                if status == 0 { found } else { null_mut() }
+            });
+            match status {
+                0 if block != found => return libc::ENOMEM,
+                0 => result.write(block),
+                _ => {}
             }
-            if status == 0 {
-                result.write(block);
-            }
-            status
         }
+        status
     }
     // SAFETY: these are the caller's arguments.
     unsafe {
@@ -62,13 +64,13 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
         // SAFETY: these are the caller's arguments, and the block is new.
         unsafe {
             if bytes < LARGE {
-                return blocks::hand_out(real::calloc(count, size), bytes);
+                return blocks::hand_out(bytes, || real::calloc(count, size));
             }
             // The allocator may clear the block, so asking afterwards would be too late.
             if !blocks::admits_unseen(bytes) {
                 return out_of_memory(null_mut());
             }
-            let block = real::calloc(count, size);
+            let block = Thread::current().in_allocator(|| real::calloc(count, size));
             blocks::track(block, bytes, 0);
             block
         }
@@ -99,7 +101,9 @@ pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
         if bytes >= LARGE && LEDGER.blocks.has(block.addr(), bytes) {
             return on_as_many_pages(block, bytes);
         }
-        let is_paid = bytes < LARGE && !blocks::may_matter(block) && Thread::current().pays_to_resize(block.addr(), bytes);
+        let is_paid = bytes < LARGE
+            && !blocks::may_matter(block)
+            && Thread::current().pays_to_resize(block.addr(), bytes);
         if is_paid || sys::is_off() { real::realloc(block, bytes) } else { counted(block, bytes) }
     }
 }
@@ -110,7 +114,13 @@ pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
 #[inline(always)]
 pub unsafe fn reallocate(block: Pointer, bytes: usize, call: impl FnOnce() -> Pointer) -> Pointer {
     // SAFETY: by this function's contract.
-    unsafe { if block.is_null() { blocks::hand_out(call(), bytes) } else { blocks::resize(block, bytes, call) } }
+    unsafe {
+        if block.is_null() {
+            blocks::hand_out(bytes, call)
+        } else {
+            blocks::resize(block, bytes, call)
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -18,7 +18,10 @@ const LARGEST_ARENA: usize = HANDLER_ROOM as usize;
 
 /// With an `address`, the pages are mapped already, and the written ones need no room.
 fn is_admitted(bytes: usize, address: Option<usize>) -> bool {
-    Thread::current().pays_unwatched(Kind::Mapping, bytes) || check::admits(Call { kind: Kind::Mapping, bytes, cost: bytes, address })
+    let thread = Thread::current();
+    thread.is_in_allocator()
+        || thread.pays_unwatched(Kind::Mapping, bytes)
+        || check::admits(Call { kind: Kind::Mapping, bytes, cost: bytes, address })
 }
 
 fn is_refused(bytes: usize, address: Option<usize>) -> bool {

@@ -42,24 +42,28 @@ macro_rules! freeing {
 
 freeing!(free_sized(bytes: usize), free_aligned_sized(alignment: usize, bytes: usize));
 
-macro_rules! copying {
-    ($($name:ident($($most:ident)?)),+) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(text: *const c_char $(, $most: usize)?) -> Pointer {
-            // SAFETY: these are the caller's arguments, and the result is null or a new C string.
-            unsafe {
-                if replacement!($name).is_none() || sys::is_off() {
-                    return real::$name(text $(, $most)?);
-                }
-                let copy = real::$name(text $(, $most)?);
-                let bytes = if copy.is_null() { 0 } else { CStr::from_ptr(copy.cast()).count_bytes() + 1 };
-                blocks::hand_out(copy, bytes)
-            }
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strdup(text: *const c_char) -> Pointer {
+    // SAFETY: this is the caller's C string, and the copy is a new block.
+    unsafe {
+        // mimalloc's take null.
+        if replacement!(strdup).is_none() || sys::is_off() || text.is_null() {
+            return real::strdup(text);
         }
-    )+};
+        blocks::hand_out(CStr::from_ptr(text).count_bytes() + 1, || real::strdup(text))
+    }
 }
 
-copying!(strdup(), strndup(most));
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strndup(text: *const c_char, most: usize) -> Pointer {
+    // SAFETY: the caller's text is read up to its end or for `most` bytes, and the copy is a new block.
+    unsafe {
+        if replacement!(strndup).is_none() || sys::is_off() || text.is_null() {
+            return real::strndup(text, most);
+        }
+        blocks::hand_out(libc::strnlen(text, most) + 1, || real::strndup(text, most))
+    }
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn reallocarray(block: Pointer, count: usize, size: usize) -> Pointer {
@@ -69,7 +73,9 @@ unsafe extern "C" fn reallocarray(block: Pointer, count: usize, size: usize) -> 
     unsafe {
         let real = replacement!(reallocarray).map(|real| transmute::<usize, Real>(real.get()));
         match (real, count.checked_mul(size)) {
-            (Some(real), Some(bytes)) if !sys::is_off() => malloc::reallocate(block, bytes, || real(block, count, size)),
+            (Some(real), Some(bytes)) if !sys::is_off() => {
+                malloc::reallocate(block, bytes, || real(block, count, size))
+            }
             (Some(real), _) => real(block, count, size),
             (None, Some(bytes)) => black_box(malloc::realloc as Realloc)(block, bytes),
             (None, None) => out_of_memory(null_mut()),

@@ -93,4 +93,3 @@ impl PageTables {
 
 /// No answer of `mincore`, which sets only the lowest bit.
 const UNMAPPED: u8 = 0xff;
-

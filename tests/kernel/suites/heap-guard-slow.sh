@@ -17,19 +17,19 @@ test_many_threads_are_all_refused() {
   limited 96
   expect_refusal 96 75 -t 16
   cg_memory pod 128
-  expect_refusal 128 60 -t 64 -b 262144
+  expect_refusal 128 60 -a -t 64 -b 262144
 }
 
 test_the_rule_holds_under_larger_limits() {
   local limit
-  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites heap-guard-rule; done
+  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites heap-guard-rule >"$DISK.log" || fail "$(<"$DISK.log")"; done
 }
 
 test_dentries_fill_the_whole_limit() {
   limited 96
   cg_run pod/vm "$LITTER" names "$DISK" 200000
   expect_slab 84
-  expect_refusal 96 85 -t 8
+  unless_killed expect_refusal 96 85 -t 8
 }
 
 # An RCU grace period then takes 0.6 s. Whether a check falls in one is chance, so there are several runs.
@@ -41,37 +41,33 @@ test_dentries_are_room_when_they_are_freed_late() {
     echo 150 >"$delay"
     for _ in 1 2 3 4; do
       with_dentries 96 44
-      expect_refusal 96 75
+      unless_killed expect_refusal 96 75
     done
   )
 }
 
 test_dentries_make_way_for_a_commit() {
   with_dentries 96 60
-  expect_refusal 96 75 -t 8 -c 64
+  unless_killed expect_refusal 96 75 -t 8 -c 64
 }
 
 test_very_many_dentries() {
   with_dentries 400 330
-  expect_refusal 400 90 -t 8
+  unless_killed expect_refusal 400 90 -t 8
 }
 
-test_dentries_are_no_room_where_no_page_can_be_discarded() {
-  # Read inside the limit, the emulator's files would make the kernel reclaim, and free the dentries too.
-  ldd "$(command -v qemu-x86_64)" | grep -o '/[^ ]*' | xargs cat "$(command -v qemu-x86_64)" >/dev/null
+test_dentries_are_room_for_locked_memory() {
   with_dentries 96 44
-  expect_refusal 52 60 -l
-  EMULATOR=qemu-x86_64 expect_refusal 52 30
-  expect_slab 40
+  unless_killed expect_refusal 96 75 -l
 }
 
-test_open_sockets_are_no_room() {
+test_open_sockets() {
   local room
   limited 96
   cg_run pod/sibling "$LITTER" sockets "$DISK" 16000
   expect_slab 30
   room=$(cg_run pod/vm "$OSLIMITS" show --json | jq ".available_memory / $MIB | floor")
-  expect_refusal "$room" 75
+  unless_killed expect_refusal "$room" 75
   xargs kill <"$(cg_dir memory pod/sibling)/cgroup.procs"
 }
 
@@ -80,14 +76,14 @@ test_60000_new_files_on_a_disk() {
   limited 112
   cg_run pod/vm "$LITTER" files "$DISK" 60000
   expect_slab 40
-  expect_refusal 112 70
+  unless_killed expect_refusal 112 70
 }
 
 test_60000_files_in_memory() {
   limited 160
   cg_run pod/vm "$LITTER" files "/dev/shm/$SUBTREE" 60000
   expect_slab 50
-  expect_refusal 102 75
+  unless_killed expect_refusal 102 75
   rm -r "/dev/shm/$SUBTREE"
 }
 

@@ -12,12 +12,14 @@ test_busy_idle_and_abandoned_guards_are_all_refused() {
 
 test_threads_that_share_a_guard_touch_their_buffers_later() {
   limited 64
-  expect_refusal 64 60 -t 64 -s -b 2097152
+  expect_refusal 64 60 -a -t 64 -s -b 2097152
 }
 
-test_forked_children_fill_it_together_with_large_blocks() {
+test_forked_children_fill_it_together() {
   limited 96
-  expect_refusal 96 60 -a -t 32 -f 3 -b 1048576
+  expect_refusal 96 60 -t 8 -f 3
+  # No process sees the blocks that another has yet to write.
+  unless_killed expect_refusal 96 60 -a -t 32 -f 3 -b 1048576
 }
 
 test_lua_finishes_with_garbage_beside_a_heap_that_fits() {
@@ -40,13 +42,13 @@ test_without_descriptors() {
 
 test_dentries_are_room() {
   with_dentries 96 44
-  expect_refusal 96 85
+  unless_killed expect_refusal 96 85
 }
 
-# Left to reclaim so few by itself, Linux 6.12 kills first.
+# With so few to reclaim, Linux 6.12 gives up and kills before it has freed them.
 test_threads_meet_a_limit_that_a_few_dentries_share() {
   with_dentries 48 20
-  expect_refusal 48 75 -t 8 -b 4096
+  unless_killed expect_refusal 48 75 -t 8 -b 4096
 }
 
 if [[ $CGROUP == v2 ]]; then

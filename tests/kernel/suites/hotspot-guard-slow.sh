@@ -71,6 +71,14 @@ fill_twice() {
   expect_half "$1" "$2" "$first" "$answer"
 }
 
+test_a_process_that_it_starts_after_a_shortage_keeps_huge_pages() {
+  cg_create pod/app && cg_memory pod 256
+  start_probe pod/app "$PORT/bin/java" -Xmx2g -XX:+UseSerialGC
+  ask 'fill 4096 1'
+  ask child
+  expect_equal "the child's status" "$answer" "$(grep THP_enabled /proc/self/status)"
+}
+
 # The heap is committed already, and untouched, when the limit falls below it.
 lowered() {
   cg_create pod/app && cg_memory pod 1024

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# liboslimits_guard.so in real cgroups, with whole runtimes and PostgreSQL.
+# The malloc guard in real cgroups, with whole runtimes and PostgreSQL.
 
 . tests/kernel/malloc-guard.sh
 
@@ -36,7 +36,51 @@ test_four_at_once() {
   expect_four_to_catch 96 "${PYTHON[@]}" large
   expect_four_to_catch 160 "${PYTHON[@]}" numpy
   expect_four_to_catch 96 "${CPP[@]}" small
-  expect_four_to_catch 256 "${CPP[@]}" huge
+}
+
+# No process sees the blocks that another has yet to write, so some may be killed. None may be refused early.
+test_four_race_for_huge_blocks() {
+  local output
+  new_container 256
+  # shellcheck disable=SC2016  # the inner shell expands it
+  output=$(in_container "${GUARDED[@]}" bash -c 'for _ in 1 2 3 4; do "$@" & done; wait' - "${CPP[@]}" huge 1)
+  expect_contains 'the output' "$output" caught
+  expect_between 'the peak in KiB' "$(peak_kibibytes)" $((192 << 10)) $((257 << 10))
+  note "$(kills) of four killed"
+}
+
+# leak_in_gunicorn PATH [LAUNCHER...]: sets $errors to how many it answered with before its worker was restarted.
+leak_in_gunicorn() {
+  new_container 96
+  local socket=/run/$SUBTREE.$runs
+  cg_exec "$container" "${@:2}" /usr/bin/gunicorn --bind "unix:$socket" --chdir "$PROBES" --timeout 600 \
+    leaking_app:application 2>"$ERRORS" &
+  for _ in {1..600}; do [[ -S $socket ]] || sleep 0.1; done
+  errors=$(/usr/bin/python3 "$PROBES/leaking_app.py" "$socket" "$1") || fail "$(tail -n 30 "$ERRORS")"
+  kill $! && wait $!
+}
+
+test_a_leaking_gunicorn_worker_answers_with_errors_and_is_then_restarted() {
+  local path errors
+  /usr/bin/gunicorn --check-config --chdir "$PROBES" leaking_app:application
+  for path in /small /large; do
+    leak_in_gunicorn $path
+    expect_equal "the control's errors and kills" "$errors $(kills)" '0 1'
+    leak_in_gunicorn $path "${GUARDED[@]}"
+    expect_between "the errors of $path" "$errors" 1 128
+    note "$path: $errors errors, and then $(kills) kill"
+  done
+}
+
+test_a_jupyter_kernel_frees_its_memory_and_goes_on() {
+  # shellcheck disable=SC2016  # the inner shell expands them
+  local notebook=(/usr/bin/python3 "$PROBES/notebook.py") join=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
+  "${notebook[@]}" 0 env
+  new_container 160
+  expect_equal "the control's rounds" "$("${notebook[@]}" 1 "${join[@]}" "$(cg_dir memory "$container")")" 0
+  expect_equal "the control's kills" "$(kills)" 1
+  new_container 160
+  expect_equal 'the rounds' "$("${notebook[@]}" 10 "${join[@]}" "$(cg_dir memory "$container")" "${GUARDED[@]}")" 10
 }
 
 test_fitting_interpreters() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# liboslimits_guard.so in real cgroups. malloc-guard-slow.sh has the other programs.
+# The malloc guard in real cgroups. malloc-guard-slow.sh has the other programs.
 
 . tests/kernel/malloc-guard.sh
 
@@ -10,6 +10,28 @@ test_cpp_catches_it_with_large_blocks() { expect_caught 96 75 "${CPP[@]}" large;
 test_four_processes_each_catch_it() { expect_four_to_catch 96 "${CPP[@]}" large; }
 
 test_a_program_that_fits_is_unharmed() { expect_unharmed "${CPP[@]}" large 1 76; }
+
+test_buffers_that_are_barely_used_take_no_room_from_a_heap() {
+  new_container 256
+  in_container "$BUILT/healthy" buffers_that_are_barely_used_stay_unwritten
+  in_container "${GUARDED[@]}" "$BUILT/healthy" buffers_that_are_barely_used_stay_unwritten
+}
+
+test_a_process_that_is_moved_gets_its_new_limit() {
+  local line
+  new_container 512
+  start_server cg_exec "$container" "${GUARDED[@]}" /usr/bin/python3 -u -c '
+while True:
+    try: print(len(bytes(100 << 20)) >> 20)
+    except MemoryError: print("refused")
+    input()'
+  read -r line <&"${SERVER[0]}"
+  expect_equal 'the answer in 512 MiB' "$line" 100
+  new_container 64
+  cg_move "$container" "$VM_PID"
+  sleep 0.05 && echo >&"${SERVER[1]}" && read -r line <&"${SERVER[0]}"
+  expect_equal 'the answer in 64 MiB' "$line" refused
+}
 
 test_others_live_beside_one_that_keeps_all_it_got() {
   local line

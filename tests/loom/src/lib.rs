@@ -1,11 +1,12 @@
-//! The cache's source, unchanged, under the interleavings and stale reads that loom can make.
+//! The source of the cache and of the guards' ledger, unchanged, under the interleavings and stale reads that loom can make.
 
 #![cfg(test)]
-#![allow(dead_code, reason = "the models use only part of the cache")]
+#![allow(dead_code, reason = "the models use only part of them")]
 
 mod atomic;
 #[path = "../../../src/cache.rs"]
 mod cache;
+mod ledger;
 #[path = "../../../src/base/record.rs"]
 mod record;
 
@@ -20,6 +21,17 @@ mod base {
     pub use crate::record::{Record, words};
 }
 
+mod limits {
+    pub mod headroom {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct Left {
+            pub bytes: u64,
+            pub limit: u64,
+            pub used: u64,
+        }
+    }
+}
+
 /// A clock that stands still, so that only a refresh expires an answer.
 mod sys {
     pub struct Clock;
@@ -29,10 +41,10 @@ mod sys {
     }
 }
 
-/// Tries every execution with up to three preemptions, unless `LOOM_MAX_PREEMPTIONS` allows more.
-fn check(model: fn()) {
+/// Tries every execution with up to so many preemptions, unless `LOOM_MAX_PREEMPTIONS` allows more.
+fn check(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = builder.preemption_bound.or(Some(3));
+    builder.preemption_bound = builder.preemption_bound.or(Some(preemptions));
     builder.check(move || {
         atomic::forget_all();
         model();
@@ -42,7 +54,7 @@ fn check(model: fn()) {
 #[test]
 fn a_reader_gets_one_whole_write_or_a_miss() {
     static RECORD: Record<3> = Record::empty();
-    check(|| {
+    check(3, || {
         RECORD.store(&[1u32; 3]);
         let writers = [2u32, 3].map(|word| spawn(move || RECORD.store(&[word; 3])));
         let mut value = [0u32; 3];
@@ -60,7 +72,7 @@ fn a_reader_gets_one_whole_write_or_a_miss() {
 #[test]
 fn an_abandoned_write_is_a_miss_until_the_next_one() {
     static RECORD: Record<2> = Record::empty();
-    check(|| {
+    check(3, || {
         let mut value = [0u32; 2];
         assert!(!RECORD.load(&mut value));
         RECORD.store(&[1u32, 2]);
@@ -78,7 +90,7 @@ fn a_value_of_varying_length_is_never_cut_or_padded() {
     fn spare(value: &[u32; 3]) -> usize {
         4 * (3 - value[0] as usize)
     }
-    check(|| {
+    check(3, || {
         RECORD.store(&[3u32, 7, 7]);
         let writers = [[2, 8, 0], [3, 9, 9]]
             .map(|value| spawn(move || RECORD.store_start(&value, spare(&value))));
@@ -105,7 +117,7 @@ fn an_answer_from_before_a_refresh_is_never_served_after_it() {
             answer
         })
     }
-    check(|| {
+    check(3, || {
         query();
         expire_all();
         let other = spawn(query);

@@ -1,4 +1,4 @@
-//! The instructions that `liboslimits_guard.so` has for Arm: thread-local storage and C++'s operators.
+//! The instructions that `liboslimits_guard.so` has for Arm, which reach its thread-local storage.
 
 use super::super::support::*;
 

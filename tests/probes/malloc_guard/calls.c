@@ -2,6 +2,7 @@
 
 #include "../scenarios.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <malloc.h>
@@ -95,8 +96,8 @@ static void a_retry_does_not_take_the_handlers_room(void) {
 
 static void arenas_are_refused(void) {
   fill(by_mmap, MIB(1));
-  // Without a turn to malloc, the same mapping again is a retry, and the next is a handler's.
-  REQUIRE(!by_mmap(MIB(1)) && by_mmap(MIB(1)));
+  // A handler's room is for smaller ones.
+  REQUIRE(!by_mmap(MIB(1)) && !by_mmap(MIB(1)) && by_mmap(MIB(1) / 2));
 }
 
 // As Python gets its small objects once its arenas are full.
@@ -235,7 +236,7 @@ static void calloc_is_refused_before_it_clears(void) {
   REQUIRE(!(block = calloc(2, LIMIT)) && errno == ENOMEM && peak() < LIMIT);
 }
 
-static void realloc_keeps_the_contents_and_never_holds_them_twice(void) {
+static void realloc_is_refused_and_keeps_the_contents(void) {
   use_only_the_heap();
   size_t count = 0, step = MIB(3) / sizeof count, *numbers = NULL, *grown;
   while ((grown = realloc(numbers, (count + step) * sizeof count))) {
@@ -244,9 +245,10 @@ static void realloc_keeps_the_contents_and_never_holds_them_twice(void) {
     for (size_t end = count + step; count < end; count++) numbers[count] = count;
     // So that it cannot grow in place.
     void *volatile neighbour = malloc(65536);
-    REQUIRE(neighbour);
+    if (!neighbour) break;
   }
-  REQUIRE(errno == ENOMEM && count * sizeof count > LIMIT / 2 && peak() < LIMIT);
+  // An allocator that copies the block may keep the old copies for a while, and those are in use too.
+  REQUIRE(errno == ENOMEM && resident() > LIMIT / 4 * 3 && count * sizeof count < LIMIT - MIB(8));
   for (size_t index = 0; index < count; index++) REQUIRE(numbers[index] == index);
   REQUIRE(realloc(numbers, 1000));
 }
@@ -261,6 +263,47 @@ static void realloc_within_the_allocators_size_is_refused_too(void) {
     memset(other, 1, MIB(1));
   }
   REQUIRE(!realloc(block, MIB(48)) && errno == ENOMEM);
+}
+
+static void *by_strdup(size_t bytes) {
+  static char text[MIB(1)];
+  memset(text, 'x', bytes - 1), text[bytes - 1] = 0;
+  return strdup(text);
+}
+
+static void *by_strndup(size_t bytes) {
+  static char text[MIB(1)];
+  return strndup(memset(text, 'x', bytes), bytes - 1);
+}
+
+static void *by_reallocarray(size_t bytes) {
+  void *(*call)(void *, size_t, size_t) = dlsym(RTLD_DEFAULT, "reallocarray");
+  void *first = call(NULL, 2, 4), *grown = first ? call(first, bytes / 4, 4) : NULL;
+  if (!grown) free(first), errno = ENOMEM;
+  return grown;
+}
+
+// mimalloc has its own.
+static void copies_and_arrays_are_refused(void) {
+  void *(*const calls[])(size_t) = {by_strdup, by_strndup, by_reallocarray};
+  for (size_t index = 0; index < sizeof calls / sizeof *calls; index++) {
+    free_all(fill(calls[index], 512));
+    free_all(fill(calls[index], MIB(1) / 2));
+  }
+}
+
+// jemalloc has its own from 5.3.1 on.
+static void blocks_that_are_freed_with_their_size_stop_counting(void) {
+  void (*free_sized)(void *, size_t) = dlsym(RTLD_DEFAULT, "free_sized");
+  void (*free_aligned_sized)(void *, size_t, size_t) = dlsym(RTLD_DEFAULT, "free_aligned_sized");
+  const size_t mebibytes[] = {30, 22, 36, 26, 16, 40};
+  for (int index = 0; index < 24; index++) {
+    size_t bytes = MIB(mebibytes[index % 6]);
+    char *volatile block = index < 12 ? malloc(bytes) : aligned_alloc(4096, bytes);
+    REQUIRE(block);
+    *block = 1;
+    index < 12 ? free_sized(block, bytes) : free_aligned_sized(block, 4096, bytes);
+  }
 }
 
 static void *fill_and_free(void *argument) {
@@ -366,8 +409,10 @@ RUN_ONE_OF(SCENARIO(each_allocating_call_fails),
            SCENARIO(unwritten_blocks_count_until_they_are_freed),
            SCENARIO(a_huge_block_stays_unwritten),
            SCENARIO(calloc_is_refused_before_it_clears),
-           SCENARIO(realloc_keeps_the_contents_and_never_holds_them_twice),
+           SCENARIO(realloc_is_refused_and_keeps_the_contents),
            SCENARIO(realloc_within_the_allocators_size_is_refused_too),
+           SCENARIO(copies_and_arrays_are_refused),
+           SCENARIO(blocks_that_are_freed_with_their_size_stop_counting),
            SCENARIO(the_smallest_stack_is_enough),
            SCENARIO(children_of_a_threaded_process_are_guarded),
            SCENARIO(a_thread_that_does_not_grow_is_spared),

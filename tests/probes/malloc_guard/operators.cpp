@@ -9,7 +9,7 @@
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (std::puts(#condition), std::exit(1)))
 
-static int own_blocks, handler_calls;
+static int own_blocks;
 
 #ifdef OWN_OPERATORS
 // The offset makes free() fail on these blocks.
@@ -35,7 +35,6 @@ static bool throws(Call call) {
 
 extern "C" void use_operators() {
   const std::align_val_t page{4096};
-  const std::size_t too_much = 100 << 20;
   auto aligned = [](void* block) {
     REQUIRE(block && reinterpret_cast<std::uintptr_t>(block) % 4096 == 0);
     return block;
@@ -55,16 +54,20 @@ extern "C" void use_operators() {
     operator delete[](aligned(operator new[](bytes, page)), bytes, page);
     operator delete[](aligned(operator new[](bytes, page, std::nothrow)), page, std::nothrow);
   }
+#ifndef ONLY_WHAT_FITS
+  const std::size_t too_much = 100 << 20;
   REQUIRE(throws([&] { return operator new(too_much); }));
   REQUIRE(throws([&] { return operator new[](too_much); }));
   REQUIRE(throws([&] { return operator new(too_much, page); }));
   REQUIRE(throws([&] { return operator new[](too_much, page); }));
   REQUIRE(!operator new(too_much, std::nothrow) && !operator new[](too_much, page, std::nothrow));
 
+  static int handler_calls;
   std::set_new_handler([] {
     if (++handler_calls == 2) std::set_new_handler(nullptr);
   });
   REQUIRE(throws([&] { return operator new(too_much, page); }) && handler_calls == 2);
+#endif
   std::printf("%d of its own\n", own_blocks);
 }
 
