@@ -19,6 +19,8 @@ static void* touched(void* block) {
 
 static void one_at_a_time(size_t bytes) { std::free(touched(std::malloc(bytes))); }
 
+static void cleared(size_t bytes) { std::free(touched(std::calloc(1, bytes))); }
+
 // Of several sizes, so that no block is the one that was freed last.
 static void fifty_at_a_time(size_t bytes) {
   void* blocks[50];
@@ -46,10 +48,14 @@ struct Shape {
 };
 
 static const Shape SHAPES[] = {
-    {"malloc", one_at_a_time, 64},         {"malloc", one_at_a_time, 4 << 10},
-    {"malloc", one_at_a_time, 64 << 10},   {"malloc", one_at_a_time, 2 << 20},
+    {"malloc", one_at_a_time, 64},
+    {"malloc", one_at_a_time, 4 << 10},
+    {"malloc", one_at_a_time, 64 << 10},
+    {"malloc", one_at_a_time, 2 << 20},
+    {"calloc", cleared, 64},
     {"50 mallocs", fifty_at_a_time, 64},
-    {"50 mallocs", fifty_at_a_time, 16 << 10}, {"realloc in steps to", grow_in_steps, 5 << 10},
+    {"50 mallocs", fifty_at_a_time, 16 << 10},
+    {"realloc in steps to", grow_in_steps, 5 << 10},
     {"realloc in steps to", grow_in_steps, 1 << 20},
     {"fork, and malloc", fork_and_allocate, 100 << 10},
 };

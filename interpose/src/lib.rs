@@ -18,7 +18,7 @@ mod sanitizer;
 
 pub use clock::uptime;
 pub use next::Next;
-pub use objects::{Object, Versions, find_later, is_a_later_copy, is_imported};
+pub use objects::{Object, Versions, find_first, find_later, is_a_later_copy, is_imported};
 pub use programs::is_program_chosen;
 pub use sanitizer::has_sanitizer;
 

@@ -73,9 +73,9 @@ pub fn find_later(name: &[u8], wanted: Versions) -> Option<(Object, NonZeroUsize
     later.find_map(|object| Some((*object, object.function(name, wanted)?)))
 }
 
-/// Whether the program or any library exports a function `name`.
-pub fn is_exported(name: &[u8]) -> bool {
-    loaded().is_some_and(|mut all| all.any(|object| object.function(name, Versions::Any).is_some()))
+/// The first function or variable `name` that the program or any library exports.
+pub fn find_first(name: &[u8]) -> Option<NonZeroUsize> {
+    loaded()?.find_map(|object| object.function(name, Versions::Any))
 }
 
 /// Whether the program or any library needs a symbol from another one, whose name `matches`.

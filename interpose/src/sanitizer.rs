@@ -5,7 +5,7 @@ use core::ffi::c_char;
 
 /// Whether the program has a sanitizer with an allocator of its own, built in or as a library.
 pub fn has_sanitizer() -> bool {
-    objects::is_exported(b"__sanitizer_get_allocated_size")
+    objects::find_first(b"__sanitizer_get_allocated_size").is_some()
 }
 
 /// AddressSanitizer ends a program in which another library comes before its own, for fear of being

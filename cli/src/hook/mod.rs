@@ -12,7 +12,7 @@ use std::io::Write;
 /// Give a Podman container the preload, as an OCI hook
 ///
 /// Podman calls this at its precreate stage, with the container's configuration on standard input.
-/// The annotation oslimits.guard=on adds the guard, and oslimits.preload=off opts out.
+/// The annotation oslimits.guard=on adds the malloc guard, and oslimits.preload=off opts out.
 #[derive(clap::Args)]
 #[command(after_help = "A container that cannot be served starts unchanged.")]
 pub struct Hook {}

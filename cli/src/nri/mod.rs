@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 /// Give Kubernetes pods the preload, as a plugin of containerd or CRI-O
 ///
-/// A pod asks with the annotation oslimits.preload: "on", and for the guard too with
+/// A pod asks with the annotation oslimits.preload: "on", and for the malloc guard too with
 /// oslimits.guard: "on". With /NAME after it, an annotation is for that container alone. The plugin
 /// waits for the runtime, registers again when it restarts, and runs until SIGTERM.
 #[derive(clap::Args)]

@@ -51,7 +51,7 @@ pub fn added_to_preloads(library: &Path) -> anyhow::Result<OsString> {
 /// other copy of itself, which would count each block again.
 pub fn with_guard_first(preloads: &OsStr) -> anyhow::Result<OsString> {
     let is_built = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
-    ensure!(is_built, "the guard exists only for x86-64 and 64-bit Arm");
+    ensure!(is_built, "the malloc guard exists only for x86-64 and 64-bit Arm");
     let mut all = entry_for(&Library::Guard.find()?)?.into_os_string();
     let is_other = |entry: &&[u8]| !entry.ends_with(Library::Guard.file_name().as_bytes());
     for entry in entries(preloads).filter(is_other) {

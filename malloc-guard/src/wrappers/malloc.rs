@@ -6,7 +6,7 @@ use super::blocks;
 use super::real::{self, Pointer};
 use crate::check::LEDGER;
 use crate::credit::{LARGE, Thread};
-use crate::sys::{self, out_of_memory};
+use crate::sys::{self, out_of_memory, process};
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
@@ -61,6 +61,9 @@ unsafe extern "C" fn posix_memalign(result: *mut Pointer, alignment: usize, byte
 unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
     #[inline(never)]
     unsafe extern "C" fn counted(count: usize, size: usize, bytes: usize) -> Pointer {
+        if process::is_starting_threads() {
+            process::read_before_threads();
+        }
         // SAFETY: these are the caller's arguments, and the block is new.
         unsafe {
             if bytes < LARGE {
@@ -77,7 +80,8 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
     }
     // The allocator reports an overflow.
     let bytes = count.checked_mul(size).unwrap_or(0);
-    let is_free = Thread::current().pays_quickly(bytes) || sys::is_off();
+    let is_free =
+        !process::is_starting_threads() && Thread::current().pays_quickly(bytes) || sys::is_off();
     // SAFETY: these are the caller's arguments.
     unsafe { if is_free { real::calloc(count, size) } else { counted(count, size, bytes) } }
 }

@@ -87,10 +87,11 @@ test_60000_files_in_memory() {
   rm -r "/dev/shm/$SUBTREE"
 }
 
+# Linux 6.12 sometimes kills while nearly all of the cache is still being written back, far from the reserve.
 test_dirty_page_cache() {
   limited 96
   cg_run pod/vm dd if=/dev/zero of="$DISK" bs=1M count=90 status=none
-  expect_refusal 96 75 -t 4
+  unless_killed expect_refusal 96 75 -t 4
   rm "$DISK"
 }
 

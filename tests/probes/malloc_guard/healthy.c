@@ -131,7 +131,6 @@ static void the_child_of_vfork_allocates(void) {
 
 static void a_descriptor_is_placed_with_dup2_while_a_thread_allocates(void) {
   int ends[2];
-  free(touch(MIB(1)));
   CHECK(pipe2(ends, O_NONBLOCK) == 0);
   int from = dup2(ends[0], 100), to = dup2(ends[1], 101), lowest = ends[0];
   close(ends[0]), close(ends[1]);

@@ -21,15 +21,18 @@ client.wait_for_ready(timeout=200)
 
 
 def outcome(cell):
-    client.execute(cell)
+    sent = client.execute(cell)
     for _ in range(200):
         try:
-            reply = client.get_shell_msg(timeout=1)["content"]
-            # A cell that came too soon after an error is not run.
-            return outcome(cell) if reply["status"] == "aborted" else reply.get("ename", reply["status"])
+            reply = client.get_shell_msg(timeout=1)
         except queue.Empty:
             if not manager.is_alive():
                 return "died"
+            continue
+        if reply["parent_header"]["msg_id"] == sent:
+            status = reply["content"].get("ename", reply["content"]["status"])
+            # A cell that comes too soon after an error is not run.
+            return outcome(cell) if status == "aborted" else status
     return "hung"
 
 
@@ -41,5 +44,6 @@ while rounds < int(sys.argv[1]):
         print(wrong, file=sys.stderr)
         break
     rounds += 1
+client.stop_channels()
 manager.shutdown_kernel(now=True)
 print(rounds)
