@@ -38,7 +38,7 @@ alike!(
     buffers_that_are_barely_used_stay_unwritten,
     a_collector_maps_while_it_has_suspended_a_thread,
     a_signal_handler_maps_while_threads_allocate,
-    a_thread_jumps_out_of_its_calls,
+    threads_jump_out_of_their_calls,
     the_child_of_vfork_allocates,
     a_descriptor_is_placed_with_dup2_while_a_thread_allocates,
     low_descriptors_stay_free,

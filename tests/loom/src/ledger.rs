@@ -1,4 +1,4 @@
-//! The guards' ledger, from its own source, on a kernel with a fixed headroom in which no page is written.
+//! The guards' ledger, from its own source, on a kernel with a limit of 100 MiB.
 
 #[path = "../../../src/ledger/account.rs"]
 mod account;
@@ -13,6 +13,7 @@ mod rule;
 #[path = "../../../src/ledger/slot.rs"]
 mod slot;
 
+use crate::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::limits::headroom::Left;
 use crate::{atomic, check};
 use account::Request;
@@ -22,12 +23,15 @@ use std::ops::Range;
 
 const MIB: usize = 1 << 20;
 
-/// 100 MiB are left.
-struct Fixed;
+/// How many bytes are written. They are those of the block at 1 MiB.
+static WRITTEN: AtomicU64 = AtomicU64::new(0);
 
-impl Kernel for Fixed {
+struct Model;
+
+impl Kernel for Model {
     fn read(&self) -> Option<Reading> {
-        Some(Reading { left: Left { bytes: 100 << 20, limit: 100 << 20, used: 0 }, faults: None })
+        let (limit, used) = (100 << 20, WRITTEN.load(Relaxed));
+        Some(Reading { left: Left { bytes: limit - used, limit, used }, faults: None })
     }
 
     fn faults(&self) -> Option<u64> {
@@ -43,18 +47,19 @@ impl Kernel for Fixed {
     }
 }
 
-impl Pages for Fixed {
+impl Pages for Model {
     fn most_written(&self) -> Option<u64> {
-        Some(0)
+        Some(WRITTEN.load(Relaxed))
     }
 
     fn count_unwritten(&mut self, addresses: Range<usize>) -> [u64; 2] {
-        [addresses.len() as u64; 2]
+        let written = if addresses.start == MIB { WRITTEN.load(Relaxed) } else { 0 };
+        [addresses.len() as u64 - written; 2]
     }
 }
 
 /// With one row, so that all blocks compete for the same slots.
-static LEDGER: account::Ledger<Fixed, 1, 3> = account::Ledger::new(Fixed);
+static LEDGER: account::Ledger<Model, 1, 3> = account::Ledger::new(Model);
 
 /// Runs the two at once after `prepare`, and passes their results to `verify`.
 fn race<T: 'static>(
@@ -65,6 +70,7 @@ fn race<T: 'static>(
 ) {
     check(preemptions, move || {
         atomic::use_all_in(&LEDGER);
+        WRITTEN.store(0, Relaxed);
         prepare();
         let other = spawn(second);
         verify([first(), other.join().unwrap()]);
@@ -123,10 +129,16 @@ fn of_two_blocks_that_fit_only_alone_at_least_one_is_admitted() {
 
 #[test]
 fn a_block_that_replaces_another_is_not_counted_beside_it() {
-    let prepare = || assert!(allocate(100, 50));
-    interleave(prepare, [|| free(100) && allocate(300, 50), || allocate(200, 40)], |it| {
-        assert_eq!(it, [true; 2])
-    });
+    let prepare = || {
+        assert!(allocate(1, 50));
+        WRITTEN.store(50 << 20, Relaxed);
+    };
+    let replace = || {
+        free(1);
+        WRITTEN.store(0, Relaxed);
+        allocate(300, 50)
+    };
+    interleave(prepare, [replace, || allocate(200, 40)], |it| assert_eq!(it, [true; 2]));
 }
 
 #[test]

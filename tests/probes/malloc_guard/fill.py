@@ -74,4 +74,4 @@ for _ in range(rounds):
         for array in held:
             array.fill(1)
     print(min(endings), resident(), flush=True)
-    del held
+    held.clear()

@@ -3,6 +3,7 @@
 #include "../scenarios.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
@@ -39,6 +40,11 @@ static void *grow_and_shrink(void *unused) {
     for (int i = 0; i < 200; i++) blocks[i] = touch(i % 2 ? 1000 : 300000);
     for (int i = 0; i < 200; i++) free(blocks[i]);
   }
+  return unused;
+}
+
+static void *reuse_a_large_block(void *unused) {
+  for (;;) free(touch(MIB(1)));
   return unused;
 }
 
@@ -81,30 +87,36 @@ static void map_in_handler(int signal) { (void)signal, map_and_unmap(); }
 // As profilers do.
 static void a_signal_handler_maps_while_threads_allocate(void) {
   signal(SIGPROF, map_in_handler);
-  pthread_t threads[] = {start(grow_and_shrink), start(grow_and_shrink), start(grow_and_shrink)};
-  int count = 0;
-  FOR_A_SECOND pthread_kill(threads[count++ % 3], SIGPROF), usleep(20);
-  signal(SIGPROF, SIG_IGN);
-  free(touch(MIB(100)));
+  pthread_t threads[4];
+  for (int i = 0; i < 4; i++) threads[i] = start(reuse_a_large_block);
+  for (int i = 0; i < 20000; i++) pthread_kill(threads[i % 4], SIGPROF), usleep(20);
+  // Each thread still answers.
+  sem_init(&stopped, 0, 0), sem_init(&resume, 0, 4), sem_init(&resumed, 0, 0);
+  signal(SIGPROF, suspend);
+  for (int i = 0; i < 4; i++) pthread_kill(threads[i], SIGPROF), sem_wait(&resumed);
 }
 
-static sigjmp_buf way_out;
+static _Thread_local sigjmp_buf way_out;
 
 static void jump_out(int signal) { siglongjmp(way_out, signal); }
 
-static void a_thread_jumps_out_of_its_calls(void) {
-  static volatile int jumps;
-  signal(SIGALRM, jump_out);
-  if (sigsetjmp(way_out, 1)) jumps++;
-  if (jumps < 2000) setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 20 + jumps % 200}}, NULL);
-  // Each of these has a page fault, so the guard reads often.
+// Each round has a page fault, so the guard reads often.
+static void *work_until_interrupted(void *unused) {
   static char pages[1 << 22] __attribute__((aligned(1 << 16)));
-  while (jumps < 2000) {
+  if (sigsetjmp(way_out, 1)) return unused;
+  for (sem_post(&resumed);; mprotect(pages, sizeof pages, PROT_READ | PROT_WRITE)) {
     madvise(pages, 1 << 16, MADV_DONTNEED), *(volatile char *)pages = 1;
-    mprotect(pages, sizeof pages, PROT_READ | PROT_WRITE);
   }
-  signal(SIGALRM, SIG_DFL), alarm(60);
-  free(touch(MIB(100)));
+}
+
+static void threads_jump_out_of_their_calls(void) {
+  sem_init(&resumed, 0, 0);
+  signal(SIGUSR1, jump_out);
+  for (int i = 0; i < 500; i++) {
+    pthread_t thread = start(work_until_interrupted);
+    sem_wait(&resumed), usleep(100), pthread_kill(thread, SIGUSR1), pthread_join(thread, NULL);
+    free(touch(MIB(100)));
+  }
 }
 
 static int count_descriptors(int from, int to) {
@@ -131,6 +143,8 @@ static void the_child_of_vfork_allocates(void) {
 
 static void a_descriptor_is_placed_with_dup2_while_a_thread_allocates(void) {
   int ends[2];
+  // glibc itself opens a file when it first shrinks a thread's arena.
+  mallopt(M_ARENA_MAX, 1);
   CHECK(pipe2(ends, O_NONBLOCK) == 0);
   int from = dup2(ends[0], 100), to = dup2(ends[1], 101), lowest = ends[0];
   close(ends[0]), close(ends[1]);
@@ -232,7 +246,7 @@ static void a_table_of_zeros_is_not_looked_at(void) {
 RUN_ONE_OF(SCENARIO(buffers_that_are_barely_used_stay_unwritten),
            SCENARIO(a_collector_maps_while_it_has_suspended_a_thread),
            SCENARIO(a_signal_handler_maps_while_threads_allocate),
-           SCENARIO(a_thread_jumps_out_of_its_calls),
+           SCENARIO(threads_jump_out_of_their_calls),
            SCENARIO(the_child_of_vfork_allocates),
            SCENARIO(a_descriptor_is_placed_with_dup2_while_a_thread_allocates),
            SCENARIO(low_descriptors_stay_free),
