@@ -10,6 +10,9 @@ use oslimits::ledger::{Ledger, Request, Sealed, Shortage};
 
 pub static LEDGER: Ledger<Sealed> = Ledger::new(Sealed::new());
 
+/// With less room than this a thread is watched, so that it is by the time that it could be refused.
+const NEAR: i64 = 2 * RESERVE as i64;
+
 /// What the process has taken before it first looks for a limit. Most commands end before they have
 /// taken a [`BATCH`], and so cost nothing and still run when memory is full.
 static TAKEN_AT_START: AtomicU64 = AtomicU64::new(0);
@@ -44,11 +47,14 @@ pub fn admits(call: Call) -> bool {
     let mut standing = thread.standing.get();
     let plan = standing.plan(Ask { kind: call.kind, bytes: call.bytes as u64 });
     thread.standing.set(standing);
+    let is_paid = || match call.is_large_block() {
+        true => !thread.is_in_debt() && thread.pays_for_large(call.bytes),
+        false => thread.pays_exactly(call.cost, true),
+    };
     match plan {
         Plan::Pass => thread.pays_exactly(call.cost, false),
         Plan::Repeat if is_still_refused(call.bytes) => false,
-        Plan::Usual if call.is_large_block() && thread.pays_for_large(call.bytes) => true,
-        Plan::Usual if !call.is_large_block() && thread.pays_exactly(call.cost, true) => true,
+        Plan::Usual if is_paid() => true,
         Plan::Usual | Plan::Repeat | Plan::Retry(..) => check(thread, call, Some(plan)),
     }
 }
@@ -90,7 +96,7 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
         standing.floor = standing.floor.after_check(ask.bytes.saturating_add_signed(credit), room);
     }
     thread.standing.set(standing);
-    if room < 2 * RESERVE.cast_signed() {
+    if room < NEAR {
         thread.watch(credit);
     } else {
         thread.relax(outcome.unwrap_or(0));
@@ -126,16 +132,14 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
     if call.kind == Kind::Mapping {
         return outcome;
     }
-    // The allocator may keep what was freed, which then looks used.
-    let record = load_record();
-    let may_have_recovered = record
-        .would_recover(LEDGER.last_room().saturating_add_unsigned(Thread::current().released()))
-        && !record.would_recover(LEDGER.last_room());
+    let (record, room) = (load_record(), LEDGER.last_room());
     let may_help =
         outcome.is_err_and(|it| !it.is_hopeless) && !standing.is_given_way(&record, ask, plan);
-    if standing.floor.take_need_to_collect() | may_have_recovered | may_help
-        && allocator::return_freed_memory()
-    {
+    // The allocator may keep what was freed, and so hide that the process has recovered.
+    let with_released = room.saturating_add_unsigned(Thread::current().released());
+    let may_show_recovery = record.would_recover(with_released) && !record.would_recover(room);
+    let is_due = standing.floor.take_need_to_collect() || may_help || may_show_recovery;
+    if is_due && allocator::return_freed_memory() {
         return LEDGER.check(&Request { afresh: true, ..request });
     }
     outcome

@@ -132,6 +132,10 @@ impl Thread {
         is_paid
     }
 
+    pub fn is_in_debt(&self) -> bool {
+        self.exact.get() < 0
+    }
+
     /// For a thread that is watched.
     pub fn credit_small(&self, bytes: usize) {
         let before = self.exact.get();

@@ -27,6 +27,7 @@ scenarios!(
         calloc_is_refused_before_it_clears,
         realloc_is_refused_and_keeps_the_contents,
         realloc_within_the_allocators_size_is_refused_too,
+        large_blocks_that_are_shrunk_and_kept_are_refused,
         copies_and_arrays_are_refused,
         blocks_that_are_freed_with_their_size_stop_counting,
         the_smallest_stack_is_enough,

@@ -9,12 +9,14 @@ append 'BUILD_LIBJVM_EXTRA_OBJECT_FILES += $(TOPDIR)/src/hotspot/os/linux/oslimi
 in_file make/data/hotspot-symbols/symbols-linux
 append Java_jdk_internal_platform_OslimitsMetrics_registerNatives
 
-# The three queries.
+# The three queries, and each commit.
 in_file src/hotspot/os/linux/os_linux.cpp
 before '"osContainer_linux.hpp"' '#include "oslimits/oslimitsContainer.hpp"'
 replace_body 'julong os::physical_memory(' '  return Oslimits::physical_memory();'
 replace_body 'julong os::Linux::available_memory(' '  return Oslimits::available_memory();'
 replace_body 'int os::active_processor_count(' '  return Oslimits::processor_count();'
+include oslimitsCollector.hpp
+before 'if (UseNUMAInterleaving)' '    Collector::mapped(addr, size);' 'int os::Linux::commit_memory_impl(char* addr, size_t size, bool exec)'
 
 # The test hook of the deleted parser.
 in_file src/hotspot/share/prims/whitebox.cpp

@@ -152,6 +152,12 @@ class GapReturner : public HeapRegionClosure {
   }
 };
 
+static volatile bool avoids_huge_pages;
+
+void Collector::mapped(void* start, size_t bytes) {
+  if (avoids_huge_pages) ::madvise(start, bytes, MADV_NOHUGEPAGE);
+}
+
 void Collector::return_free_pages(MemRegion reserved_heap) {
   if (!SafepointSynchronize::is_at_safepoint()) {
     return at_safepoint([&] {
@@ -160,8 +166,9 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
     });
   }
   // The kernel would fill the gaps here and in malloc's arenas again, by making huge pages of them.
-  // This advice reaches every mapping below the stack, and unlike prctl it ends with an exec.
-  ::madvise(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()), MADV_NOHUGEPAGE);
+  // So they are turned off for every mapping below the stack. With prctl, child processes would lose them too.
+  avoids_huge_pages = true;
+  mapped(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()));
   GapReturner returner(reserved_heap.start());
   if (UseSerialGC) {
     DefNewGeneration* young = serial()->young_gen();

@@ -20,6 +20,9 @@ class Collector : AllStatic {
 
   static bool may_be_young(size_t words);
 
+  // The VM has committed memory, which must not get huge pages once room has been short.
+  static void mapped(void* start, size_t bytes);
+
   // From a Java thread, this also retires all allocation buffers.
   static void return_free_pages(MemRegion reserved_heap);
 

@@ -125,17 +125,31 @@ pub unsafe fn resize(
         return out_of_memory(null_mut());
     }
     // Once the block has moved, another thread can get its address.
-    let written = tracked.remove();
-    let moved = Thread::current().in_allocator(reallocate);
+    let (thread, written) = (Thread::current(), tracked.remove());
+    let moved = thread.in_allocator(reallocate);
     if moved.is_null() && bytes > 0 {
         track(block, old, written);
+    } else if bytes < LARGE && thread.is_watched() {
+        thread.credit_large(old);
+        // SAFETY: the block is null, or the allocator has just returned it.
+        unsafe { pay_for_small(moved) };
     } else {
         track(moved, bytes, written);
-        if new < old {
-            Thread::current().credit_large(old - new);
-        }
+        thread.credit_large(old.saturating_sub(bytes));
     }
     moved
+}
+
+/// Has a watched thread pay exactly what `free` will credit, for a block that may not be refused.
+///
+/// # Safety
+///
+/// `block` is null, or is the allocator's and not freed.
+unsafe fn pay_for_small(block: Pointer) {
+    if !block.is_null() {
+        // SAFETY: by this function's contract.
+        Thread::current().pays_exactly(unsafe { allocator::size_of(block) }.unwrap_or(0), false);
+    }
 }
 
 unsafe fn resize_untracked(
@@ -155,9 +169,7 @@ unsafe fn resize_untracked(
         let moved = thread.in_allocator(reallocate);
         track(moved, bytes, 0);
         if thread.is_watched() && bytes < LARGE && (bytes == 0 || !moved.is_null()) {
-            // So that the block has cost exactly what `free` will credit.
-            let new = if moved.is_null() { None } else { allocator::size_of(moved) };
-            thread.pays_exactly(new.unwrap_or(0), false);
+            pay_for_small(moved);
             thread.credit_small(old + added);
         }
         moved

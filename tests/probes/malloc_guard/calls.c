@@ -265,6 +265,14 @@ static void realloc_within_the_allocators_size_is_refused_too(void) {
   REQUIRE(!realloc(block, MIB(48)) && errno == ENOMEM);
 }
 
+// As Python receives from a socket.
+static void *by_shrinking(size_t bytes) {
+  void *block = malloc(MIB(1) / 4);
+  return block ? realloc(block, bytes) : NULL;
+}
+
+static void large_blocks_that_are_shrunk_and_kept_are_refused(void) { fill(by_shrinking, 4000); }
+
 static void *by_strdup(size_t bytes) {
   static char text[MIB(1)];
   memset(text, 'x', bytes - 1), text[bytes - 1] = 0;
@@ -411,6 +419,7 @@ RUN_ONE_OF(SCENARIO(each_allocating_call_fails),
            SCENARIO(calloc_is_refused_before_it_clears),
            SCENARIO(realloc_is_refused_and_keeps_the_contents),
            SCENARIO(realloc_within_the_allocators_size_is_refused_too),
+           SCENARIO(large_blocks_that_are_shrunk_and_kept_are_refused),
            SCENARIO(copies_and_arrays_are_refused),
            SCENARIO(blocks_that_are_freed_with_their_size_stop_counting),
            SCENARIO(the_smallest_stack_is_enough),
