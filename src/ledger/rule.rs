@@ -39,10 +39,10 @@ pub fn share(room: i64, floor: u64) -> u64 {
 /// How much can be granted for the room to fall by a `share`, as far as experience shows.
 ///
 /// The room can fall by more than was granted: other processes grow, and the first write to a huge
-/// page takes all of it. So the pace starts at the first request, doubles with use, and is cut when
+/// page takes all of it. So the pace starts at twice the first request, doubles with use, and is cut when
 /// the `fall` since the last reading is more than was `granted` since.
 pub fn pace(last: u64, bytes: u64, granted: u64, fall: u64, share: u64) -> u64 {
-    let doubled = last.max(granted.saturating_mul(2)).max(bytes);
+    let doubled = last.max(granted.saturating_add(bytes).saturating_mul(2));
     match fall / granted.max(bytes).max(1) {
         0 => doubled,
         times => doubled.min(share / times),
@@ -112,8 +112,8 @@ mod tests {
 
     #[test]
     fn the_pace_doubles_with_use_and_is_cut_when_the_room_falls_faster() {
-        assert_eq!(pace(0, 1000, 0, 0, MIB), 1000);
-        assert_eq!(pace(1000, 10, 1000, 900, MIB), 2000);
+        assert_eq!(pace(0, 1000, 0, 0, MIB), 2000);
+        assert_eq!(pace(1000, 10, 1000, 900, MIB), 2020);
         assert_eq!(pace(8 * MIB, 10, 0, 0, MIB), 8 * MIB);
         assert_eq!(pace(MIB, 10, 1024, 2 * MIB, MIB), 512);
     }

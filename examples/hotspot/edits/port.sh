@@ -9,14 +9,12 @@ append 'BUILD_LIBJVM_EXTRA_OBJECT_FILES += $(TOPDIR)/src/hotspot/os/linux/oslimi
 in_file make/data/hotspot-symbols/symbols-linux
 append Java_jdk_internal_platform_OslimitsMetrics_registerNatives
 
-# The three queries, and each commit.
+# The three queries.
 in_file src/hotspot/os/linux/os_linux.cpp
 before '"osContainer_linux.hpp"' '#include "oslimits/oslimitsContainer.hpp"'
 replace_body 'julong os::physical_memory(' '  return Oslimits::physical_memory();'
 replace_body 'julong os::Linux::available_memory(' '  return Oslimits::available_memory();'
 replace_body 'int os::active_processor_count(' '  return Oslimits::processor_count();'
-include oslimitsCollector.hpp
-before 'if (UseNUMAInterleaving)' '    Collector::mapped(addr, size);' 'int os::Linux::commit_memory_impl(char* addr, size_t size, bool exec)'
 
 # The test hook of the deleted parser.
 in_file src/hotspot/share/prims/whitebox.cpp
@@ -53,6 +51,14 @@ before 'Thread::start(native_thread);' '  HeapGuard::write_stack(native_thread);
 in_file src/hotspot/share/runtime/synchronizer.cpp
 include oslimitsCollector.hpp
 first_in 'intptr_t get_next_hash(' '  Collector::hashed();'
+
+# New mappings: commits, and blocks that malloc maps by themselves, such as a full collection's queues.
+in_file src/hotspot/os/linux/os_linux.cpp
+before '"osContainer_linux.hpp"' '#include "oslimits/oslimitsCollector.hpp"'
+before 'if (UseNUMAInterleaving)' '    Collector::mapped(addr, size);' '::commit_memory_impl(char* addr, size_t size, bool exec)'
+in_file src/hotspot/share/runtime/os.cpp
+include oslimitsCollector.hpp
+change '= ::malloc(outer_size);' ';' '; if (outer_ptr != NULL && outer_size >= 128 * K) Collector::mapped(outer_ptr, outer_size);'
 
 # What a collector writes by choice, it writes only where there is room: Parallel's scratch regions,
 # and G1's tables, and the free regions that it copies or compacts into.

@@ -127,14 +127,23 @@ void Collector::collect(Effort effort) {
 // Is shown the used parts of the heap in order, and returns the pages between them. Those stay
 // committed, so the collector need not know.
 class GapReturner : public HeapRegionClosure {
+  const MemRegion _heap;
   HeapWord* _gap;
 
+  // The returned part of a huge page stays charged until the page is split, which the kernel may not
+  // manage when memory is full. Advice for one of its small pages splits it now.
+  static void split_huge_page(void* page) { ::madvise(page, os::vm_page_size(), MADV_COLD); }
+
  public:
-  GapReturner(HeapWord* start) : _gap(start) {}
+  GapReturner(MemRegion heap) : _heap(heap), _gap(heap.start()) {}
 
   void keep(MemRegion part) {
     HeapWord *start = align_up(_gap, os::vm_page_size()), *end = align_down(part.start(), os::vm_page_size());
-    if (start < end) ::madvise(start, pointer_delta(end, start, 1), MADV_DONTNEED);
+    if (start < end) {
+      ::madvise(start, pointer_delta(end, start, 1), MADV_DONTNEED);
+      if (start > _heap.start()) split_huge_page(reinterpret_cast<char*>(start) - os::vm_page_size());
+      if (end < _heap.end()) split_huge_page(end);
+    }
     _gap = part.end();
   }
 
@@ -155,7 +164,8 @@ class GapReturner : public HeapRegionClosure {
 static volatile bool avoids_huge_pages;
 
 void Collector::mapped(void* start, size_t bytes) {
-  if (avoids_huge_pages) ::madvise(start, bytes, MADV_NOHUGEPAGE);
+  char* first = align_down(static_cast<char*>(start), os::vm_page_size());
+  if (avoids_huge_pages) ::madvise(first, static_cast<char*>(start) + bytes - first, MADV_NOHUGEPAGE);
 }
 
 void Collector::return_free_pages(MemRegion reserved_heap) {
@@ -169,7 +179,7 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
   // So they are turned off for every mapping below the stack. With prctl, child processes would lose them too.
   avoids_huge_pages = true;
   mapped(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()));
-  GapReturner returner(reserved_heap.start());
+  GapReturner returner(reserved_heap);
   if (UseSerialGC) {
     DefNewGeneration* young = serial()->young_gen();
     returner.keep_young(young->eden(), young->from(), young->to());

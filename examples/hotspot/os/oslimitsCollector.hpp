@@ -20,7 +20,7 @@ class Collector : AllStatic {
 
   static bool may_be_young(size_t words);
 
-  // The VM has committed memory, which must not get huge pages once room has been short.
+  // The VM has mapped new memory, which must not get huge pages once room has been short.
   static void mapped(void* start, size_t bytes);
 
   // From a Java thread, this also retires all allocation buffers.
