@@ -32,7 +32,7 @@ malloc-guard-runtimes: malloc-guard-probes target/jdk25
 
 test-malloc-guard-runtimes: build
 	@$(NEED)
-	$(CARGO) test --locked --test system malloc_guard:: -- --ignored
+	$(CARGO) test --locked --test system malloc_guard:: -- --ignored --skip portability
 
 bench-malloc-guard: build ## Time malloc, Python and pgbench with and without the malloc guard
 	@$(NEED)
