@@ -1,7 +1,7 @@
 //! The slow path: asks the ledger, and does what the policy says.
 
 use crate::credit::{LARGE, MOST_CREDIT, Thread};
-use crate::policy::{Ask, Finding, Kind, MODEST, Plan, Record, Standing};
+use crate::policy::{Ask, Check, Finding, Kind, MODEST, Plan, Record, Standing};
 use crate::sys::{self, allocator, message};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use oslimits::internal::KeepErrno;
@@ -51,16 +51,18 @@ pub fn admits(call: Call) -> bool {
         true => !thread.is_in_debt() && thread.pays_for_large(call.bytes),
         false => thread.pays_exactly(call.cost, true),
     };
-    match plan {
-        Plan::Pass => thread.pays_exactly(call.cost, false),
-        Plan::Repeat if is_still_refused(call.bytes) => false,
-        Plan::Usual if is_paid() => true,
-        Plan::Usual | Plan::Repeat | Plan::Retry(..) => check(thread, call, Some(plan)),
+    match plan.check {
+        Check::Never => thread.pays_exactly(call.cost, false),
+        Check::WithoutCredit if is_paid() => true,
+        Check::IfReadingIsOld if is_still_refused(&plan) => false,
+        Check::WithoutCredit | Check::IfReadingIsOld | Check::Always => {
+            check(thread, call, Some(plan))
+        }
     }
 }
 
-fn is_still_refused(bytes: usize) -> bool {
-    LEDGER.last_room().saturating_sub_unsigned(bytes as u64) < RESERVE.cast_signed()
+fn is_still_refused(plan: &Plan) -> bool {
+    LEDGER.last_room().saturating_sub_unsigned(plan.bytes) < plan.floor().cast_signed()
         && LEDGER.fresh_stamp().is_some()
 }
 
@@ -96,10 +98,11 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
         standing.floor = standing.floor.after_check(ask.bytes.saturating_add_signed(credit), room);
     }
     thread.standing.set(standing);
-    if room < NEAR {
-        thread.watch(credit);
-    } else {
+    if room >= NEAR {
         thread.relax(outcome.unwrap_or(0));
+    } else if is_admitted || plan.check != Check::IfReadingIsOld {
+        // A repeated refusal brings no new credit, or a thread that grows slowly would never use it up.
+        thread.watch(credit);
     }
     if let Some(shortage) = outcome.err().filter(|_| !is_admitted) {
         message::explain_first_refusal(ask.bytes, &shortage);
@@ -109,11 +112,8 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
 
 /// Returns what the thread may draw on afterwards.
 fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, Shortage> {
-    let ask = Ask { kind: call.kind, bytes: call.bytes as u64 };
-    let [bytes, floor] = standing.terms(ask, plan);
-    let address = call
-        .address
-        .filter(|_| call.kind == Kind::Mapping || bytes == ask.bytes && call.is_large_block());
+    let (bytes, floor) = (plan.bytes, plan.floor());
+    let address = call.address.filter(|_| call.kind == Kind::Mapping || call.is_large_block());
     let request = Request {
         // A small request stands for the step that the thread may take next.
         bytes: if address.is_some() { bytes } else { bytes.max(STEP) },
@@ -133,8 +133,7 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
         return outcome;
     }
     let (record, room) = (load_record(), LEDGER.last_room());
-    let may_help =
-        outcome.is_err_and(|it| !it.is_hopeless) && !standing.is_given_way(&record, ask, plan);
+    let may_help = outcome.is_err_and(|it| !it.is_hopeless) && !plan.is_given_way(&record);
     // The allocator may keep what was freed, and so hide that the process has recovered.
     let with_released = room.saturating_add_unsigned(Thread::current().released());
     let may_show_recovery = record.would_recover(with_released) && !record.would_recover(room);

@@ -17,6 +17,7 @@ scenarios!(
         arenas_are_refused,
         malloc_in_place_of_arenas_is_refused_and_a_handler_gets_no_arena,
         the_refusal_of_a_piece_and_its_header_waits_for_another_request,
+        a_thread_that_finds_no_arena_for_a_few_objects_gets_them,
         small_mappings_are_refused,
         commits_are_refused_and_written_pages_are_not,
         a_growing_mapping_is_refused,

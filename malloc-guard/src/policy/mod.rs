@@ -31,7 +31,6 @@ const TINY: u64 = 1 << 10;
 const GROWTH: u64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Kind {
     /// From the allocator.
     Block,
@@ -40,7 +39,6 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
 pub struct Ask {
     pub kind: Kind,
     pub bytes: u64,
@@ -55,12 +53,22 @@ enum Last {
     /// It mapped a small piece of a heap. A runtime does that under a lock, allocates a header for the
     /// piece, and cannot recover if either fails. So a refusal waits for the request after those two.
     Piece,
-    /// This was refused, under a floor with so many halvings.
-    Refused(Ask, u8),
-    /// A mapping of this size was refused while the thread was handling an earlier refusal.
-    NoArena(u64),
-    /// After that it called `malloc`, as Python does for each object that finds no arena.
-    TurnedToMalloc(u64),
+    /// A block of this size was refused, under a floor with so many halvings.
+    NoBlock(u64, u8),
+    /// A mapping was refused while memory was short.
+    NoArena(Arena),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Arena {
+    bytes: u64,
+    /// The halvings of the floor before the refusal, until a retry has met that floor.
+    halvings: u8,
+    awaits_retry: bool,
+    /// The thread has since called `malloc`, as Python does for each object that finds no arena.
+    has_turned: bool,
+    /// It has since returned memory to the kernel.
+    has_released: bool,
 }
 
 /// What is kept for each thread. All zeros are the default.
@@ -90,15 +98,38 @@ impl Record {
 
 /// How a request is to be handled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Plan {
-    /// It passes, even if the thread has no credit.
-    Pass,
-    /// It is checked if the thread has no credit.
-    Usual,
-    /// It is checked as this earlier request was, under a floor with so many halvings.
-    Retry(Ask, u8),
-    /// It is refused again without a new reading, if the last one is fresh. Otherwise it is usual.
-    Repeat,
+pub struct Plan {
+    pub check: Check,
+    /// The size that must fit, which may be that of an earlier request.
+    pub bytes: u64,
+    /// Those of the floor that it meets.
+    halvings: u8,
+    is_retry: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Never,
+    WithoutCredit,
+    Always,
+    /// Otherwise it is refused again, by the last reading.
+    IfReadingIsOld,
+}
+
+impl Plan {
+    /// What the request must leave.
+    pub fn floor(&self) -> u64 {
+        if self.bytes > MODEST {
+            RESERVE
+        } else {
+            Floor { halvings: self.halvings, granted: 0 }.bytes()
+        }
+    }
+
+    /// Whether the request passes even if it does not fit.
+    pub fn is_given_way(&self, record: &Record) -> bool {
+        self.halvings >= MOST_HALVINGS || record.refusals >= MOST_REFUSALS
+    }
 }
 
 /// What a check found.
@@ -116,56 +147,49 @@ impl Standing {
     pub fn plan(&mut self, ask: Ask) -> Plan {
         let is_piece = ask.kind == Kind::Mapping && ask.bytes < BATCH;
         let is_tiny = ask.kind == Kind::Block && ask.bytes < TINY;
+        let (is_block, halvings) = (ask.kind == Kind::Block, self.floor.halvings);
+        let usual =
+            Plan { check: Check::WithoutCredit, bytes: ask.bytes, halvings, is_retry: false };
         let (plan, last) = match self.last {
-            Last::Refused(first, halvings)
-                if ask == first || is_tiny && first.kind == Kind::Mapping =>
+            Last::NoBlock(bytes, halvings) if is_block && ask.bytes == bytes => {
+                (Plan { check: Check::Always, halvings, is_retry: true, ..usual }, Last::Nothing)
+            }
+            Last::NoArena(arena) if is_block => {
+                let Arena { bytes, halvings, awaits_retry, .. } = arena;
+                // A thread that needs only a few objects gets them on its credit.
+                let in_its_place = Plan { bytes, halvings, is_retry: true, ..usual };
+                let last = Last::NoArena(Arena { has_turned: true, ..arena });
+                (if awaits_retry && is_tiny { in_its_place } else { usual }, last)
+            }
+            Last::NoArena(arena)
+                if ask.bytes == arena.bytes && (arena.awaits_retry || arena.has_turned) =>
             {
-                (Plan::Retry(first, halvings), Last::Nothing)
+                let check = if arena.has_turned && !arena.has_released {
+                    Check::IfReadingIsOld
+                } else {
+                    Check::Always
+                };
+                let halvings = if arena.awaits_retry { arena.halvings } else { halvings };
+                let last = Last::NoArena(Arena { has_turned: false, ..arena });
+                (Plan { check, halvings, is_retry: !arena.has_turned, ..usual }, last)
             }
             // A program that maps piece after piece would otherwise never be refused.
-            Last::Piece if is_piece => (Plan::Usual, Last::Piece),
-            _ if is_piece => (Plan::Pass, Last::Piece),
-            Last::Piece if is_tiny => (Plan::Pass, Last::Nothing),
-            Last::Refused(..) if !is_tiny => (Plan::Usual, self.last),
-            Last::NoArena(bytes) | Last::TurnedToMalloc(bytes) if ask.kind == Kind::Block => {
-                (Plan::Usual, Last::TurnedToMalloc(bytes))
+            Last::Piece if is_piece => (usual, Last::Piece),
+            _ if is_piece => (Plan { check: Check::Never, ..usual }, Last::Piece),
+            Last::Piece if is_tiny => (Plan { check: Check::Never, ..usual }, Last::Nothing),
+            Last::NoBlock(..) if !is_tiny => (usual, self.last),
+            Last::Nothing | Last::Piece | Last::NoBlock(..) | Last::NoArena(_) => {
+                (usual, Last::Nothing)
             }
-            Last::TurnedToMalloc(bytes) if ask.bytes == bytes => {
-                (Plan::Repeat, Last::NoArena(bytes))
-            }
-            Last::Nothing
-            | Last::Piece
-            | Last::Refused(..)
-            | Last::NoArena(_)
-            | Last::TurnedToMalloc(_) => (Plan::Usual, Last::Nothing),
         };
         self.last = last;
-        plan
+        Plan { halvings: plan.halvings.min(halvings), ..plan }
     }
 
     /// The thread has returned memory to the kernel, so the last reading can refuse nothing more.
     pub fn note_release(&mut self) {
-        if matches!(self.last, Last::NoArena(_) | Last::TurnedToMalloc(_)) {
-            self.last = Last::Nothing;
-        }
-    }
-
-    /// The bytes that must fit, and the floor that they must leave.
-    pub fn terms(&self, ask: Ask, plan: Plan) -> [u64; 2] {
-        let (ask, halvings) = self.as_judged(ask, plan);
-        let floor = Floor { halvings, ..self.floor };
-        [ask.bytes, if ask.bytes > MODEST { RESERVE } else { floor.bytes() }]
-    }
-
-    /// Whether the request passes even if it does not fit.
-    pub fn is_given_way(&self, record: &Record, ask: Ask, plan: Plan) -> bool {
-        self.as_judged(ask, plan).1 >= MOST_HALVINGS || record.refusals >= MOST_REFUSALS
-    }
-
-    fn as_judged(&self, ask: Ask, plan: Plan) -> (Ask, u8) {
-        match plan {
-            Plan::Retry(first, halvings) => (first, halvings.min(self.floor.halvings)),
-            Plan::Pass | Plan::Usual | Plan::Repeat => (ask, self.floor.halvings),
+        if let Last::NoArena(arena) = &mut self.last {
+            arena.has_released = true;
         }
     }
 
@@ -176,23 +200,24 @@ impl Standing {
             record.refusals = 0;
         }
         self.floor = self.floor.after_check(0, room);
+        let plan = Plan { halvings: plan.halvings.min(self.floor.halvings), ..plan };
+        if let Last::NoArena(arena) = &mut self.last {
+            arena.awaits_retry &= !plan.is_retry;
+        }
         let Some(shortage) = shortage else {
             record.largest = record.largest.max(ask.bytes);
             // If a retry fits, the program has seen no error and needs no handler's room.
-            self.floor.halvings = self.as_judged(ask, plan).1;
+            self.floor.halvings = plan.halvings;
             return true;
         };
         let is_short = room < SHORT;
-        if self.is_given_way(record, ask, plan) {
+        if plan.is_given_way(record) {
             // Under a lowered floor, freed memory is returned to the kernel now and then.
             self.floor.halvings = self.floor.halvings.max(is_short.into());
             return true;
         }
-        if !has_grown {
-            return true;
-        }
-        if matches!(plan, Plan::Retry(..)) {
-            return false;
+        if !has_grown || plan.is_retry {
+            return !has_grown;
         }
 
         if is_short || !is_oversized(ask.bytes, record.largest, &shortage) {
@@ -200,13 +225,19 @@ impl Standing {
             let recovered = room.saturating_add_unsigned(shortage.left.limit / RECOVERY);
             record.recovered_at = recovered.max(SHORT).cast_unsigned();
         }
-        let halvings = self.floor.halvings;
-        let is_halved = is_short && (ask.bytes <= MODEST || halvings == 0);
-        self.floor.halvings += u8::from(is_halved);
+        let Plan { bytes, halvings, .. } = plan;
+        let is_halved = is_short && (bytes <= MODEST || halvings == 0);
+        self.floor.halvings = halvings + u8::from(is_halved);
         self.last = match ask.kind {
-            Kind::Mapping if !is_short => Last::Nothing,
-            Kind::Mapping if !is_halved => Last::NoArena(ask.bytes),
-            Kind::Mapping | Kind::Block => Last::Refused(ask, halvings),
+            Kind::Block => Last::NoBlock(bytes, halvings),
+            Kind::Mapping if is_short => Last::NoArena(Arena {
+                bytes,
+                halvings,
+                awaits_retry: is_halved,
+                has_turned: false,
+                has_released: false,
+            }),
+            Kind::Mapping => Last::Nothing,
         };
         false
     }

@@ -31,14 +31,18 @@ impl Program {
 
     fn gets(&mut self, ask: Ask) -> bool {
         let plan = self.standing.plan(ask);
-        let ([bytes, floor], headroom) =
-            (self.standing.terms(ask, plan), self.room.max(0).cast_unsigned());
+        let (bytes, floor, headroom) = (plan.bytes, plan.floor(), self.room.max(0).cast_unsigned());
         let left = Left { bytes: headroom, limit: LIMIT, used: LIMIT - headroom };
         let shortage = Shortage { left, promised: 0, is_hopeless: false };
         let shortage = Some(shortage).filter(|_| !rule::fits(bytes, 0, headroom, floor));
         let finding = Finding { room: self.room, shortage, has_grown: true };
-        let is_admitted = plan == Plan::Pass
-            || plan != Plan::Repeat && self.standing.admits(&mut self.record, ask, plan, finding);
+        let is_admitted = match plan.check {
+            Check::Never => true,
+            Check::IfReadingIsOld if shortage.is_some() => false,
+            Check::IfReadingIsOld | Check::WithoutCredit | Check::Always => {
+                self.standing.admits(&mut self.record, ask, plan, finding)
+            }
+        };
         self.room -= if is_admitted { ask.bytes.cast_signed() } else { 0 };
         is_admitted
     }
@@ -168,7 +172,7 @@ fn malloc_in_place_of_an_arena_is_refused_and_a_handler_gets_no_arena() {
     for _ in 0..10_000 {
         assert!(!program.gets(mapping(MIB)) && program.gets(block(64)));
     }
-    assert_eq!(program.record.refusals, 2);
+    assert_eq!(program.record.refusals, 1);
     program.standing.note_release();
     program.room = LIMIT.cast_signed();
     assert!(program.gets(mapping(MIB)));
@@ -190,6 +194,7 @@ fn a_thread_that_is_not_known_to_have_grown_is_admitted() {
         is_hopeless: false,
     };
     let finding = Finding { room: 0, shortage: Some(shortage), has_grown: false };
-    assert!(standing.admits(&mut record, block(100), Plan::Usual, finding));
+    let plan = standing.plan(block(100));
+    assert!(standing.admits(&mut record, block(100), plan, finding));
     assert_eq!((standing, record), Default::default());
 }

@@ -116,6 +116,14 @@ static void malloc_in_place_of_arenas_is_refused_and_a_handler_gets_no_arena(voi
   for (size_t total = 0; total < MIB(2); total += 256) REQUIRE(by_arena_or_malloc(256));
 }
 
+static void *fill_with_arenas(void *argument) { return fill(by_mmap, MIB(1)), argument; }
+
+static void a_thread_that_finds_no_arena_for_a_few_objects_gets_them(void) {
+  pthread_t thread;
+  REQUIRE(pthread_create(&thread, NULL, fill_with_arenas, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  for (int count = 0; count < 200; count++) REQUIRE(by_arena_or_malloc(256));
+}
+
 static void small_mappings_are_refused(void) { fill(by_mmap, 16384); }
 
 static void the_refusal_of_a_piece_and_its_header_waits_for_another_request(void) {
@@ -409,6 +417,7 @@ RUN_ONE_OF(SCENARIO(each_allocating_call_fails),
            SCENARIO(arenas_are_refused),
            SCENARIO(malloc_in_place_of_arenas_is_refused_and_a_handler_gets_no_arena),
            SCENARIO(the_refusal_of_a_piece_and_its_header_waits_for_another_request),
+           SCENARIO(a_thread_that_finds_no_arena_for_a_few_objects_gets_them),
            SCENARIO(small_mappings_are_refused),
            SCENARIO(commits_are_refused_and_written_pages_are_not),
            SCENARIO(a_growing_mapping_is_refused),
