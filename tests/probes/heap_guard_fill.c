@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -134,8 +135,11 @@ int main(int argc, char **argv) {
   }
 
   start_threads(threads, busy, busy_guards);
+  pid_t parent = getpid();
   int is_child = 0;
   for (int i = 1; i < processes && !is_child; i++) is_child = fork() == 0;
+  /* A stopped child would keep the output open after the kernel has killed its parent. */
+  if (is_child) REQUIRE(!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent);
   if (is_child) start_threads(threads, busy, started_guards(busy));
   for (int i = 0; i < busy; i++) pthread_join(threads[i], NULL);
   for (int i = 0; i < idle; i++) fill(&idle_guards[i], 1 << 10);
