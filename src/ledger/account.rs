@@ -11,6 +11,10 @@ use crate::limits::headroom::Left;
 /// A stamp has the time of the last reading above these bits, which count measurements.
 const COUNT_BITS: u32 = 20;
 
+/// While other threads take room or write their blocks, a measurement can leave it open whether a request
+/// fits. After so many such measurements it passes, as a doubt must neither refuse nor wait.
+const TRIES: u64 = 16;
+
 /// What a guard asks for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request {
@@ -128,16 +132,15 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         if let Some(budget) = recently.and_then(|_| self.take(request)) {
             return Ok(budget);
         }
+        request.address.into_iter().for_each(|address| self.blocks.prepare(address));
         if let Some(measured) = recently.and_then(|_| self.reuse_reading(request))
             && let Some(budget) = self.grant(request, measured, false)
         {
             return Ok(budget);
         }
-        // If other threads took the room meanwhile, another measurement sees their promises. After
-        // that the request passes, as a doubt must neither refuse nor wait.
-        for is_last_try in [false, false, true] {
+        for tries_left in (0..TRIES).rev() {
             let Some(measured) = self.measure(request)? else { break };
-            if let Some(budget) = self.grant(request, measured, is_last_try) {
+            if let Some(budget) = self.grant(request, measured, tries_left == 0) {
                 return Ok(budget);
             }
         }
@@ -246,6 +249,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         let since = self.granted.load(Relaxed).wrapping_sub(granted);
         let certain = Measurement { promised: measured.promised.saturating_sub(since), ..measured };
         if certain.fits(request, 0) {
+            // That was the most room that there can be. A grant needs the least, by a reading after the count.
+            measured.headroom = self.read().map_or(headroom, |reading| reading.left.bytes);
             return Ok(Some(measured));
         }
         self.publish(Measurement { bytes: 0, ..measured }, 0);

@@ -83,6 +83,17 @@ impl<const ROWS: usize> Blocks<ROWS> {
         }
     }
 
+    /// Has the page faults now that [`add`](Self::add) would have. Between a grant and its promise, other
+    /// threads miss the block, and a fault can make that last as long as they keep mapping memory.
+    pub(super) fn prepare(&self, address: usize) {
+        if let Some(([first, .., last], seen, _)) = self.place(address) {
+            for word in [&first.span, &last.written, seen] {
+                // Adding 0 could be compiled to a load.
+                let _ = word.compare_exchange(0, 0, Relaxed, Relaxed);
+            }
+        }
+    }
+
     /// If not, [`find`](Self::find) finds nothing.
     #[inline(always)]
     pub fn may_have(&self, address: usize) -> bool {

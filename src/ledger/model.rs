@@ -18,6 +18,8 @@ pub struct Model {
     faults: Cell<u64>,
     /// What other processes use.
     pub others: Cell<u64>,
+    /// Another thread writes these pages while the next count begins.
+    pub being_written: Cell<Option<Range<usize>>>,
     pub millis: Cell<u64>,
     pub readings: Cell<u64>,
     pub pages_looked_at: Cell<usize>,
@@ -60,6 +62,7 @@ impl Kernel for Model {
     }
 
     fn with_pages(&self, count: &mut dyn FnMut(&mut dyn Pages)) {
+        self.being_written.take().into_iter().for_each(|addresses| self.write(addresses));
         count(&mut &*self);
     }
 

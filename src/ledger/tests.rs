@@ -104,6 +104,17 @@ fn a_block_counts_once_until_it_is_written_or_removed() {
 }
 
 #[test]
+fn a_block_that_is_written_during_a_check_counts_once() {
+    for (mebibytes, fits) in [(60, false), (30, true)] {
+        let ledger = under(100);
+        assert!(add_block(&ledger, &at(100, 60)));
+        ledger.kernel.write(at(100, 20));
+        ledger.kernel.being_written.set(Some(at(120, 40)));
+        assert_eq!(add_block(&ledger, &at(200, mebibytes)), fits);
+    }
+}
+
+#[test]
 fn pages_are_counted_only_when_their_bound_would_refuse_and_written_ones_only_once() {
     let ledger = under(100);
     assert!(add_block(&ledger, &at(100, 60)));

@@ -54,7 +54,7 @@ unless_killed() {
   before=$(cg_kills pod/vm)
   ("$@") || status=$?
   [[ $status == 0 || $(cg_kills pod/vm) != "$before" ]] || exit $status
-  [[ $status == 0 ]] || note "killed: ${*:4}"
+  [[ $status == 0 ]] || note "killed in ${*:2}"
 }
 
 # expect_to_fit ARGUMENT...: heap_guard_fits finishes unguarded, and is neither refused nor held up guarded.

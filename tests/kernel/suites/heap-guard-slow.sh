@@ -20,6 +20,13 @@ test_many_threads_are_all_refused() {
   expect_refusal 128 60 -a -t 64 -b 262144
 }
 
+# A thread that is held up between its grant and its promise can still let another through, which is rare.
+test_threads_ask_for_large_blocks_while_others_write_theirs() {
+  limited 96
+  for _ in {1..20}; do unless_killed expect_refusal 96 75 -a -t 64 -b 4194304; done >/dev/null
+  expect_between 'the kills in 20 runs' "$(cg_kills pod/vm)" 0 2
+}
+
 test_the_rule_holds_under_larger_limits() {
   local limit
   for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites heap-guard-rule >"$DISK.log" || fail "$(<"$DISK.log")"; done
