@@ -134,13 +134,6 @@ static void threads_that_never_come_back_hold_up_nobody(void) {
   }
 }
 
-static long bytes_read(void) {
-  long bytes = -1;
-  FILE *counts = fopen("/proc/self/io", "r");
-  CHECK(counts && fscanf(counts, "rchar: %ld", &bytes) == 1 && fclose(counts) == 0);
-  return bytes;
-}
-
 /* Its page tables would be 128 MiB to read. */
 static void a_huge_commit_is_refused_without_a_look_at_its_pages(void) {
   oslimits_heap_guard guard = started();

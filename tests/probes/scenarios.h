@@ -11,6 +11,14 @@
 
 #define CHECK(condition) CHECK_EQUAL((condition) != 0, 1)
 
+/* All that the process has read so far: a measure of work that does not depend on the machine. */
+static inline long bytes_read(void) {
+  long bytes = -1;
+  FILE *counts = fopen("/proc/self/io", "r");
+  CHECK(counts && fscanf(counts, "rchar: %ld", &bytes) == 1 && fclose(counts) == 0);
+  return bytes;
+}
+
 struct scenario {
   const char *name;
   void (*run)(void);

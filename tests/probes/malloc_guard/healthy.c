@@ -228,13 +228,6 @@ static void a_large_string_is_appended_to_in_place(void) {
   CHECK(after.ru_minflt - before.ru_minflt < 200 && other);
 }
 
-static long bytes_read(void) {
-  long bytes = -1;
-  FILE *counts = fopen("/proc/self/io", "r");
-  CHECK(counts && fscanf(counts, "rchar: %ld", &bytes) == 1 && fclose(counts) == 0);
-  return bytes;
-}
-
 // As asyncio receives, beside an array from numpy.zeros. Each look at the table's pages reads 400 KiB.
 static void a_table_of_zeros_is_not_looked_at(void) {
   void *volatile table = calloc(200, MIB(1));
