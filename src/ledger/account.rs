@@ -152,14 +152,16 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         self.granted.fetch_add(bytes, Relaxed);
     }
 
-    /// The room now, by a new reading and a count of the promised pages.
+    /// The room now, by a count of the promised pages and a new reading. In that order, a page that is
+    /// written meanwhile cannot be missed.
     pub fn room(&self) -> i64 {
-        let granted = self.granted.load(Relaxed);
-        let Some(reading) = self.read() else { return i64::MAX };
-        let (headroom, mut promised) = (reading.left.bytes, 0);
+        let (granted, mut promised) = (self.granted.load(Relaxed), 0);
         if self.bound() > 0 {
             self.kernel.with_pages(&mut |pages| promised = self.count(pages));
         }
+        let Some(Reading { left: Left { bytes: headroom, .. }, .. }) = self.read() else {
+            return i64::MAX;
+        };
         let measured = Measurement { granted, headroom, promised, is_counted: true, bytes: 0 };
         self.publish(measured, 0);
         rule::room(headroom, promised)
@@ -202,16 +204,13 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
 
     /// Grants the request from the allowance, with as much of its budget as that has left.
     fn take(&self, request: &Request) -> Option<u64> {
-        let (ceiling, mut granted) = (self.ceiling.load(Relaxed), self.granted.load(Relaxed));
-        loop {
+        let ceiling = self.ceiling.load(Relaxed);
+        let budget = |granted: u64| {
             let left = u64::try_from(ceiling.wrapping_sub(granted).cast_signed()).ok()?;
-            let budget = left.checked_sub(request.bytes)?.min(request.budget);
-            let after = granted.wrapping_add(request.bytes + budget);
-            match self.granted.compare_exchange(granted, after, Relaxed, Relaxed) {
-                Ok(_) => return Some(budget),
-                Err(now) => granted = now,
-            }
-        }
+            Some(left.checked_sub(request.bytes)?.min(request.budget))
+        };
+        let take = |granted: u64| Some(granted.wrapping_add(request.bytes + budget(granted)?));
+        budget(self.granted.fetch_update(Relaxed, Relaxed, take).ok()?)
     }
 
     /// A process that has had no page fault since the last reading has only reused pages that it had.
@@ -259,16 +258,11 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
 
     /// Grants the request if it fits beside all that other threads were granted since it was measured.
     fn grant(&self, request: &Request, measured: Measurement, in_any_case: bool) -> Option<u64> {
-        let mut granted = self.granted.load(Relaxed);
-        loop {
+        let take = |granted: u64| {
             (in_any_case || measured.fits(request, granted.wrapping_sub(measured.granted)))
-                .then_some(())?;
-            let after = granted.wrapping_add(measured.bytes);
-            match self.granted.compare_exchange(granted, after, Relaxed, Relaxed) {
-                Ok(_) => break,
-                Err(now) => granted = now,
-            }
-        }
+                .then(|| granted.wrapping_add(measured.bytes))
+        };
+        self.granted.fetch_update(Relaxed, Relaxed, take).ok()?;
         let pace = self.publish(measured, request.bytes);
         let budget = request.budget.min(pace).min(rule::share(self.last_room(), request.floor));
         self.note_unasked(budget);

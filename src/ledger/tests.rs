@@ -115,6 +115,14 @@ fn a_block_that_is_written_during_a_check_counts_once() {
 }
 
 #[test]
+fn the_room_is_not_overstated_while_a_block_is_written() {
+    let ledger = under(100);
+    assert!(add_block(&ledger, &at(100, 60)));
+    ledger.kernel.being_written.set(Some(at(100, 60)));
+    assert_eq!(ledger.room(), 40 << 20);
+}
+
+#[test]
 fn pages_are_counted_only_when_their_bound_would_refuse_and_written_ones_only_once() {
     let ledger = under(100);
     assert!(add_block(&ledger, &at(100, 60)));

@@ -69,6 +69,21 @@ macro_rules! atomic {
                 self.model().fetch_max(value as _, order) as _
             }
 
+            pub fn fetch_update(
+                &self,
+                success: Ordering,
+                failure: Ordering,
+                mut change: impl FnMut($integer) -> Option<$integer>,
+            ) -> Result<$integer, $integer> {
+                let mut old = self.load(failure);
+                while let Err(now) =
+                    self.compare_exchange(old, change(old).ok_or(old)?, success, failure)
+                {
+                    old = now;
+                }
+                Ok(old)
+            }
+
             pub fn compare_exchange(
                 &self,
                 old: $integer,
