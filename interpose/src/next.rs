@@ -26,6 +26,11 @@ impl Next {
         self.known().or_else(|| self.look_up(name))
     }
 
+    /// The same, for a function that the caller knows where to `find`.
+    pub fn get_by(&self, find: impl FnOnce() -> Option<NonZeroUsize>) -> Option<NonZeroUsize> {
+        Some(self.0.get_or_init(|| find().unwrap_or(ABSENT))).filter(|&found| found > ABSENT)
+    }
+
     /// The address, if it has been looked up and found.
     #[inline(always)]
     pub fn known(&self) -> Option<NonZeroUsize> {

@@ -54,7 +54,8 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
 impl OwnPages<'_> {
     /// The most that can be written of any range: all that the process has in memory or in swap.
     pub fn most_written(&self) -> Option<u64> {
-        Some(resident(self.files)?.saturating_add(swapped(self.files)))
+        let [resident, swapped] = totals(self.files, "status", ["VmRSS", "VmSwap"])?;
+        Some(resident?.saturating_add(swapped.unwrap_or(0)))
     }
 
     /// How many bytes of the whole pages at these addresses are unwritten, at least and at most.
@@ -101,8 +102,12 @@ fn swapped(files: &Files) -> u64 {
     total(files, "status", "VmSwap").unwrap_or(0)
 }
 
-#[inline(never)]
 fn total(files: &Files, name: &str, key: &str) -> Option<u64> {
-    let [bytes] = files.read(&files.of_process(name), |file| values::keyed(file, [key])).ok()?;
+    let [bytes] = totals(files, name, [key])?;
     bytes
+}
+
+#[inline(never)]
+fn totals<const N: usize>(files: &Files, name: &str, keys: [&str; N]) -> Option<[Option<u64>; N]> {
+    files.read(&files.of_process(name), |file| values::keyed(file, keys)).ok()
 }

@@ -4,8 +4,7 @@ use core::ffi::{c_char, c_int, c_void};
 use core::mem::transmute;
 use core::num::NonZeroUsize;
 use core::ptr::null_mut;
-use once_cell::race::OnceNonZeroUsize;
-use oslimits_interpose::{Object, Versions, find_later, is_imported};
+use oslimits_interpose::{Next, Object, Versions, find_later, is_imported};
 
 /// The library that has the next `malloc`.
 fn library() -> Option<Object> {
@@ -18,28 +17,14 @@ fn function(name: &str) -> Option<NonZeroUsize> {
     library()?.function(name.as_bytes(), Versions::Default)
 }
 
-/// One that is looked up once.
-pub struct Function(OnceNonZeroUsize);
-
-impl Function {
-    pub const fn new() -> Self {
-        Self(OnceNonZeroUsize::new())
-    }
-
-    fn get(&self, name: &str) -> Option<NonZeroUsize> {
-        const ABSENT: NonZeroUsize = NonZeroUsize::MIN;
-        Some(self.0.get_or_init(|| function(name).unwrap_or(ABSENT))).filter(|&it| it != ABSENT)
-    }
-
-    /// The allocator's own function, if it has one in place of the C library's.
-    pub fn replacement(&self, name: &str) -> Option<NonZeroUsize> {
-        self.get(name).filter(|_| !is_the_c_librarys())
-    }
+/// The allocator's own function, if it has one in place of the C library's. It is remembered in `known`.
+pub fn replacement(known: &Next, name: &str) -> Option<NonZeroUsize> {
+    known.get_by(|| function(name).filter(|_| !is_the_c_librarys()))
 }
 
 fn is_the_c_librarys() -> bool {
-    static ONLY_IN_LIBC: Function = Function::new();
-    ONLY_IN_LIBC.get("__libc_start_main").is_some()
+    static ONLY_IN_LIBC: Next = Next::new();
+    ONLY_IN_LIBC.get_by(|| function("__libc_start_main")).is_some()
 }
 
 /// Whether the program may free blocks without our seeing it. So it may if it is linked to functions that
@@ -68,8 +53,8 @@ pub fn is_another_guard() -> bool {
 /// `block` is the allocator's, and not freed.
 pub unsafe fn size_of(block: *mut c_void) -> Option<usize> {
     type Real = unsafe extern "C" fn(*mut c_void) -> usize;
-    static SIZE_OF: Function = Function::new();
-    let address = SIZE_OF.get("malloc_usable_size")?.get();
+    static SIZE_OF: Next = Next::new();
+    let address = SIZE_OF.get_by(|| function("malloc_usable_size"))?.get();
     // SAFETY: the function has this signature, and the caller vouches for the block.
     Some(unsafe { transmute::<usize, Real>(address)(block) })
 }

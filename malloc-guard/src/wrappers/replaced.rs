@@ -11,12 +11,13 @@ use core::ffi::{CStr, c_char};
 use core::hint::black_box;
 use core::mem::transmute;
 use core::ptr::null_mut;
+use oslimits_interpose::Next;
 
 /// The address of the allocator's own function of this name.
 macro_rules! replacement {
     ($name:ident) => {{
-        static OWN: allocator::Function = allocator::Function::new();
-        OWN.replacement(stringify!($name))
+        static OWN: Next = Next::new();
+        allocator::replacement(&OWN, stringify!($name))
     }};
 }
 
