@@ -14,8 +14,7 @@ fn outcome_of(guests: &str, endings: &[&str]) -> (bool, usize) {
     }
     symlink(project().join("tests/probes/scripted-guest"), kernel.join("in-guest")).unwrap();
     fs::write(root.path().join("boots"), endings.join("\n") + "\n").unwrap();
-    let output =
-        command(kernel.join("run")).env("GUESTS", guests).env("AT_ONCE", "2").output().unwrap();
+    let output = command(kernel.join("run")).env("GUESTS", guests).output().unwrap();
     (output.status.success(), String::from_utf8_lossy(&output.stdout).matches("boot: ").count())
 }
 
