@@ -20,6 +20,7 @@ import java.util.concurrent.locks.LockSupport;
  * large:N     uses an array of N MiB, three times over
  * direct:N    uses N direct buffers of 1 MiB, one at a time
  * hashes:N    hashes N million objects that die young
+ * handler:N   leaks arrays, and then takes N MiB more to handle the error
  * </pre>
  */
 public class Workloads {
@@ -95,6 +96,15 @@ public class Workloads {
         for (Thread thread : threads) thread.join();
     }
 
+    static void handleWithoutFreeing(int mib) {
+        List<byte[]> leaked = new LinkedList<>();
+        try {
+            while (true) leaked.add(new byte[16368]);
+        } catch (OutOfMemoryError full) {
+            sink = List.of(hold(mib), leaked);
+        }
+    }
+
     static void cache(int mib) {
         Map<Integer, byte[]> entries = new HashMap<>();
         int count = mib * 1024;
@@ -111,6 +121,7 @@ public class Workloads {
                     sink = live;
                 }
                 case "cache" -> cache(size);
+                case "handler" -> handleWithoutFreeing(size);
                 case "garbage" -> {
                     Object[] recent = new Object[1024];
                     for (long i = 0; i < size * (MIB / 64L); i++) recent[(int) i & 1023] = new byte[48];

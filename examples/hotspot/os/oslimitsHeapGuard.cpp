@@ -22,13 +22,19 @@ static const size_t THREAD_BYTES = 128 * K;
 // A budget saves measuring. It is bounded, because others use the room too and limits change.
 static const size_t LARGEST_BUDGET = 64 * M;
 static const jlong BUDGET_NANOS = 100 * NANOSECS_PER_MILLISEC;
+// The part of its reserve that a guard lends after it has refused.
+static const size_t HANDLER_BYTES = 4 * M;
 // As long as java.nio waits for cleaners at -XX:MaxDirectMemorySize.
 static const int CLEANER_MILLIS = 511;
 
 static MemRegion heap;
 // Null while the guard is off. It is held while making room, so that no other thread takes that room.
 static Mutex* lock;
-static oslimits_heap_guard guard;
+// The second has refused once, and so lends a part of the reserve.
+static oslimits_heap_guard guard, handlers_guard;
+// What this thread may still allocate from that part, since it got an error. The reserve is also where
+// the JVM's own code stays cached, so the JVM would crawl if garbage or other threads filled it.
+static THREAD_LOCAL size_t handler_bytes;
 static size_t budget;
 static jlong budget_expiry;
 // Admitted, and neither written nor known to the library yet.
@@ -52,18 +58,17 @@ static size_t collectors_need() {
   return Collector::need_beside_heap() + (keeps_room_to_copy && !is_heap_promised ? Collector::need_to_copy() : 0);
 }
 
-// It asks a copy, because a guard that has refused lends part of the reserve to the error's handler.
-static bool has_room(size_t bytes, bool is_last_try = false) {
-  oslimits_heap_guard copy = guard;
+// It asks a copy, because most refusals here lead to a collection and not to an error.
+static bool has_room(size_t bytes) {
+  oslimits_heap_guard copy = handler_bytes > 0 ? handlers_guard : guard;
   bool is_admitted = oslimits_heap_guard_check(&copy, bytes);
   oslimits_heap_guard_release(&copy);
-  if (is_admitted || is_last_try) guard = copy;
   return is_admitted;
 }
 
 // Sets a budget that covers the request, if there is room. There must be room for a buffer too, or
 // a full heap would be collected for each object.
-static bool renew_budget(Request request, bool is_last_try = false) {
+static bool renew_budget(Request request) {
   static size_t extra;
   size_t least = MAX2(request.cost(), Request{LARGEST_TLAB, 0, true}.cost());
   size_t needed = least + collectors_need() + Atomic::load(&in_flight);
@@ -73,7 +78,7 @@ static bool renew_budget(Request request, bool is_last_try = false) {
     extra = clamp<int64_t>(left / 2, 0, LARGEST_BUDGET);
     if (extra > 0 && !has_room(needed + extra)) extra = 0;
     budget = budget_expiry = 0;
-    if (extra == 0 && !has_room(needed, is_last_try)) return false;
+    if (extra == 0 && !has_room(needed)) return false;
     budget_expiry = os::javaTimeNanos() + BUDGET_NANOS;
   }
   budget = least + extra;
@@ -119,11 +124,11 @@ static void await_cleaners(JavaThread* thread) {
   }
 }
 
-static bool fits_in_returned_pages(Request request, bool is_last_try = false) {
+static bool fits_in_returned_pages(Request request) {
   Collector::return_free_pages(heap);
   // All buffers are retired now.
   promise_heap(false);
-  return renew_budget(request, is_last_try);
+  return renew_budget(request);
 }
 
 static bool make_room(JavaThread* thread, Request request, Collector::Effort most) {
@@ -137,8 +142,9 @@ static bool make_room(JavaThread* thread, Request request, Collector::Effort mos
     Collector::collect(Collector::Effort(effort));
     if (renew_budget(request)) return true;
     await_cleaners(thread);
-    if (fits_in_returned_pages(request, effort == Collector::LAST_RESORT)) return true;
+    if (fits_in_returned_pages(request)) return true;
   }
+  if (most == Collector::LAST_RESORT) handler_bytes = HANDLER_BYTES;
   return false;
 }
 
@@ -162,6 +168,7 @@ class Admission : StackObj {
     if (!fits_as_it_is(request) && (most == Collector::NONE || !make_room(thread, request, most))) return false;
     _cost = request.cost();
     budget -= _cost;
+    handler_bytes -= MIN2(handler_bytes, request.heap_bytes + request.native_bytes);
     Atomic::add(&in_flight, _cost);
     return true;
   }
@@ -187,6 +194,8 @@ void HeapGuard::start(MemRegion reserved_heap) {
   guard.size = sizeof guard;
   guard.mode = OSLIMITS_HEAP_GUARD_CONTAINER;
   oslimits_heap_guard_start(&guard);
+  handlers_guard = guard;
+  oslimits_heap_guard_check(&handlers_guard, SIZE_MAX);
 }
 
 // The thread has filled its last buffer. Saying so saves the library a look at each of those pages.

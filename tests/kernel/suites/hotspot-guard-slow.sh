@@ -22,13 +22,26 @@ test_case_a_heap_sized_to_fit() {
 
 test_case_threads() { catches Serial 88 threads; }
 
-# Each leak starts in what the last has left behind.
+# Each leak starts in what the last has left behind. The JDK's files are read afresh, so that they are
+# cached within the limit too. A JVM that pushes its own code out of that cache has 8,000 faults or more.
 in_turn() {
+  local faults
+  echo 1 >/proc/sys/vm/drop_caches
   run_java 88 "-XX:+Use$1GC" Workloads hashset arrays:16 linked map strings:16 buffers:16 steady:21
   expect_equal 'the outcome' "$outcome" 'caught caught caught caught caught caught finished'
+  faults=$(sed -n 's/^pgmajfault //p' "$(cg_dir memory "pod$pods")/memory.stat")
+  expect_between 'the major page faults' "$faults" 1 4000
+  note "$faults major page faults"
 }
 
 for_each_collector in_turn
+
+handler_has_room() {
+  run_java 88 "-XX:+Use$1GC" Workloads handler:2
+  expect_equal 'the outcome' "$outcome" finished
+}
+
+for_each_collector handler_has_room
 
 # finishes COLLECTOR MIB WORKLOAD
 finishes() {
