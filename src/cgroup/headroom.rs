@@ -113,9 +113,10 @@ fn reclaimable(
     recent_slab: &dyn Fn(u64) -> u64,
 ) -> Result<[u64; 2]> {
     let files = level.cgroup.files;
-    let Caches { clean, doubtful, slab } = caches(level)?;
+    let Caches { clean, doubtful, slab, anonymous } = caches(level)?;
     if outlook == Outlook::AtBest {
-        return Ok([clean, clean.saturating_add(doubtful)]);
+        let unheld = slab.saturating_sub(held_kernel_memory(level, anonymous)?);
+        return Ok([clean, clean.saturating_add(doubtful).saturating_add(unheld)]);
     }
     let clean = clean.saturating_sub(held_by_journal(files, recent_slab(slab))?);
     let unused = if slab < LEAST_SLAB { 0 } else { reclaimable_slab(files, level.version, slab)? };
@@ -125,9 +126,10 @@ fn reclaimable(
 struct Caches {
     /// Pages that have a place on a disk.
     clean: u64,
-    /// All else that the kernel may be able to free.
+    /// Other pages that the kernel may be able to free.
     doubtful: u64,
     slab: u64,
+    anonymous: u64,
 }
 
 #[inline(never)]
@@ -144,10 +146,18 @@ fn caches(level: &Level) -> Result<Caches> {
     let stranded = rules::stranded(sum(&listed[0], &listed[1]), given_back, *mapped, others);
     let mixed = if_readable(level.read(KERNEL_USAGE, values::number))?;
     let (clean, slab) = (file_cache.saturating_add(also_in_swap), mixed.or(*slab).unwrap_or(0));
-    let page_size = own_memory::page_size() as u64;
-    let tables = mixed.and(*mapped).map_or(0, |mapped| rules::page_tables(mapped, page_size));
-    let doubtful = slab.saturating_sub(tables).saturating_add(given_back).saturating_add(stranded);
-    Ok(Caches { clean, doubtful, slab })
+    let (doubtful, anonymous) = (given_back.saturating_add(stranded), mapped.unwrap_or(0));
+    Ok(Caches { clean, doubtful, slab, anonymous })
+}
+
+/// The part of v1's figure for slab that is known to be something else.
+#[inline(never)]
+fn held_kernel_memory(level: &Level, anonymous: u64) -> Result<u64> {
+    if level.version == Version::V2 {
+        return Ok(0);
+    }
+    let own = if_readable(level.cgroup.files.own_kernel_memory())?.unwrap_or_default();
+    Ok(rules::held_kernel_memory(anonymous, own_memory::page_size() as u64, own))
 }
 
 #[inline(never)]

@@ -16,6 +16,8 @@ const MISSING_NAME: u64 = 512;
 const NAME_AND_INODE: u64 = 1024;
 const OPEN_FILE: u64 = 1536;
 const INODE: u64 = 800;
+/// A stack of 2,048 words, and the task's record.
+const THREAD: u64 = 2048 * size_of::<usize>() as u64 + 4096;
 /// About as many as the kernel's own file systems pin at boot, in no container's account.
 const NAMES_OF_THE_KERNEL: u64 = 8192;
 
@@ -87,9 +89,18 @@ pub fn stranded(listed: u64, given_back: u64, mapped: Option<u64>, others: u64) 
     mapped.map_or(0, |mapped| listed.saturating_sub(in_use(mapped)))
 }
 
-/// The least that the page tables of `anonymous` bytes take: a word for each page.
-pub fn page_tables(anonymous: u64, page_size: u64) -> u64 {
-    anonymous / (page_size / 8)
+/// The kernel memory of one process that its status file shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OwnKernelMemory {
+    pub threads: u64,
+    pub page_tables: u64,
+}
+
+/// The least kernel memory that a group holds for its `anonymous` bytes and for our `own` process.
+/// Page tables take a word for each page.
+pub fn held_kernel_memory(anonymous: u64, page_size: u64, own: OwnKernelMemory) -> u64 {
+    let page_tables = own.page_tables.max(anonymous / (page_size / 8));
+    page_tables.saturating_add(own.threads.saturating_mul(THREAD))
 }
 
 /// Kernel memory that is charged to a limit.

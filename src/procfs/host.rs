@@ -3,6 +3,7 @@
 
 use super::{FilePath, Files, Keeping, Scanner, cpu_list, values};
 use crate::base::{Error, HostMemory, Result, optional};
+use crate::limits::headroom::OwnKernelMemory;
 use crate::sys::{self, Thread};
 
 pub const MEMINFO: FilePath = FilePath::new(b"/proc", "meminfo").kept(Keeping::ForMachine);
@@ -100,6 +101,11 @@ impl Files {
             return Ok(commit.now);
         }
         Ok(optional(self.status(["VmRSS"]))?.and_then(|[size]| size).unwrap_or(0))
+    }
+
+    pub fn own_kernel_memory(&self) -> Result<OwnKernelMemory> {
+        let [page_tables, threads] = self.status(["VmPTE", "Threads"])?.map(|it| it.unwrap_or(0));
+        Ok(OwnKernelMemory { threads, page_tables })
     }
 
     fn status<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<u64>; N]> {

@@ -72,7 +72,7 @@ fn all_that_the_kernel_may_be_able_to_free_is_room() {
 }
 
 #[test]
-fn on_v1_the_page_tables_of_anonymous_memory_are_no_room() {
+fn on_v1_page_tables_and_the_kernel_stacks_of_our_threads_are_no_room() {
     let tree = Tree::host();
     tree.write("proc/self/cgroup", "3:memory:/app");
     tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
@@ -81,4 +81,6 @@ fn on_v1_the_page_tables_of_anonymous_memory_are_no_room() {
     }
     tree.write("cg/app/memory.stat", format!("total_rss {}", 8192 * MIB));
     assert_eq!(room_at_best(&tree), 78 + 30 - 16);
+    tree.write("proc/self/status", "VmPTE:\t   18432 kB\nThreads:\t512");
+    assert_eq!(room_at_best(&tree), 78 + 30 - 18 - 10);
 }
