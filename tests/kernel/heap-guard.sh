@@ -47,16 +47,6 @@ expect_refusal() {
   note "$share% of $1 MiB${3:+ with ${*:3}}"
 }
 
-# unless_killed CHECK...: for where the guard cannot know in time, as with slab that may or may not be
-# freed. The kernel may then kill the program, but a refusal must not come early.
-unless_killed() {
-  local before status=0
-  before=$(cg_kills pod/vm)
-  ("$@") || status=$?
-  [[ $status == 0 || $(cg_kills pod/vm) != "$before" ]] || exit $status
-  [[ $status == 0 ]] || note "killed in ${*:2}"
-}
-
 # expect_to_fit ARGUMENT...: heap_guard_fits finishes unguarded, and is neither refused nor held up guarded.
 expect_to_fit() {
   local output refusals longest

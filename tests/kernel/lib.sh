@@ -122,6 +122,16 @@ expect_between() { [[ $2 =~ ^-?[0-9]+$ && $2 -ge $3 && $2 -le $4 ]] || fail "$1 
 # expect_contains WHAT TEXT PART
 expect_contains() { [[ $2 == *"$3"* ]] || fail "$1 lacks '$3': $2"; }
 
+# unless_killed CHECK...: for where the guard cannot know in time, as with slab that may or may not be
+# freed. The kernel may then kill the program in pod/vm, but a refusal must not come early.
+unless_killed() {
+  local before status=0
+  before=$(cg_kills pod/vm)
+  ("$@") || status=$?
+  [[ $status == 0 || $(cg_kills pod/vm) != "$before" ]] || exit $status
+  [[ $status == 0 ]] || note "killed in ${*:2}"
+}
+
 # start_server COMMAND...: starts it with its input and output connected to ask_vm.
 start_server() {
   coproc SERVER { "$@"; }

@@ -117,9 +117,13 @@ for_each_collector crowded
 
 # among_dentries COLLECTOR [OPTION]: the heap gets its share only if their 64 MiB are reclaimed.
 among_dentries() {
-  cg_create pod/app && cg_memory pod 160
-  cg_run pod/app target/probes/litter names "/run/disk/$SUBTREE" 150000
-  start_probe pod/app "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" "${@:2}"
+  cg_create pod/vm && cg_memory pod 160
+  cg_run pod/vm target/probes/litter names "/run/disk/$SUBTREE" 150000
+  unless_killed fill_among_dentries "$@"
+}
+
+fill_among_dentries() {
+  start_probe pod/vm "$PORT/bin/java" -Xmx2g "-XX:+Use$1GC" "${@:2}"
   fill_twice "$*" 160 32
 }
 
