@@ -1,5 +1,6 @@
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedList;
@@ -20,7 +21,7 @@ import java.util.concurrent.locks.LockSupport;
  * large:N     uses an array of N MiB, three times over
  * direct:N    uses N direct buffers of 1 MiB, one at a time
  * hashes:N    hashes N million objects that die young
- * handler:N   leaks arrays, and then takes N MiB more to handle the error
+ * handler:N   leaks arrays of zeros. To handle the error it takes N MiB more, and writes the arrays
  * </pre>
  */
 public class Workloads {
@@ -101,7 +102,8 @@ public class Workloads {
         try {
             while (true) leaked.add(new byte[16368]);
         } catch (OutOfMemoryError full) {
-            sink = List.of(hold(mib), leaked);
+            sink = hold(mib);
+            for (byte[] array : leaked) Arrays.fill(array, (byte) 1);
         }
     }
 

@@ -13,9 +13,11 @@
 #include "gc/serial/tenuredGeneration.inline.hpp"
 #include "gc/shared/gcLocker.hpp"
 #include "gc/shared/gcVMOperations.hpp"
+#include "oslimits/oslimits.h"
 #include "runtime/flags/flagSetting.hpp"
 #include "runtime/vmThread.hpp"
 
+static const size_t HUGE_PAGE = 2 * M;
 // A header, and the address of its object.
 static const size_t SAVED_HEADER = 2 * HeapWordSize;
 // At least as many as there are objects with a hash, and how many the last walk found.
@@ -125,25 +127,33 @@ void Collector::collect(Effort effort) {
 }
 
 // Is shown the used parts of the heap in order, and returns the pages between them. Those stay
-// committed, so the collector need not know.
+// committed, so the collector need not know. The unwritten end of a retired buffer stays promised while it
+// is in a used part, because a full collection would slide objects into it.
 class GapReturner : public HeapRegionClosure {
-  const MemRegion _heap;
   HeapWord* _gap;
+  const bool _may_have_huge_pages;
 
   // The returned part of a huge page stays charged until the page is split, which the kernel may not
-  // manage when memory is full. Advice for one of its small pages splits it now.
-  static void split_huge_page(void* page) { ::madvise(page, os::vm_page_size(), MADV_COLD); }
+  // manage when memory is full. Advice for one of its small pages splits it now. From Linux 6.12 that
+  // also drops the pages that hold only zeros, whose room must not be given to others.
+  static void split_huge_pages(MemRegion part) {
+    char *first = align_down((char*)part.start(), os::vm_page_size()), *end = (char*)part.end();
+    for (char* page = first; page < end; page = align_up(page + 1, HUGE_PAGE)) {
+      ::madvise(page, os::vm_page_size(), MADV_COLD);
+    }
+    ::madvise(first, end - first, MADV_POPULATE_WRITE);
+  }
 
  public:
-  GapReturner(MemRegion heap) : _heap(heap), _gap(heap.start()) {}
+  GapReturner(HeapWord* start, bool may_have_huge_pages) : _gap(start), _may_have_huge_pages(may_have_huge_pages) {}
 
   void keep(MemRegion part) {
     HeapWord *start = align_up(_gap, os::vm_page_size()), *end = align_down(part.start(), os::vm_page_size());
     if (start < end) {
       ::madvise(start, pointer_delta(end, start, 1), MADV_DONTNEED);
-      if (start > _heap.start()) split_huge_page(reinterpret_cast<char*>(start) - os::vm_page_size());
-      if (end < _heap.end()) split_huge_page(end);
+      oslimits_heap_guard_uncommit(start, pointer_delta(end, start, 1));
     }
+    if (_may_have_huge_pages && !part.is_empty()) split_huge_pages(part);
     _gap = part.end();
   }
 
@@ -162,6 +172,9 @@ class GapReturner : public HeapRegionClosure {
 };
 
 static volatile bool avoids_huge_pages;
+static uint returns;
+
+uint Collector::retirements() { return Universe::heap()->total_collections() + returns; }
 
 void Collector::mapped(void* start, size_t bytes) {
   char* first = align_down(static_cast<char*>(start), os::vm_page_size());
@@ -179,7 +192,7 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
   // So they are turned off for every mapping below the stack. With prctl, child processes would lose them too.
   avoids_huge_pages = true;
   mapped(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()));
-  GapReturner returner(reserved_heap);
+  GapReturner returner(reserved_heap.start(), returns++ == 0);
   if (UseSerialGC) {
     DefNewGeneration* young = serial()->young_gen();
     returner.keep_young(young->eden(), young->from(), young->to());

@@ -25,6 +25,8 @@ class Collector : AllStatic {
 
   // From a Java thread, this also retires all allocation buffers.
   static void return_free_pages(MemRegion reserved_heap);
+  // A number that changes whenever all allocation buffers are retired.
+  static uint retirements();
 
   // Only Java threads call the rest.
 

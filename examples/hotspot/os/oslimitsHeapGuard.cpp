@@ -126,8 +126,6 @@ static void await_cleaners(JavaThread* thread) {
 
 static bool fits_in_returned_pages(Request request) {
   Collector::return_free_pages(heap);
-  // All buffers are retired now.
-  promise_heap(false);
   return renew_budget(request);
 }
 
@@ -201,14 +199,14 @@ void HeapGuard::start(MemRegion reserved_heap) {
 // The thread has filled its last buffer. Saying so saves the library a look at each of those pages.
 static void replace_tlab(HeapWord* start, size_t words) {
   static THREAD_LOCAL HeapWord *last_start, *last_end;
-  static THREAD_LOCAL uint collections;
-  // After a collection they may be another thread's.
-  if (collections == Universe::heap()->total_collections() && !is_heap_promised) {
+  static THREAD_LOCAL uint retirements;
+  // A buffer that was retired may be partly unwritten, or another thread's by now.
+  if (retirements == Collector::retirements() && !is_heap_promised) {
     oslimits_heap_guard_uncommit(last_start, pointer_delta(last_end, last_start, 1));
   }
   last_start = align_down(start, os::vm_page_size());
   last_end = align_up(start + words, os::vm_page_size());
-  collections = Universe::heap()->total_collections();
+  retirements = Collector::retirements();
 }
 
 // Without a buffer the thread allocates its object alone, and that makes room.

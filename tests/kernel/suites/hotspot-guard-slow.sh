@@ -7,6 +7,7 @@
 test_case_saved_headers() { catches Serial 88 hashed; }
 test_case_saved_headers_in_a_set() { catches Serial 88 hashset; }
 test_case_parallel() { catches Parallel 144 arrays; }
+test_case_g1_with_many_threads() { catches G1 88 arrays:16; }
 
 test_case_dead_direct_buffers() {
   does_no_harm 144 -XX:+UseSerialGC Workloads direct:500
