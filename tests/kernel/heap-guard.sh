@@ -71,6 +71,13 @@ with_swap() (
   "$@"
 )
 
+# without_huge_pages COMMAND...: the guests start with `always`.
+without_huge_pages() (
+  echo never >/sys/kernel/mm/transparent_hugepage/enabled
+  trap 'echo always >/sys/kernel/mm/transparent_hugepage/enabled' EXIT
+  "$@"
+)
+
 # expect_recovery KIND MIB: each of Lua's two rounds must first use 85% of that much.
 expect_recovery() {
   local output kibibytes shares=()

@@ -12,7 +12,9 @@ test_busy_idle_and_abandoned_guards_are_all_refused() {
 
 test_threads_that_share_a_guard_touch_their_buffers_later() {
   limited 64
-  expect_refusal 64 60 -a -t 64 -s -b 2097152
+  without_huge_pages expect_refusal 64 60 -a -t 64 -s -b 2097152
+  # A block's huge pages can reach into neighbours that no guard has admitted.
+  unless_killed expect_refusal 64 60 -a -t 64 -s -b 2097152
 }
 
 test_forked_children_fill_it_together() {
