@@ -108,7 +108,7 @@ impl Files {
         Ok(OwnKernelMemory { threads, page_tables })
     }
 
-    fn status<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<u64>; N]> {
+    pub(super) fn status<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<u64>; N]> {
         self.read(&self.of_process("status"), |file| values::keyed(file, keys))
     }
 }

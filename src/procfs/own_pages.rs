@@ -54,7 +54,7 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
 impl OwnPages<'_> {
     /// The most that can be written of any range: all that the process has in memory or in swap.
     pub fn most_written(&self) -> Option<u64> {
-        let [resident, swapped] = totals(self.files, "status", ["VmRSS", "VmSwap"])?;
+        let [resident, swapped] = self.files.status(["VmRSS", "VmSwap"]).ok()?;
         Some(resident?.saturating_add(swapped.unwrap_or(0)))
     }
 
@@ -102,12 +102,8 @@ fn swapped(files: &Files) -> u64 {
     total(files, "status", "VmSwap").unwrap_or(0)
 }
 
-fn total(files: &Files, name: &str, key: &str) -> Option<u64> {
-    let [bytes] = totals(files, name, [key])?;
-    bytes
-}
-
 #[inline(never)]
-fn totals<const N: usize>(files: &Files, name: &str, keys: [&str; N]) -> Option<[Option<u64>; N]> {
-    files.read(&files.of_process(name), |file| values::keyed(file, keys)).ok()
+fn total(files: &Files, name: &str, key: &str) -> Option<u64> {
+    let [bytes] = files.read(&files.of_process(name), |file| values::keyed(file, [key])).ok()?;
+    bytes
 }

@@ -171,14 +171,14 @@ class GapReturner : public HeapRegionClosure {
   }
 };
 
-static volatile bool avoids_huge_pages;
-static uint returns;
+// How often free pages were returned. From the first time on, huge pages are avoided.
+static volatile uint returns;
 
 uint Collector::retirements() { return Universe::heap()->total_collections() + returns; }
 
 void Collector::mapped(void* start, size_t bytes) {
   char* first = align_down(static_cast<char*>(start), os::vm_page_size());
-  if (avoids_huge_pages) ::madvise(first, static_cast<char*>(start) + bytes - first, MADV_NOHUGEPAGE);
+  if (returns > 0) ::madvise(first, static_cast<char*>(start) + bytes - first, MADV_NOHUGEPAGE);
 }
 
 void Collector::return_free_pages(MemRegion reserved_heap) {
@@ -190,9 +190,9 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
   }
   // The kernel would fill the gaps here and in malloc's arenas again, by making huge pages of them.
   // So they are turned off for every mapping below the stack. With prctl, child processes would lose them too.
-  avoids_huge_pages = true;
+  returns++;
   mapped(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()));
-  GapReturner returner(reserved_heap.start(), returns++ == 0);
+  GapReturner returner(reserved_heap.start(), returns == 1);
   if (UseSerialGC) {
     DefNewGeneration* young = serial()->young_gen();
     returner.keep_young(young->eden(), young->from(), young->to());
