@@ -1,9 +1,8 @@
 //! Answers that expire.
 
 use crate::base::atomic::{AtomicU32, Ordering};
-use crate::base::{Record, words};
+use crate::base::{Record, plain_data, words};
 use crate::sys::{self, Clock};
-use bytemuck::{Pod, Zeroable};
 
 /// How long a usage figure is good for.
 pub const USAGE_NANOS: u64 = 1_000_000;
@@ -23,13 +22,13 @@ pub fn expire_all() {
     EPOCH.fetch_add(2, Ordering::Release);
 }
 
-/// When an answer was asked for. Take it before reading what the answer depends on.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Stamp {
-    /// Two words, so that the struct has no padding.
-    nanos: [u32; 2],
-    epoch: u32,
+plain_data! {
+    /// When an answer was asked for. Take it before reading what the answer depends on.
+    pub struct Stamp {
+        /// Two words, so that the struct has no padding.
+        nanos: [u32; 2],
+        epoch: u32,
+    }
 }
 
 impl Stamp {
@@ -54,11 +53,11 @@ impl Stamp {
     }
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Entry {
-    stamp: Stamp,
-    value: [u32; 2],
+plain_data! {
+    struct Entry {
+        stamp: Stamp,
+        value: [u32; 2],
+    }
 }
 
 /// A number that holds for a time. It has a cache line to itself, so that

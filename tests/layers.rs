@@ -52,6 +52,8 @@ fn each_module_uses_only_the_layers_below_it() {
         }
         let own = row(module).unwrap_or_else(|| panic!("{module} is in no layer"));
         for used in imports(&std::fs::read_to_string(&file).unwrap()) {
+            // Rust exports a macro at the crate's root, wherever it is defined.
+            let used = if used == "plain_data" { "base" } else { used };
             let is_below = row(used).is_some_and(|row| row < own);
             if used != module
                 && !(is_below && (module != "limits" || USED_BY_LIMITS.contains(&used)))

@@ -4,9 +4,9 @@
 //! that are never negative, whatever happens to the cgroup or the count between two readings.
 
 use crate::sys;
-use bytemuck::{Pod, Zeroable};
 use core::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 use oslimits::internal::{Reader, Scratch};
+use oslimits::plain_data;
 
 /// Microseconds in user mode, in the kernel, and idle.
 pub type Spent = [u64; 3];
@@ -22,12 +22,12 @@ static OWED: AtomicI64 = AtomicI64::new(0);
 static OF_ALL: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
 static OF_EACH: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Times {
-    pub of_all: Spent,
-    /// An even share, as cgroup v2 does not account for each CPU.
-    pub of_each: Spent,
+plain_data! {
+    pub struct Times {
+        pub of_all: Spent,
+        /// An even share, as cgroup v2 does not account for each CPU.
+        pub of_each: Spent,
+    }
 }
 
 impl Times {

@@ -11,10 +11,11 @@
 use crate::bits::Bits;
 use crate::cpu_set::{CpuSet, MAX_CPUS};
 use crate::{cpus, sandbox, sys, text};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, AtomicUsize, fence};
 use oslimits::internal::{CachedLimit, ReadError, Reader};
+use oslimits::plain_data;
 use rustix::fs::OFlags;
 
 /// Each real CPU's place plus 1, or 0 outside the pool. Threads that read the pool at the same time
@@ -37,17 +38,17 @@ static MOST_SHOWN: AtomicUsize = AtomicUsize::new(0);
 /// The latest [`Fold`], or 0.
 static LATEST: AtomicU64 = AtomicU64::new(0);
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Fold {
-    /// How many groups there are. With none, ids are real.
-    groups: u16,
-    /// The size of the pool.
-    pool: u16,
-    /// How many places, from the first, a pin may use.
-    pinnable: u16,
-    /// 1 once the variables have been read, and the online count will not change.
-    is_final: u16,
+plain_data! {
+    pub struct Fold {
+        /// How many groups there are. With none, ids are real.
+        groups: u16,
+        /// The size of the pool.
+        pool: u16,
+        /// How many places, from the first, a pin may use.
+        pinnable: u16,
+        /// 1 once the variables have been read, and the online count will not change.
+        is_final: u16,
+    }
 }
 
 impl Fold {

@@ -1,8 +1,8 @@
 //! The figures that all memory views share.
 
 use crate::settings::Switch;
-use bytemuck::{Pod, Zeroable};
 use oslimits::internal::{CachedUsage, Contents, Reader, Scratch, physical_memory_if_different};
+use oslimits::plain_data;
 
 /// In these, two sizes of up to 16 TiB fit one cached word.
 const SWAP_UNIT: u64 = 4096;
@@ -38,19 +38,19 @@ pub fn swap() -> [u64; 2] {
     [both >> 32, both & u64::from(u32::MAX)].map(|units| units * SWAP_UNIT)
 }
 
-/// Memory under a limit, in bytes.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct MemoryUse {
-    /// Physical memory.
-    pub limit: u64,
-    /// Available memory.
-    pub unused: u64,
-    /// What can be touched without swapping. Under `memory.high` that may be less than is unused.
-    pub headroom: u64,
-    pub parts: Contents,
-    pub swap_limit: u64,
-    pub swap_unused: u64,
+plain_data! {
+    /// Memory under a limit, in bytes.
+    pub struct MemoryUse {
+        /// Physical memory.
+        pub limit: u64,
+        /// Available memory.
+        pub unused: u64,
+        /// What can be touched without swapping. Under `memory.high` that may be less than is unused.
+        pub headroom: u64,
+        pub parts: Contents,
+        pub swap_limit: u64,
+        pub swap_unused: u64,
+    }
 }
 
 impl MemoryUse {

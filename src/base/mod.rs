@@ -3,12 +3,14 @@
 mod error;
 pub mod log_level;
 pub mod path;
+mod plain;
 mod record;
 pub mod text;
 
 // Named here, so that `tests/loom` can build the record and the cache on a model of the atomics.
 pub use core::sync::atomic;
 
+pub use crate::plain_data;
 pub use error::{Error, OsError, Result, if_readable, optional};
 pub use record::{Record, words};
 

@@ -1,18 +1,18 @@
 //! A path in a fixed buffer.
 
 use super::{Error, Result};
-use bytemuck::{Pod, Zeroable};
+use crate::base::plain_data;
 use core::ops::Range;
 
 /// The longest path. With a file's name appended it stays under Linux's `PATH_MAX` of 4096.
 pub const MAX_PATH: usize = 4028;
 
-/// The length comes first, so that the words in use are a prefix of the whole.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Path {
-    len: u32,
-    bytes: [u8; MAX_PATH],
+plain_data! {
+    /// The length comes first, so that the words in use are a prefix of the whole.
+    pub struct Path {
+        len: u32,
+        bytes: [u8; MAX_PATH],
+    }
 }
 
 impl Path {

@@ -5,30 +5,31 @@ use super::memory::{
     RECLAIMABLE_SLAB, SHARED, STAT,
 };
 use super::{Level, PerVersion};
-use bytemuck::{Pod, Zeroable};
+use crate::base::plain_data;
 
 const OTHER_SLAB: PerVersion = PerVersion("", "slab_unreclaimable");
 
-/// In bytes, with the levels below. A figure that the kernel does not have is 0.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-#[allow(missing_docs, reason = "most members are named as in /proc/meminfo")]
-pub struct Contents {
-    /// With `shared`.
-    pub cache: u64,
-    pub active_file: u64,
-    pub inactive_file: u64,
-    pub anonymous: u64,
-    pub active_anonymous: u64,
-    pub inactive_anonymous: u64,
-    /// tmpfs and shared mappings.
-    pub shared: u64,
-    pub mapped: u64,
-    pub dirty: u64,
-    pub writeback: u64,
-    /// v1 does not say how much of its kernel memory is slab.
-    pub reclaimable_slab: u64,
-    pub other_slab: u64,
+plain_data! {
+    /// In bytes, with the levels below. A figure that the kernel does not have is 0.
+    #[derive(Default)]
+    #[allow(missing_docs, reason = "most members are named as in /proc/meminfo")]
+    pub struct Contents {
+        /// With `shared`.
+        pub cache: u64,
+        pub active_file: u64,
+        pub inactive_file: u64,
+        pub anonymous: u64,
+        pub active_anonymous: u64,
+        pub inactive_anonymous: u64,
+        /// tmpfs and shared mappings.
+        pub shared: u64,
+        pub mapped: u64,
+        pub dirty: u64,
+        pub writeback: u64,
+        /// v1 does not say how much of its kernel memory is slab.
+        pub reclaimable_slab: u64,
+        pub other_slab: u64,
+    }
 }
 
 /// In the order of the members.

@@ -1,21 +1,20 @@
 //! What covers what: whether a mount's path leads to it, and whether `/proc/meminfo` is the kernel's.
 
-use crate::base::{Result, path};
+use crate::base::{Result, path, plain_data};
 use crate::procfs::{Scanner, mountinfo};
 use crate::sys::Scratch;
-use bytemuck::{Pod, Zeroable};
 
 /// How many mounts on one path are weighed. With more, the candidate is trusted.
 const MAX_CROSSINGS: usize = 64;
 const MEMINFO: &[u8] = b"/proc/meminfo";
 
-/// A mount on the way to the mount point.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Crossing {
-    id: u32,
-    parent: u32,
-    point_len: u32,
+plain_data! {
+    /// A mount on the way to the mount point.
+    struct Crossing {
+        id: u32,
+        parent: u32,
+        point_len: u32,
+    }
 }
 
 pub struct Findings {

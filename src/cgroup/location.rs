@@ -2,17 +2,17 @@
 
 use super::Version;
 use crate::base::path::Path;
-use crate::base::{combine, fingerprint, words};
-use bytemuck::{Pod, Zeroable};
+use crate::base::{combine, fingerprint, plain_data, words};
 
-/// The process's line in `/proc/self/cgroup`, which changes when it is moved.
-#[repr(C)]
-#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
-pub struct Membership {
-    /// One more than the hierarchy's id, or 0 if the process is in none with this controller.
-    pub(super) hierarchy: u64,
-    /// A fingerprint of the cgroup's path, whichever mount shows it.
-    pub path: u64,
+plain_data! {
+    /// The process's line in `/proc/self/cgroup`, which changes when it is moved.
+    #[derive(PartialEq, Eq)]
+    pub struct Membership {
+        /// One more than the hierarchy's id, or 0 if the process is in none with this controller.
+        pub(super) hierarchy: u64,
+        /// A fingerprint of the cgroup's path, whichever mount shows it.
+        pub path: u64,
+    }
 }
 
 impl Membership {
@@ -22,12 +22,12 @@ impl Membership {
     }
 }
 
-/// A membership, with a fingerprint of the whole file that it was read from, or 0 for none.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Listing {
-    pub text: u64,
-    pub membership: Membership,
+plain_data! {
+    /// A membership, with a fingerprint of the whole file that it was read from, or 0 for none.
+    pub struct Listing {
+        pub text: u64,
+        pub membership: Membership,
+    }
 }
 
 /// What was learnt while the cgroup was looked for.
@@ -47,22 +47,22 @@ pub enum Flag {
     AssumedV2,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Location {
-    pub membership: Membership,
-    /// Changes when the directory or its mount is replaced. 0 if the directory does not exist.
-    pub(super) identity: u64,
-    /// A fingerprint of the two above and the directory: this very cgroup, under this very mount.
-    pub scope: u64,
-    /// How many directories are visible, from the cgroup's own up to the mount's top.
-    pub levels: u16,
-    /// How many of those, from the cgroup's own, lie behind a symbolic link.
-    pub(super) linked_levels: u16,
-    /// A bit for each [`Flag`].
-    flags: u32,
-    /// The cgroup's own directory, if there are any levels.
-    pub directory: Path,
+plain_data! {
+    pub struct Location {
+        pub membership: Membership,
+        /// Changes when the directory or its mount is replaced. 0 if the directory does not exist.
+        pub(super) identity: u64,
+        /// A fingerprint of the two above and the directory: this very cgroup, under this very mount.
+        pub scope: u64,
+        /// How many directories are visible, from the cgroup's own up to the mount's top.
+        pub levels: u16,
+        /// How many of those, from the cgroup's own, lie behind a symbolic link.
+        pub(super) linked_levels: u16,
+        /// A bit for each [`Flag`].
+        flags: u32,
+        /// The cgroup's own directory, if there are any levels.
+        pub directory: Path,
+    }
 }
 
 impl Location {

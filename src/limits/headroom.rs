@@ -2,7 +2,7 @@
 //!
 //! Under each limit that is the limit, less the usage, plus what the kernel will reclaim or swap out.
 
-use bytemuck::{Pod, Zeroable};
+use crate::base::plain_data;
 
 /// This much slab is never room. Reclaimed slab is freed only after an RCU grace period, and with
 /// little of it to go through, the kernel can give up and kill before one has passed.
@@ -173,12 +173,12 @@ pub fn held_by_journal<E>(
     Ok(if most < FEW_BLOCKS { 0 } else { most.min(buffers_of_host()?) })
 }
 
-/// The most slab that was seen, for as long as a journal may hold its files' blocks.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct RecentSlab {
-    kibibytes: u32,
-    second: u32,
+plain_data! {
+    /// The most slab that was seen, for as long as a journal may hold its files' blocks.
+    pub struct RecentSlab {
+        kibibytes: u32,
+        second: u32,
+    }
 }
 
 impl RecentSlab {

@@ -1,7 +1,6 @@
 //! The limits on one resource, and what stands in for those that cannot be read.
 
-use crate::base::{Result, combine};
-use bytemuck::{Pod, Zeroable};
+use crate::base::{Result, combine, plain_data};
 
 /// How many limits are kept. Past that the loosest gives way, so the tightest is never lost.
 const MAX_LIMITS: usize = 64;
@@ -25,15 +24,16 @@ pub enum Kind {
     Nodes,
 }
 
-/// One limit on a resource.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-pub struct Limit {
-    /// Bytes, or CPUs in millionths.
-    pub value: u64,
-    /// 0 for the process's own group, 1 for its parent, and so on.
-    pub level: u32,
-    kind: u32,
+plain_data! {
+    /// One limit on a resource.
+    #[derive(Debug, PartialEq, Eq)]
+    pub struct Limit {
+        /// Bytes, or CPUs in millionths.
+        pub value: u64,
+        /// 0 for the process's own group, 1 for its parent, and so on.
+        pub level: u32,
+        kind: u32,
+    }
 }
 
 impl Limit {
@@ -45,18 +45,18 @@ impl Limit {
     }
 }
 
-/// Every limit on one resource that is tighter than the host.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Limits {
-    /// Stands for the group that the levels count from.
-    pub scope: u64,
-    /// What there is without a limit: the host's memory, or the CPUs of the affinity mask. 0 if unknown.
-    pub host: u64,
-    host_is_virtual: u16,
-    had_failures: u16,
-    len: u32,
-    entries: [Limit; MAX_LIMITS],
+plain_data! {
+    /// Every limit on one resource that is tighter than the host.
+    pub struct Limits {
+        /// Stands for the group that the levels count from.
+        pub scope: u64,
+        /// What there is without a limit: the host's memory, or the CPUs of the affinity mask. 0 if unknown.
+        pub host: u64,
+        host_is_virtual: u16,
+        had_failures: u16,
+        len: u32,
+        entries: [Limit; MAX_LIMITS],
+    }
 }
 
 impl Limits {

@@ -7,6 +7,8 @@ mod atomic;
 #[path = "../../../src/cache.rs"]
 mod cache;
 mod ledger;
+#[path = "../../../src/base/plain.rs"]
+mod plain;
 #[path = "../../../src/base/record.rs"]
 mod record;
 
@@ -18,6 +20,7 @@ use record::Record;
 /// Where the cache looks for these.
 mod base {
     pub(crate) use crate::atomic;
+    pub use crate::plain_data;
     pub use crate::record::{Record, words};
 }
 
