@@ -1239,6 +1239,84 @@ enum oslimits_status oslimits_descriptors_keep(void);
 void oslimits_descriptors_release(void);
 
 /**
+ * The tightest CPU quota of the cgroup and its ancestors, in CPUs, such as 1.5. It is infinity if
+ * there is none, so compare it before converting it to an integer. It is rounded up to a
+ * millionth. Neither the affinity mask nor an override of the count changes it.
+ *
+ * Since 0.3.0.
+ */
+double oslimits_cpu_quota(void);
+
+/**
+ * The count that ActiveProcessorCount sets, by option, variable or call, or 0 if none does. A
+ * runtime that works out its own count should take this one in its place.
+ *
+ * Since 0.3.0.
+ */
+int oslimits_processor_count_override(void);
+
+/**
+ * The tightest memory.high of the cgroup and its ancestors, in bytes, or UINT64_MAX if there is
+ * none. Above it the kernel stalls the process, and does not kill it. Only cgroup v2 has it.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_memory_throttle_limit(void);
+
+/**
+ * memory.high minus the usage, in bytes, at the level where that is least, or UINT64_MAX if no
+ * level sets memory.high. Page cache counts as used.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_memory_throttle_left(void);
+
+/**
+ * The soft RLIMIT_AS in bytes, or UINT64_MAX if there is none. After setrlimit, call
+ * oslimits_refresh() to see the new limit at once.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_address_space_limit(void);
+
+/**
+ * Like oslimits_address_space_limit(), for RLIMIT_DATA.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_data_limit(void);
+
+/**
+ * How many more bytes of this process can be swapped out: the least that the host and each level
+ * of the cgroup have left. It is 0 on systems other than Linux.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_swap_left(void);
+
+/**
+ * The machine's memory in bytes, whatever the limits and overrides.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_host_memory(void);
+
+/**
+ * How many bytes of the machine's memory can be had without swapping, whatever the limits and
+ * overrides.
+ *
+ * Since 0.3.0.
+ */
+uint64_t oslimits_host_available_memory(void);
+
+/**
+ * How many CPUs the machine has online, whatever the limits, masks and overrides. It is at least 1.
+ *
+ * Since 0.3.0.
+ */
+int oslimits_host_processor_count(void);
+
+/**
  * Describes an oslimits_status in English. The text is static, and never NULL.
  */
 const char *oslimits_status_message(int status);

@@ -52,10 +52,15 @@ pub mod heap_guard;
 pub mod report;
 
 pub use base::OsError;
+pub use queries::parts::{
+    address_space_limit, cpu_quota, data_limit, host, host_available_memory, host_memory,
+    host_processor_count, memory_throttle_left, memory_throttle_limit, processor_count_override,
+    swap_left,
+};
 pub use queries::{
     active_processor_count, available_memory, available_memory_with_cache,
-    detected_processor_count, host, ignore_variables, keep_descriptors, memory_headroom,
-    memory_limit, physical_memory, refresh, release_descriptors, set_root,
+    detected_processor_count, ignore_variables, keep_descriptors, memory_headroom, memory_limit,
+    physical_memory, refresh, release_descriptors, set_root,
 };
 pub use reader::Host;
 pub use settings::{OptionError, Overrides, RootError, SizeError, parse_size};

@@ -12,6 +12,8 @@ mod boundary;
 
 pub mod queries;
 
+pub mod parts;
+
 pub mod status;
 
 pub mod options;

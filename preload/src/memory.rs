@@ -31,7 +31,7 @@ pub fn swap() -> [u64; 2] {
         let [on_host @ (1..), free] = reader.host_swap()? else { return Ok(0) };
         let memory = reader.memory()?;
         let limit = on_host.min(memory.swap().alone.known().unwrap_or(on_host));
-        let left = free.min(memory.swap_left().unwrap_or(free)).min(limit);
+        let left = memory.swap_left(free).min(limit);
         let [limit, left] = [limit, left].map(|bytes| (bytes / SWAP_UNIT).min(u32::MAX.into()));
         Ok(limit << 32 | left)
     });

@@ -4,6 +4,7 @@ use crate::cgroup::Figure;
 use crate::limits::processors::ONE_CPU;
 use crate::reader::Reader;
 use crate::settings::Overrides;
+use crate::sys::{self, Rlimit};
 
 /// The limits that a plan is made for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +58,7 @@ impl Machine {
         machine.cpu_quota = quota.map(|quota| quota.value as f64 / ONE_CPU as f64);
         let high = heeding.figure(Figure::MemoryThrottleLimit, None);
         machine.memory_throttle_limit = high.unwrap_or_default().known();
-        machine.address_space_limit = crate::sys::address_space_limit();
+        machine.address_space_limit = sys::soft_limit(Rlimit::AddressSpace);
         machine
     }
 

@@ -1,6 +1,6 @@
 //! The processor count.
 
-use super::{Limit, Limits};
+use super::{Kind, Limit, Limits};
 use crate::settings::Settings;
 
 /// Limits are kept in millionths of a CPU, so that the tightest of two fractions can be told.
@@ -43,6 +43,11 @@ pub fn detected(allowed: u64, limits: &Limits) -> Count {
         }
         None => Count { cpus: whole(allowed), bound: Bound::Allowed },
     }
+}
+
+/// The tightest limit that is a quota, and not the shares.
+pub fn quota(limits: &Limits) -> Option<Limit> {
+    limits.least(|limit| matches!(limit.kind(), Kind::Level | Kind::Job))
 }
 
 /// Whether shares are a limit too, given the quotas.

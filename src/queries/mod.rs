@@ -2,6 +2,7 @@
 
 mod cached;
 mod controls;
+pub mod parts;
 
 pub use cached::{CachedLimit, CachedUsage};
 pub use controls::{ignore_variables, keep_descriptors, refresh, release_descriptors, set_root};
@@ -10,7 +11,7 @@ use crate::base::Result;
 use crate::limits::memory::Room;
 use crate::limits::processors::Count;
 use crate::log::log;
-use crate::reader::{FreeCache, Host, Memory, Reader, Source};
+use crate::reader::{FreeCache, Memory, Reader, Source};
 use cached::Cached;
 
 /// Set in the cached physical memory when a limit binds.
@@ -135,9 +136,4 @@ fn read_count(reader: &Reader) -> Result<u64> {
     })?;
     log!(Debug, "Active processor count is: {cpus}, from {source}");
     Ok(cpus.into())
-}
-
-/// The whole machine's figures, whatever the limits and overrides. They are not cached.
-pub fn host() -> Host {
-    Reader::own().host()
 }

@@ -54,11 +54,6 @@ impl Reader {
         self.add_node_limit(update);
         job::add_memory_limits(sys::job::memory_limits(), update);
     }
-
-    /// The machine's swap space in bytes, and how much of it is free.
-    pub fn host_swap(&self) -> Result<[u64; 2]> {
-        self.files.host_swap()
-    }
 }
 
 impl Memory<'_> {
@@ -133,14 +128,18 @@ impl Memory<'_> {
         }
     }
 
-    /// How many more bytes the cgroup lets be swapped out, if it sets a limit.
-    pub fn swap_left(&self) -> Option<u64> {
-        let cgroup = self.heeded_cgroup()?;
+    /// How many of the host's `free` bytes of swap the cgroup lets the process use.
+    pub fn swap_left(&self, free: u64) -> u64 {
+        let Some(cgroup) = self.heeded_cgroup() else { return free };
         let left_at = |level: Level| {
             let limit = Swap::new(Value::Known(self.physical()), controller::swap_limit(&level));
             Some(limit.alone.known()?.saturating_sub(controller::charged_swap(&level)))
         };
-        cgroup.limitable_levels().filter_map(left_at).chain(self.swap().alone.known()).min()
+        cgroup
+            .limitable_levels()
+            .filter_map(left_at)
+            .chain(self.swap().alone.known())
+            .fold(free, u64::min)
     }
 
     pub(super) fn heeded_cgroup(&self) -> Option<&Cgroup<'_>> {

@@ -4,6 +4,7 @@ mod activity;
 mod figures;
 mod headroom;
 mod history;
+mod host;
 mod job;
 mod locations;
 mod memory;
@@ -11,8 +12,10 @@ mod nodes;
 mod processors;
 mod reading;
 mod source;
+mod throttles;
 
 pub use figures::Limiting;
+pub use host::Host;
 pub use job::{is_in_job, job_figure};
 pub use memory::{FreeCache, Memory};
 pub use processors::Processors;
@@ -22,7 +25,6 @@ pub use source::Source;
 use crate::base::Result;
 use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
-use crate::limits;
 use crate::procfs::{self, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, Clock, KeepErrno};
@@ -33,18 +35,6 @@ use locations::{Locations, Trust};
 static OWN: History = History::new();
 /// Where other processes' cgroups were found, so that mountinfo is not read for each question.
 static OTHERS: Locations = Locations::new();
-
-/// The whole machine's figures, which is what the operating system would report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Host {
-    /// `MemTotal`, in bytes.
-    pub physical_memory: u64,
-    /// `MemAvailable`, in bytes.
-    pub available_memory: u64,
-    /// The CPUs that are online.
-    pub processor_count: u32,
-}
 
 /// Reads one process's limits. It is meant for one question, as it holds the time of asking.
 pub struct Reader {
@@ -125,18 +115,6 @@ impl Reader {
     /// Whether the answers are final: they are not while the variables cannot be read yet.
     pub fn environment_was_read(&self) -> bool {
         self.environment_was_read
-    }
-
-    /// The whole machine's figures, whatever the limits and overrides.
-    pub fn host(&self) -> Host {
-        let memory = self.files.host_memory().ok().or_else(sys::host_memory);
-        let available = memory.and_then(|memory| limits::memory::left_on_host(memory, false));
-        let online = self.online_cpus().or_else(|_| self.files.affinity());
-        Host {
-            physical_memory: memory.map_or(0, |memory| memory.total),
-            available_memory: available.unwrap_or(0),
-            processor_count: limits::processors::whole(online.unwrap_or(1)),
-        }
     }
 
     /// The process's cgroup for `controller`, or if it cannot be found the last one that was.

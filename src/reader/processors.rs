@@ -6,7 +6,7 @@ use crate::base::Result;
 use crate::cgroup::{Cgroup, Controller, cpu, cpuset};
 use crate::job;
 use crate::limits::processors::{self as rules, Bound, Count};
-use crate::limits::{Kind, Limit, Update};
+use crate::limits::{Limit, Update};
 use crate::sys;
 use core::ops::Range;
 
@@ -29,6 +29,16 @@ impl Reader {
     #[inline(never)]
     pub(super) fn add_cpu_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
         update.set_host(self.files.affinity(), || self.files.guessed_affinity().ok());
+        self.add_quotas(cgroup, update);
+    }
+
+    /// The tightest quota in millionths of a CPU. The affinity mask is not read for it.
+    pub(crate) fn quota(&self) -> Result<Option<u64>> {
+        let reading = self.read_limits(Resource::Quotas)?;
+        Ok(rules::quota(reading.limits()).map(|quota| quota.value))
+    }
+
+    pub(super) fn add_quotas(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
         if let Some(cgroup) = cgroup {
             cpu::add_limits(cgroup, &self.settings, update);
         }
@@ -40,11 +50,6 @@ impl Reader {
     /// The override, or else what `detect` finds.
     pub fn count_unless_overridden(&self, detect: impl FnOnce() -> Result<Count>) -> Result<Count> {
         rules::active(&self.settings, detect)
-    }
-
-    /// How many CPUs the machine has online.
-    pub fn online_cpus(&self) -> Result<u64> {
-        self.files.online_cpus()
     }
 
     /// How many CPUs the process's cpuset has, if there is one and it counts.
@@ -80,7 +85,7 @@ impl Processors<'_> {
 
     /// The tightest quota, even if something else sets the count.
     pub fn quota(&self) -> Option<Limit> {
-        self.reading.limits().least(|limit| matches!(limit.kind(), Kind::Level | Kind::Job))
+        rules::quota(self.reading.limits())
     }
 
     /// Where a count comes from.

@@ -1,7 +1,7 @@
 //! Reading the limits on one resource: what a query does when its answer has expired.
 
-use super::Reader;
 use super::locations::Trust;
+use super::{Reader, throttles};
 use crate::base::{Error, Result};
 use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
@@ -14,7 +14,11 @@ const MAX_RETRIES: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Resource {
     Memory,
+    /// `memory.high` alone.
+    Throttles,
     Processors,
+    /// The limits of `Processors`, without the affinity mask.
+    Quotas,
 }
 
 /// One resource's limits at one moment.
@@ -50,8 +54,12 @@ impl Reader {
     pub(super) fn read_limits(&self, resource: Resource) -> Result<Reading<'_>> {
         let settings = &self.settings;
         let (controller, heeds_cgroup) = match resource {
-            Resource::Memory => (Controller::Memory, settings.limit_memory_by_cgroup),
-            Resource::Processors => (Controller::Cpu, settings.limit_cpus_by_cgroup),
+            Resource::Memory | Resource::Throttles => {
+                (Controller::Memory, settings.limit_memory_by_cgroup)
+            }
+            Resource::Processors | Resource::Quotas => {
+                (Controller::Cpu, settings.limit_cpus_by_cgroup)
+            }
         };
         // An override of memory is paired with the cgroup's usage.
         let needs_cgroup =
@@ -88,7 +96,9 @@ impl Reader {
                 (&mut Update::start(limits, last_good, scope), found.ok().map(|()| &*cgroup));
             match resource {
                 Resource::Memory => self.add_memory_limits(located, update),
+                Resource::Throttles => throttles::add_limits(located, update),
                 Resource::Processors => self.add_cpu_limits(located, update),
+                Resource::Quotas => self.add_quotas(located, update),
             }
 
             // Check again. The files of a cgroup that the process has just left may be gone, and

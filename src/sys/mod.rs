@@ -21,8 +21,8 @@ mod unix;
 #[cfg(not(target_os = "linux"))]
 mod without_files;
 
-// The machine: its memory, its CPUs, those that a thread may run on, and `RLIMIT_AS`.
-pub use os::{address_space_limit, affinity_count, host_memory, online_count};
+// The machine: its memory, its CPUs, those that a thread may run on, and the process's rlimits.
+pub use os::{affinity_count, host_memory, online_count, soft_limit};
 // The process: its ids, its variables and whether to trust them, its clock and its output.
 pub use os::{
     environment_is_ready, is_set_uid, now, process_id, thread_id, with_variable, write_all,
@@ -74,6 +74,13 @@ pub enum Thread {
     Calling,
     /// The main thread of the process with this id.
     MainOf(u32),
+}
+
+/// A limit that `setrlimit` sets.
+#[derive(Clone, Copy, Debug)]
+pub enum Rlimit {
+    AddressSpace,
+    Data,
 }
 
 /// How this process has grown.

@@ -61,11 +61,6 @@ pub fn working_directory(_buffer: &mut [u8]) -> Option<usize> {
     None
 }
 
-/// Neither system enforces `RLIMIT_AS` as Linux does.
-pub fn address_space_limit() -> Option<u64> {
-    None
-}
-
 /// Writes all of `bytes` to a descriptor of the C library that the caller keeps open.
 pub fn write_all(descriptor: c_int, mut bytes: &[u8]) -> Result<()> {
     // Microsoft's C library would end the process.

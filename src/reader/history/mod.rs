@@ -15,8 +15,7 @@ pub struct History {
     pub locations: Locations,
     pub nodes: LastNodes,
     /// Without the cgroup's limits and with them, so that turning those off does not lose them.
-    memory: [LastLimits; 2],
-    processors: [LastLimits; 2],
+    limits: [[LastLimits; 2]; 4],
     room: LastRoom,
 }
 
@@ -25,16 +24,18 @@ impl History {
         Self {
             locations: Locations::new(),
             nodes: LastNodes::new(),
-            memory: [const { LastLimits::new() }; 2],
-            processors: [const { LastLimits::new() }; 2],
+            limits: [const { [const { LastLimits::new() }; 2] }; 4],
             room: LastRoom::new(),
         }
     }
 
     pub fn limits(&self, resource: Resource, heeds_cgroup: bool) -> &LastLimits {
+        let [memory, throttles, processors, quotas] = &self.limits;
         let [without, with] = match resource {
-            Resource::Memory => &self.memory,
-            Resource::Processors => &self.processors,
+            Resource::Memory => memory,
+            Resource::Throttles => throttles,
+            Resource::Processors => processors,
+            Resource::Quotas => quotas,
         };
         if heeds_cgroup { with } else { without }
     }
@@ -42,7 +43,7 @@ impl History {
     pub fn forget(&self) {
         self.locations.forget();
         self.nodes.forget();
-        self.memory.iter().chain(&self.processors).for_each(LastLimits::forget);
+        self.limits.iter().flatten().for_each(LastLimits::forget);
         self.room.forget();
     }
 }

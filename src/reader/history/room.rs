@@ -11,18 +11,19 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub enum RoomKind {
     Available(FreeCache),
     Headroom,
+    Unthrottled,
 }
 
 pub struct LastRoom {
     /// For each [`RoomKind`]. Inverted, so that the initial 0 stands for "no bound".
-    bytes: [AtomicU64; 3],
+    bytes: [AtomicU64; 4],
     /// A [`RecentSlab`].
     slab: AtomicU64,
 }
 
 impl LastRoom {
     pub const fn new() -> Self {
-        Self { bytes: [const { AtomicU64::new(0) }; 3], slab: AtomicU64::new(0) }
+        Self { bytes: [const { AtomicU64::new(0) }; 4], slab: AtomicU64::new(0) }
     }
 
     pub fn forget(&self) {
@@ -30,11 +31,12 @@ impl LastRoom {
     }
 
     fn of(&self, kind: RoomKind) -> &AtomicU64 {
-        let [available, with_cache, headroom] = &self.bytes;
+        let [available, with_cache, headroom, unthrottled] = &self.bytes;
         match kind {
             RoomKind::Available(FreeCache::None) => available,
             RoomKind::Available(FreeCache::Inactive) => with_cache,
             RoomKind::Headroom => headroom,
+            RoomKind::Unthrottled => unthrottled,
         }
     }
 }

@@ -6,7 +6,7 @@ pub mod kept;
 pub mod own_memory;
 mod pressure_watch;
 
-pub use super::unix::{now, with_variable};
+pub use super::unix::{now, soft_limit, with_variable};
 pub use events::Waker;
 pub use files::{File, Root};
 pub use pressure_watch::PressureWatch;
@@ -114,16 +114,6 @@ pub fn host_memory() -> Option<HostMemory> {
     };
     let bytes = |units| u64::from(units).saturating_mul(info.mem_unit.into());
     Some(HostMemory { total: bytes(info.totalram), free: bytes(info.freeram), available: None })
-}
-
-/// The limit on the size of the address space, if there is one.
-#[allow(clippy::useless_conversion, reason = "the fields' widths differ between targets")]
-pub fn address_space_limit() -> Option<u64> {
-    let _errno = KeepErrno::save();
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: `limit` is writable. If the call fails it still says "no limit".
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY).then(|| limit.rlim_cur.into())
 }
 
 /// Writes the working directory to `buffer`, and returns its length.

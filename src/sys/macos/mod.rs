@@ -1,6 +1,6 @@
 //! macOS. The machine's figures come from `sysctl`.
 
-pub use super::unix::{now, with_variable};
+pub use super::unix::{now, soft_limit, with_variable};
 pub use super::without_files::*;
 
 use super::scratch::SLOT_SIZE;

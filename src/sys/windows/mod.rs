@@ -6,8 +6,8 @@ pub mod job;
 pub use super::without_files::*;
 pub use cpus::{affinity_count, online_count};
 
-use super::Clock;
 use super::scratch::SLOT_SIZE;
+use super::{Clock, Rlimit};
 use crate::base::{Error, HostMemory, Result};
 use arrayvec::ArrayString;
 use core::ffi::{CStr, c_int};
@@ -54,6 +54,11 @@ fn memory_status() -> Result<MEMORYSTATUSEX> {
 pub fn host_memory() -> Option<HostMemory> {
     let MEMORYSTATUSEX { ullTotalPhys: total, ullAvailPhys: free, .. } = memory_status().ok()?;
     Some(HostMemory { total, free, available: Some(free) })
+}
+
+/// Windows has no rlimits.
+pub fn soft_limit(_resource: Rlimit) -> Option<u64> {
+    None
 }
 
 /// Monotonic time in nanoseconds. The performance counter is cheap enough for both clocks.
