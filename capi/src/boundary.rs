@@ -3,6 +3,7 @@
 use crate::status::*;
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Display, Write};
+use oslimits::internal::sanitizers::mark_written;
 use oslimits::internal::text::Truncation;
 
 /// A struct that later releases may extend at its end.
@@ -57,8 +58,15 @@ pub unsafe fn write_struct<T: Growable>(theirs: *mut T, ours: &T) -> Outcome {
         let count = shared_size(theirs)? - skip;
         let from = core::ptr::from_ref(ours).cast::<u8>().add(skip);
         from.copy_to_nonoverlapping(theirs.cast::<u8>().add(skip), count);
+        mark_written(theirs, skip + count);
     }
     Ok(())
+}
+
+/// Sets one of the caller's variables.
+pub fn write_value<T>(theirs: &mut T, value: T) {
+    *theirs = value;
+    mark_written(theirs, size_of::<T>());
 }
 
 /// # Safety
@@ -129,6 +137,7 @@ impl TextSink {
         if self.size > 0 {
             // SAFETY: fewer than `size` bytes are kept.
             unsafe { self.buffer.add(self.text.kept).write(0) }
+            mark_written(self.buffer, self.text.kept + 1);
         }
         self.text.offered + 1
     }

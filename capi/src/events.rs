@@ -1,8 +1,7 @@
-use crate::boundary::{Growable, shared_size};
+use crate::boundary::{Growable, shared_size, write_value};
 use crate::status::*;
 use core::ffi::c_int;
 use oslimits::events::Events;
-use oslimits::internal::KeepErrno;
 
 /// The bits that oslimits_events_read() sets.
 #[repr(C)]
@@ -92,7 +91,8 @@ pub unsafe extern "C" fn oslimits_events_open(
     status_of(|| unsafe {
         let handle = handle(events, false)?;
         let opened = Events::open(interval_millis)?;
-        (*handle.descriptor, *handle.is_open) = (opened.descriptor(), OPEN);
+        write_value(handle.descriptor, opened.descriptor());
+        write_value(handle.is_open, OPEN);
         handle.events.write(opened);
         Ok(())
     })
@@ -122,7 +122,8 @@ pub unsafe extern "C" fn oslimits_events_read(
             (changed.oom_kill, OSLIMITS_CHANGE_OOM_KILL),
             (changed.memory_throttled, OSLIMITS_CHANGE_MEMORY_THROTTLED),
         ];
-        *changes = bits.into_iter().map(|(is_set, bit)| if is_set { bit as u32 } else { 0 }).sum();
+        let set = bits.into_iter().map(|(is_set, bit)| if is_set { bit as u32 } else { 0 });
+        write_value(changes, set.sum());
         Ok(())
     })
 }
@@ -133,7 +134,6 @@ pub unsafe extern "C" fn oslimits_events_read(
 /// Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_events_close(events: *mut oslimits_events) -> oslimits_status {
-    let _errno = KeepErrno::save();
     // SAFETY: the pointer is null or as the header describes it. An open handle holds an `Events`,
     // which is dropped once, as the handle is marked closed.
     status_of(|| unsafe {

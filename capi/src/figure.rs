@@ -1,4 +1,4 @@
-use crate::boundary::decode;
+use crate::boundary::{decode, write_value};
 use crate::snapshot::figure as to_c;
 use crate::status::*;
 use core::ffi::c_int;
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn oslimits_figure_read(
         // SAFETY: the pointer is null or writable.
         let value = unsafe { value.as_mut() }.ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
         let level = Some(level).filter(|&level| level != OSLIMITS_LEVEL_LIMITING);
-        *value = to_c(Inspector::own().figure(decode(FIGURES, figure)?, level));
+        write_value(value, to_c(Inspector::own().figure(decode(FIGURES, figure)?, level)));
         Ok(())
     })
 }

@@ -4,6 +4,7 @@ use core::ffi::c_void;
 use core::ops::Range;
 use core::ptr::null_mut;
 use oslimits::heap_guard::{self, HeapGuard, Vm};
+use oslimits::internal::sanitizers::mark_arguments;
 
 /// Which limit a heap guard enforces.
 #[repr(C)]
@@ -66,12 +67,14 @@ struct Callbacks(oslimits_heap_guard);
 
 impl Vm for Callbacks {
     fn live_heap(&mut self) -> Option<u64> {
+        mark_arguments(1);
         // SAFETY: whoever set the callback vouches for it.
         Some(unsafe { self.0.live_heap?(self.0.vm) }).filter(|&bytes| bytes != u64::MAX)
     }
 
     fn collect(&mut self) {
         if let Some(collect) = self.0.collect {
+            mark_arguments(1);
             // SAFETY: whoever set the callback vouches for it.
             unsafe { collect(self.0.vm) }
         }
@@ -220,7 +223,11 @@ pub unsafe extern "C" fn oslimits_heap_guard_resize_block(
     let mut resized = None;
     // SAFETY: the pointers are as the header describes them, and whoever passed `resize` vouches for it.
     unsafe {
-        let mut resize = || *resized.get_or_insert_with(|| resize(address, bytes));
+        let call = || {
+            mark_arguments(2);
+            resize(address, bytes)
+        };
+        let mut resize = || *resized.get_or_insert_with(call);
         let outcome = update(guard, |guard, vm| {
             // With a size of 0, `realloc` frees the block and returns null.
             let moved = || Some(resize().addr()).filter(|&moved| moved != 0 || bytes == 0);

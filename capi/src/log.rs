@@ -2,7 +2,7 @@ use crate::boundary::{decode, write_text};
 use crate::options::{LEVELS, encode};
 use crate::status::*;
 use core::ffi::{c_char, c_int, c_void};
-use oslimits::internal::{Record, Scratch, words};
+use oslimits::internal::{Record, Scratch, sanitizers, words};
 use oslimits::log::{self, Level};
 
 /// Receives one message of the log, on the thread that made the query. `level` is an
@@ -28,6 +28,7 @@ pub unsafe extern "C" fn oslimits_log_callback_set(
     context: *mut c_void,
 ) {
     let receiver = [callback.map_or(0, |callback| callback as usize), context.expose_provenance()];
+    sanitizers::release(&RECEIVER);
     // Two threads that store at once can leave a mixture, which the later one to look repairs.
     RECEIVER.store(&receiver);
     while !RECEIVER.load(&mut [0usize; 2]) {
@@ -53,6 +54,7 @@ fn forward(level: Level, message: &str) {
     if !RECEIVER.load(&mut receiver) {
         return;
     }
+    sanitizers::acquire(&RECEIVER);
     let [callback, context] = receiver.map(core::ptr::with_exposed_provenance_mut::<c_void>);
     let level = encode(&LEVELS, Some(level));
     let Ok(mut text) = Scratch::<[c_char; 512]>::claim() else { return };
@@ -62,6 +64,7 @@ fn forward(level: Level, message: &str) {
         write_text(text.as_mut_ptr(), text.len(), &message);
         if let Some(callback) = core::mem::transmute::<*mut c_void, oslimits_log_callback>(callback)
         {
+            sanitizers::mark_arguments(3);
             callback(context, level, text.as_ptr());
         }
     }

@@ -1,5 +1,5 @@
 use crate::boundary::{
-    Growable, c_string, c_strings, decode, read_struct, write_struct, write_text,
+    Growable, c_string, c_strings, decode, read_struct, write_struct, write_text, write_value,
 };
 use crate::status::*;
 use core::ffi::{c_char, c_int};
@@ -253,7 +253,7 @@ pub unsafe extern "C" fn oslimits_size_parse(
         // SAFETY: each pointer is null or as the header describes it.
         let (text, bytes) = unsafe { (c_string(text)?, bytes.as_mut()) };
         let bytes = bytes.ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
-        *bytes = oslimits::parse_size(text).or(Err(OSLIMITS_ERROR_BAD_VALUE))?;
+        write_value(bytes, oslimits::parse_size(text).or(Err(OSLIMITS_ERROR_BAD_VALUE))?);
         Ok(())
     })
 }

@@ -42,8 +42,8 @@ pub extern "C" fn oslimits_memory_throttle_left() -> u64 {
     oslimits::memory_throttle_left().unwrap_or(u64::MAX)
 }
 
-/// The soft RLIMIT_AS in bytes, or UINT64_MAX if there is none. After setrlimit, call
-/// oslimits_refresh() to see the new limit at once.
+/// The soft RLIMIT_AS in bytes, or UINT64_MAX if there is none. It is not cached, so it follows
+/// setrlimit at once.
 ///
 /// Since 0.3.0.
 #[unsafe(no_mangle)]
@@ -51,7 +51,8 @@ pub extern "C" fn oslimits_address_space_limit() -> u64 {
     oslimits::address_space_limit().unwrap_or(u64::MAX)
 }
 
-/// Like oslimits_address_space_limit(), for RLIMIT_DATA.
+/// Like oslimits_address_space_limit(), for RLIMIT_DATA. Linux takes a soft limit of 0 to mean the
+/// hard limit, and so does this call.
 ///
 /// Since 0.3.0.
 #[unsafe(no_mangle)]

@@ -1,4 +1,4 @@
-use crate::boundary::{TextSink, decode};
+use crate::boundary::{TextSink, decode, write_value};
 use crate::status::*;
 use core::ffi::{c_char, c_int};
 use core::fmt::Write;
@@ -67,7 +67,7 @@ unsafe fn fill(
     write(&mut sink).ok_or(OSLIMITS_ERROR_UNSUPPORTED)?;
     let whole = sink.finish();
     if let Some(needed) = needed {
-        *needed = whole;
+        write_value(needed, whole);
     }
     if whole <= size { Ok(()) } else { Err(OSLIMITS_ERROR_BUFFER_TOO_SMALL) }
 }

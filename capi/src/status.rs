@@ -1,4 +1,5 @@
 use core::ffi::{c_char, c_int};
+use oslimits::internal::CallScope;
 
 /// What every call that can fail returns.
 #[repr(C)]
@@ -44,6 +45,7 @@ pub(crate) type Outcome<T = ()> = Result<T, oslimits_status>;
 
 /// Runs the body of a call, so that it can use `?`.
 pub(crate) fn status_of(call: impl FnOnce() -> Outcome) -> oslimits_status {
+    let _scope = CallScope::enter();
     call().err().unwrap_or(OSLIMITS_OK)
 }
 

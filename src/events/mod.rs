@@ -19,7 +19,7 @@ use crate::base::OsError;
 use crate::cgroup::{Controller, PerVersion, cpu, cpuset, memory};
 use crate::log::log;
 use crate::reader::Reader;
-use crate::sys::{KeepErrno, Waker};
+use crate::sys::{CallScope, Waker};
 use core::ffi::c_int;
 use sample::Sample;
 use service_manager::StallJudge;
@@ -87,7 +87,7 @@ impl Events {
     /// Says what has changed, without blocking, and makes the descriptor unreadable again.
     /// After a change, the queries give the new answers at once.
     pub fn read(&mut self) -> Changes {
-        let _errno = KeepErrno::save();
+        let _scope = CallScope::enter();
         self.waker.drain();
         let reader = Reader::own();
         let cgroups = sample::cgroups(&reader).unwrap_or(self.last.cgroups);

@@ -3,7 +3,7 @@
 use super::{Files, values};
 use crate::base::Result;
 use crate::sys::own_memory::{PageTables, page_size};
-use crate::sys::{Input, KeepErrno, Page, Root};
+use crate::sys::{CallScope, Input, Page, Root};
 use core::ops::Range;
 
 /// Counts the unwritten bytes of ranges that do not overlap.
@@ -35,7 +35,7 @@ pub fn keep_open() -> Result<()> {
 /// Calls `count`, unless the system does not say which pages are written.
 #[inline(never)]
 pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
-    let (_errno, files) = (KeepErrno::save(), &real_files(sealed_at));
+    let (_scope, files) = (CallScope::enter(), &real_files(sealed_at));
     let Some(tables) = PageTables::new() else { return };
     // gVisor has no such file, and a process that has changed its user may not open it.
     files.with_open(&files.of_process("pagemap"), |pagemap| {

@@ -4,7 +4,7 @@ use crate::base::OsError;
 use crate::cache;
 use crate::reader::{self, Reader};
 use crate::settings::{self, RootError};
-use crate::sys::{KeepErrno, kept};
+use crate::sys::{CallScope, kept};
 
 /// Makes the next query read the kernel again.
 ///
@@ -20,7 +20,7 @@ pub fn refresh() {
 ///
 /// If `directory` is not one, or is too long. Nothing changes then.
 pub fn set_root(directory: Option<&[u8]>) -> Result<(), RootError> {
-    let _errno = KeepErrno::save();
+    let _scope = CallScope::enter();
     settings::set_root(directory)?;
     reader::forget_all();
     refresh();
@@ -59,5 +59,6 @@ pub fn keep_descriptors() -> Result<(), OsError> {
 
 /// Closes what [`keep_descriptors`] opened, and keeps none from now on.
 pub fn release_descriptors() {
+    let _scope = CallScope::enter();
     kept::turn(false);
 }

@@ -38,18 +38,17 @@ pub fn memory_throttle_left() -> Option<u64> {
     limit(BYTES.get(|reader| reader.left_under_throttle_limits().map(cached)))
 }
 
-/// The soft `RLIMIT_AS`, in bytes. After `setrlimit`, call [`refresh`](super::refresh) to see it at once.
+/// The soft `RLIMIT_AS`, in bytes. It is not cached: the process may have just set it, and reading it
+/// is one cheap system call.
 #[inline]
 pub fn address_space_limit() -> Option<u64> {
-    static BYTES: CachedLimit = Cached::empty();
-    limit(BYTES.get(|_| Ok(cached(sys::soft_limit(Rlimit::AddressSpace)))))
+    sys::soft_limit(Rlimit::AddressSpace)
 }
 
 /// The same for `RLIMIT_DATA`.
 #[inline]
 pub fn data_limit() -> Option<u64> {
-    static BYTES: CachedLimit = Cached::empty();
-    limit(BYTES.get(|_| Ok(cached(sys::soft_limit(Rlimit::Data)))))
+    sys::soft_limit(Rlimit::Data)
 }
 
 /// How many more bytes of the process can be swapped out: the least that the host and each level

@@ -27,7 +27,7 @@ use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
 use crate::procfs::{self, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
-use crate::sys::{self, Clock, KeepErrno};
+use crate::sys::{self, CallScope, Clock};
 use history::History;
 use locations::{Locations, Trust};
 
@@ -46,7 +46,7 @@ pub struct Reader {
     may_write_history: bool,
     trusts_recent: bool,
     // Last, so that `errno` is put back after the root is closed.
-    _errno: KeepErrno,
+    _scope: CallScope,
 }
 
 impl Reader {
@@ -77,7 +77,7 @@ impl Reader {
         recorder: Option<&'static dyn Recorder>,
         what_if: Option<&Overrides>,
     ) -> Self {
-        let _errno = KeepErrno::save();
+        let _scope = CallScope::enter();
         let environment_was_read = settings::read_environment();
         let asked = now.map(|now| if environment_was_read { now } else { now.provisional() });
         Self {
@@ -87,7 +87,7 @@ impl Reader {
             environment_was_read,
             may_write_history: what_if.is_none(),
             trusts_recent: false,
-            _errno,
+            _scope,
         }
     }
 

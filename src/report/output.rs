@@ -2,7 +2,7 @@
 
 use super::{Inspector, crash_log, gather, settings};
 use crate::base::{self, OsError};
-use crate::sys::{self, KeepErrno, Scratch};
+use crate::sys::{self, CallScope, Scratch};
 use core::ffi::c_int;
 use core::fmt::{self, Write};
 
@@ -44,7 +44,7 @@ impl Text {
     ///
     /// If a write fails.
     pub fn write_to(&self, descriptor: c_int) -> Result<(), OsError> {
-        let _errno = KeepErrno::save();
+        let _scope = CallScope::enter();
         let mut lines = Lines {
             descriptor,
             pending: Scratch::claim().map_err(OsError)?,

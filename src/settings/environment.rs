@@ -16,7 +16,7 @@ static ARE_IGNORED: AtomicBool = AtomicBool::new(false);
 
 /// `OSLIMITS_HEAP_CAP` and `OSLIMITS_HEAP_SIZING`.
 pub fn heap_variables() -> (Option<u64>, Option<bool>) {
-    let _errno = sys::KeepErrno::save();
+    let _scope = sys::CallScope::enter();
     read_environment();
     if ARE_IGNORED.load(Relaxed) {
         return (None, None);

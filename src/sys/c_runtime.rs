@@ -1,6 +1,7 @@
 //! What comes from the C library on every system.
 
 use super::errno_location;
+use super::sanitizers::PausedChecks;
 use core::ffi::c_int;
 
 /// Puts `errno` back when dropped.
@@ -24,6 +25,19 @@ impl Drop for KeepErrno {
     fn drop(&mut self) {
         // SAFETY: the raw pointer keeps this value on the thread that owns the location.
         unsafe { *self.location = self.saved }
+    }
+}
+
+/// Held while the library works for a caller, so that neither `errno` nor a sanitizer shows that work.
+pub struct CallScope {
+    _checks: PausedChecks,
+    _errno: KeepErrno,
+}
+
+impl CallScope {
+    /// It lasts until the value is dropped.
+    pub fn enter() -> Self {
+        Self { _errno: KeepErrno::save(), _checks: PausedChecks::start() }
     }
 }
 

@@ -3,22 +3,26 @@
 //! The lists below are the whole of what a port must supply, in a folder of its own. Every function
 //! must leave `errno` alone, and must not allocate, lock or sleep.
 
-#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
-compile_error!("oslimits supports Linux, macOS and Windows");
+#[cfg(not(any(unix, windows)))]
+compile_error!("oslimits supports Unix and Windows");
 
 mod c_runtime;
 #[cfg(not(windows))]
 #[path = "without_jobs.rs"]
 pub mod job;
 mod log_sink;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(any(target_os = "linux", target_os = "android"), path = "linux/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
+#[cfg_attr(
+    all(unix, not(any(target_os = "linux", target_os = "android"))),
+    path = "other_unix/mod.rs"
+)]
 mod os;
+pub mod sanitizers;
 mod scratch;
 #[cfg(unix)]
 mod unix;
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
 mod without_files;
 
 // The machine: its memory, its CPUs, those that a thread may run on, and the process's rlimits.
@@ -38,7 +42,7 @@ pub use os::job;
 // For this module alone: the C library's `errno`, and pages for when all scratch space is in use.
 use os::{errno_location, map_page, unmap_page};
 
-pub use c_runtime::{KeepErrno, abort};
+pub use c_runtime::{CallScope, KeepErrno, abort};
 pub use log_sink::AtomicSink;
 pub use scratch::Scratch;
 

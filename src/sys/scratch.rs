@@ -3,7 +3,7 @@
 //! A thread claims a static slot by setting its bit, so a signal handler simply gets another. Slots
 //! that `fork` or `longjmp` leaves claimed are lost, and when none is free a page is mapped instead.
 
-use super::{map_page, unmap_page};
+use super::{map_page, sanitizers, unmap_page};
 use crate::base::{Error, Result};
 use bytemuck::Pod;
 use core::cell::UnsafeCell;
@@ -48,7 +48,8 @@ fn claim() -> Option<NonNull<u8>> {
         let before = bits.fetch_update(Ordering::Acquire, Ordering::Relaxed, set_lowest_clear_bit);
         POOL.get(64 * word + before.ok()?.trailing_ones() as usize)
     });
-    slot.map_or_else(map_page, |slot| NonNull::new(slot.0.get().cast()))
+    let bytes = slot.map_or_else(map_page, |slot| NonNull::new(slot.0.get().cast()));
+    bytes.inspect(|bytes| sanitizers::acquire(bytes.as_ptr()))
 }
 
 /// # Safety
@@ -56,6 +57,7 @@ fn claim() -> Option<NonNull<u8>> {
 /// `bytes` came from `claim`, and is not used again.
 #[inline(never)]
 unsafe fn release(bytes: NonNull<u8>) {
+    sanitizers::release(bytes.as_ptr());
     let index = bytes.addr().get().wrapping_sub(POOL.as_ptr().addr()) / SLOT_SIZE;
     match CLAIMED.get(index / 64) {
         Some(bits) => drop(bits.fetch_and(!(1 << (index % 64)), Ordering::Release)),

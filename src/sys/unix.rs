@@ -1,11 +1,43 @@
 //! What comes from the C library on every Unix.
 
 use super::{Clock, KeepErrno, Rlimit, os};
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char, c_int};
 
 // The libc crate leaves this out once another crate turns on its `std` feature.
 #[link(name = "c")]
 unsafe extern "C" {}
+
+#[inline]
+pub(super) fn errno_location() -> *mut c_int {
+    unsafe extern "C" {
+        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__error")]
+        #[cfg_attr(any(target_os = "android", target_os = "cygwin"), link_name = "__errno")]
+        #[cfg_attr(any(target_os = "netbsd", target_os = "openbsd"), link_name = "__errno")]
+        #[cfg_attr(any(target_os = "solaris", target_os = "illumos"), link_name = "___errno")]
+        #[cfg_attr(target_os = "aix", link_name = "_Errno")]
+        #[cfg_attr(target_os = "haiku", link_name = "_errnop")]
+        #[cfg_attr(target_os = "nto", link_name = "__get_errno_ptr")]
+        safe fn __errno_location() -> *mut c_int;
+    }
+    __errno_location()
+}
+
+#[cfg(not(target_vendor = "apple"))]
+pub(super) fn environ() -> *const *const c_char {
+    unsafe extern "C" {
+        static mut environ: *const *const c_char;
+    }
+    // SAFETY: the C runtime defines `environ`, and only the pointer is copied here.
+    unsafe { environ }
+}
+
+/// A shared library cannot name `environ` itself here.
+#[cfg(target_vendor = "apple")]
+fn environ() -> *const *const c_char {
+    // SAFETY: `_NSGetEnviron` returns the address of `environ`, and only the pointer is copied.
+    unsafe { libc::_NSGetEnviron().as_ref() }
+        .map_or(core::ptr::null(), |list| list.cast_const().cast())
+}
 
 /// Monotonic time in nanoseconds.
 #[inline]
@@ -25,7 +57,7 @@ pub fn now(clock: Clock) -> Option<u64> {
 /// In bytes, if there is a limit.
 #[allow(clippy::unnecessary_cast, reason = "the field's type differs between targets")]
 pub fn soft_limit(resource: Rlimit) -> Option<u64> {
-    let resource = match resource {
+    let number = match resource {
         #[cfg(not(target_os = "openbsd"))]
         Rlimit::AddressSpace => libc::RLIMIT_AS,
         #[cfg(target_os = "openbsd")]
@@ -35,13 +67,17 @@ pub fn soft_limit(resource: Rlimit) -> Option<u64> {
     let _errno = KeepErrno::save();
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` is writable. If the call fails it still says "no limit".
-    unsafe { libc::getrlimit(resource, &raw mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as u64)
+    unsafe { libc::getrlimit(number, &raw mut limit) };
+    // Linux lets mappings go up to the hard limit then, as valgrind relies on that.
+    let is_waived = cfg!(any(target_os = "linux", target_os = "android"))
+        && matches!((resource, limit.rlim_cur), (Rlimit::Data, 0));
+    let bytes = if is_waived { limit.rlim_max } else { limit.rlim_cur };
+    (bytes != libc::RLIM_INFINITY).then_some(bytes as u64)
 }
 
 /// Passes a variable's value to `take`. Programs such as bash replace `getenv`, so it is not used.
 pub fn with_variable<T>(name: &str, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let mut entry = os::environ();
+    let mut entry = environ();
     // SAFETY: a non-null `environ` is a null-terminated array of C strings. As with `getenv`,
     // it is for those who change the environment to keep other threads out.
     unsafe {

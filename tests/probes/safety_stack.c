@@ -19,6 +19,10 @@ static void physical_memory(void) { os_physical_memory(); }
 static void available_memory(void) { os_available_memory(), oslimits_available_memory_with_cache(); }
 static void processor_count(void) { os_active_processor_count(); }
 static void headroom(void) { oslimits_memory_headroom(); }
+static void parts(void) {
+  oslimits_cpu_quota(), oslimits_refresh(), oslimits_memory_throttle_left(), oslimits_refresh(), oslimits_swap_left();
+  oslimits_host_memory(), oslimits_host_processor_count(), oslimits_data_limit();
+}
 static void keep(void) { CHECK_OK(oslimits_descriptors_keep()); }
 static void figure(void) {
   int64_t value;
@@ -37,7 +41,8 @@ int main(int argc, char **argv) {
       SCENARIO(physical_memory), SCENARIO(available_memory), SCENARIO(processor_count),
       SCENARIO(snapshot),        SCENARIO(crash_log),        SCENARIO(settings),
       SCENARIO(events),          SCENARIO(plan),             SCENARIO(heap_guard),
-      SCENARIO(headroom),        SCENARIO(keep),             SCENARIO(figure)};
+      SCENARIO(headroom),        SCENARIO(keep),             SCENARIO(figure),
+      SCENARIO(parts)};
   for (size_t index = 0; index < sizeof calls / sizeof *calls; index++) {
     if (fork() == 0) {
       if (argc > 1) keep();

@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 /// 20 ms, and the longest clock tick.
-const LIMIT_LIFETIME: Duration = Duration::from_millis(30);
+pub const LIMIT_LIFETIME: Duration = Duration::from_millis(30);
 
 #[test]
 fn answers_follow_without_a_refresh() {

@@ -8,6 +8,7 @@ mod model;
 mod mounts;
 mod nodes;
 mod overrides;
+mod parts;
 mod usual_places;
 mod zfs;
 

@@ -25,7 +25,9 @@ fn they_import_no_allocator_lock_or_thread() {
         nm.args(["-Dju", "--without-symbol-versions"]).arg(artefact(library));
         let imports = nm.stdout_text();
         assert_contains(&imports, "getauxval");
-        let others: Vec<_> = imports.lines().filter(|name| !allowed.contains(name)).collect();
+        let is_hook = |name: &str| name.starts_with("__tsan_") || name.starts_with("__msan_");
+        let others = imports.lines().filter(|name| !allowed.contains(name) && !is_hook(name));
+        let others: Vec<_> = others.collect();
         assert_eq!(others, [""; 0], "{library}");
     }
 }

@@ -4,6 +4,7 @@ mod contexts;
 mod faults;
 mod imports;
 mod kept_descriptors;
+mod sanitizers;
 mod stack;
 
 /// Gives the library the probe's `__wrap_clock_gettime` for a clock.

@@ -37,7 +37,7 @@ fn promised(call: &str) -> u64 {
 #[track_caller]
 fn assert_within(most: &BTreeMap<String, u64>, kibibytes: fn(&str) -> u64) {
     let is_within = |(call, bytes): (&String, _)| (512..=kibibytes(call) << 10).contains(bytes);
-    assert!(most.len() == 12 && most.iter().all(is_within), "{most:#?}");
+    assert!(most.len() == 13 && most.iter().all(is_within), "{most:#?}");
 }
 
 #[test]

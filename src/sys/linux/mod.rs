@@ -1,4 +1,4 @@
-//! Linux.
+//! Linux, and so Android.
 
 mod events;
 mod files;
@@ -11,10 +11,12 @@ pub use events::Waker;
 pub use files::{File, Root};
 pub use pressure_watch::PressureWatch;
 
+pub(super) use super::unix::errno_location;
+
 use super::scratch::SLOT_SIZE;
 use super::{KeepErrno, Scratch, Thread};
 use crate::base::{Error, HostMemory, Result};
-use core::ffi::{CStr, c_char, c_int, c_long};
+use core::ffi::{CStr, c_int, c_long};
 use core::ptr::NonNull;
 use rustix::fd::BorrowedFd;
 use rustix::io::Errno;
@@ -63,7 +65,8 @@ pub fn main_thread_has_exited(process_id: u32) -> bool {
     let link = |path: &CStr| fs::readlinkat_raw(fs::CWD, path, &mut [0u8; 1][..]);
     thread_id() != process_id
         // Far cheaper than the links, but not among the calls that released seccomp filters allow.
-        && !(kept::is_on() && has_robust_list(process_id))
+        // Android's filter kills an app for it.
+        && !(cfg!(target_os = "linux") && kept::is_on() && has_robust_list(process_id))
         && link(c"/proc/self/root") == Err(Errno::NOENT)
         && link(c"/proc/thread-self/root").is_ok()
 }
@@ -147,21 +150,22 @@ pub fn is_set_uid() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
-#[inline]
-pub(super) fn errno_location() -> *mut c_int {
-    // SAFETY: `__errno_location` has no preconditions.
-    unsafe { libc::__errno_location() }
-}
-
 /// Whether the C library has set up the environment yet. `environ` is null until then, but also
 /// after `clearenv`. The program's name is set at the same time, and tells the two apart.
+#[cfg(target_os = "linux")]
 pub fn environment_is_ready() -> bool {
     unsafe extern "C" {
-        static mut program_invocation_name: *const c_char;
+        static mut program_invocation_name: *const core::ffi::c_char;
     }
     // SAFETY: glibc and musl define it, as null or a C string.
-    !environ().is_null()
+    !super::unix::environ().is_null()
         || unsafe { program_invocation_name.as_ref() }.is_some_and(|&first| first != 0)
+}
+
+/// Android sets it up before any of a program's code runs.
+#[cfg(target_os = "android")]
+pub fn environment_is_ready() -> bool {
+    true
 }
 
 pub(super) fn map_page() -> Option<NonNull<u8>> {
@@ -177,14 +181,6 @@ pub(super) fn map_page() -> Option<NonNull<u8>> {
 pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
     // SAFETY: by this function's contract.
     let _ = unsafe { mm::munmap(page.as_ptr().cast(), SLOT_SIZE) };
-}
-
-pub(super) fn environ() -> *const *const c_char {
-    unsafe extern "C" {
-        static mut environ: *const *const c_char;
-    }
-    // SAFETY: libc defines `environ`, and only the pointer is copied here.
-    unsafe { environ }
 }
 
 /// Only a file tells.

@@ -87,8 +87,13 @@ fn x86_with_32_bits() {
 
 #[test]
 #[ignore = "needs Rust's source: make test-portability"]
-fn the_static_library_compiles_for_macos_and_msvc() {
+fn the_static_library_compiles_for_other_systems() {
     for (target, file) in [
+        ("aarch64-linux-android", "liboslimits.a"),
+        ("x86_64-unknown-freebsd", "liboslimits.a"),
+        ("x86_64-unknown-netbsd", "liboslimits.a"),
+        ("x86_64-unknown-openbsd", "liboslimits.a"),
+        ("x86_64-unknown-illumos", "liboslimits.a"),
         ("aarch64-apple-darwin", "liboslimits.a"),
         ("x86_64-apple-darwin", "liboslimits.a"),
         ("x86_64-pc-windows-msvc", "oslimits.lib"),

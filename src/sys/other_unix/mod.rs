@@ -1,0 +1,92 @@
+//! Every Unix but Linux: the machine's figures, from `sysconf` and `sysctl`.
+
+mod memory;
+
+pub use super::unix::{now, soft_limit, with_variable};
+pub use super::without_files::*;
+pub use memory::host_memory;
+
+pub(super) use super::unix::errno_location;
+
+use super::scratch::SLOT_SIZE;
+use super::{KeepErrno, Thread};
+use crate::base::{Error, Result, combine};
+use core::ffi::c_int;
+use core::ptr::NonNull;
+
+/// The cheaper clocks here promise no bound on how far behind they are.
+pub(super) const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
+
+fn sysconf(name: c_int) -> Option<u64> {
+    let _errno = KeepErrno::save();
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(name) }.try_into().ok()
+}
+
+pub fn process_id() -> u32 {
+    // SAFETY: `getpid` has no preconditions.
+    unsafe { libc::getpid() }.cast_unsigned()
+}
+
+/// There is no portable id of 32 bits. Two threads that got the same would only lose a line of the log.
+pub fn thread_id() -> u32 {
+    // SAFETY: `pthread_self` has no preconditions.
+    combine([unsafe { libc::pthread_self() } as u64]) as u32 | 1
+}
+
+pub fn online_count() -> Option<u32> {
+    sysconf(libc::_SC_NPROCESSORS_ONLN)?.try_into().ok()
+}
+
+/// Affinity is not read, so a thread may run on every CPU that is online.
+pub fn affinity_count(_thread: Thread) -> Result<u32> {
+    online_count().ok_or(Error::Absent)
+}
+
+/// Whether the program runs with more rights than whoever set its environment.
+#[cfg(any(
+    target_vendor = "apple",
+    target_os = "freebsd",
+    target_os = "dragonfly",
+    target_os = "netbsd",
+    target_os = "openbsd"
+))]
+pub fn is_set_uid() -> bool {
+    // SAFETY: `issetugid` has no preconditions.
+    unsafe { libc::issetugid() != 0 }
+}
+
+#[cfg(not(any(
+    target_vendor = "apple",
+    target_os = "freebsd",
+    target_os = "dragonfly",
+    target_os = "netbsd",
+    target_os = "openbsd"
+)))]
+pub fn is_set_uid() -> bool {
+    // SAFETY: none of these has preconditions.
+    unsafe { libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid() }
+}
+
+/// The environment is set up before any of a program's code runs.
+pub fn environment_is_ready() -> bool {
+    true
+}
+
+pub(super) fn map_page() -> Option<NonNull<u8>> {
+    let _errno = KeepErrno::save();
+    let (access, sharing) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+    // SAFETY: the kernel chooses the address, so nothing is replaced.
+    let page = unsafe { libc::mmap(core::ptr::null_mut(), SLOT_SIZE, access, sharing, -1, 0) };
+    NonNull::new(page.cast()).filter(|_| page != libc::MAP_FAILED)
+}
+
+/// # Safety
+///
+/// `page` came from `map_page`, and is not used again.
+pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
+    let _errno = KeepErrno::save();
+    // SAFETY: by this function's contract.
+    unsafe { libc::munmap(page.as_ptr().cast(), SLOT_SIZE) };
+}
