@@ -78,7 +78,7 @@ pub mod internal {
     pub use crate::settings::Variables;
     #[cfg(target_os = "linux")]
     pub use crate::sys::process_id;
-    pub use crate::sys::{CallScope, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
+    pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

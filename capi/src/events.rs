@@ -2,6 +2,7 @@ use crate::boundary::{Growable, shared_size, write_value};
 use crate::status::*;
 use core::ffi::c_int;
 use oslimits::events::Events;
+use oslimits::internal::KeepErrno;
 
 /// The bits that oslimits_events_read() sets.
 #[repr(C)]
@@ -134,6 +135,7 @@ pub unsafe extern "C" fn oslimits_events_read(
 /// Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oslimits_events_close(events: *mut oslimits_events) -> oslimits_status {
+    let _errno = KeepErrno::save();
     // SAFETY: the pointer is null or as the header describes it. An open handle holds an `Events`,
     // which is dropped once, as the handle is marked closed.
     status_of(|| unsafe {

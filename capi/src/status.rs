@@ -1,5 +1,5 @@
 use core::ffi::{c_char, c_int};
-use oslimits::internal::CallScope;
+use oslimits::internal::sanitizers::PausedChecks;
 
 /// What every call that can fail returns.
 #[repr(C)]
@@ -45,7 +45,7 @@ pub(crate) type Outcome<T = ()> = Result<T, oslimits_status>;
 
 /// Runs the body of a call, so that it can use `?`.
 pub(crate) fn status_of(call: impl FnOnce() -> Outcome) -> oslimits_status {
-    let _scope = CallScope::enter();
+    let _checks = PausedChecks::start();
     call().err().unwrap_or(OSLIMITS_OK)
 }
 

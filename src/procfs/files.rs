@@ -32,15 +32,16 @@ pub struct Files {
 }
 
 impl Files {
-    /// Those of the calling process, unless `pid` names another.
-    pub fn new(
-        root: Result<Root>,
-        pid: Option<u32>,
-        recorder: Option<&'static dyn Recorder>,
-    ) -> Self {
-        let process = Process::new(pid, root.as_ref().is_ok_and(Root::is_real));
+    /// Those of the calling process.
+    pub fn new(root: Result<Root>, recorder: Option<&'static dyn Recorder>) -> Self {
+        let process = Process::calling(root.as_ref().is_ok_and(Root::is_real));
         let host_memory = OnceCell::new();
         Self { recorder, adds_to_kept: false, sealed_at: None, root, process, host_memory }
+    }
+
+    /// Makes them those of another process.
+    pub fn describe(&mut self, pid: u32) {
+        self.process = Process::other(pid);
     }
 
     /// Whether a system call may stand in for a file: it describes the same machine, and

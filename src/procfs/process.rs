@@ -16,16 +16,16 @@ pub struct Process {
 }
 
 impl Process {
-    /// The calling process, unless `pid` names another.
-    pub fn new(pid: Option<u32>, is_on_this_machine: bool) -> Self {
-        let other = pid.map(|pid| {
-            let mut directory = ArrayString::new();
-            // Ten digits fit.
-            let _ = write!(directory, "/proc/{pid}");
-            (pid, directory)
-        });
+    pub fn calling(is_on_this_machine: bool) -> Self {
         let (own_id, main_thread_has_exited) = Default::default();
-        Self { other, is_on_this_machine, own_id, main_thread_has_exited }
+        Self { other: None, is_on_this_machine, own_id, main_thread_has_exited }
+    }
+
+    pub fn other(pid: u32) -> Self {
+        let mut directory = ArrayString::new();
+        // Ten digits fit.
+        let _ = write!(directory, "/proc/{pid}");
+        Self { other: Some((pid, directory)), ..Self::calling(false) }
     }
 
     pub fn is_calling(&self) -> bool {

@@ -40,6 +40,8 @@ static OTHERS: Locations = Locations::new();
 pub struct Reader {
     pub(crate) files: Files,
     settings: Settings,
+    /// A field, so that a program which asks only about itself does not link [`OTHERS`].
+    locations: &'static Locations,
     /// Older than the settings, so that an answer under old settings is never cached as new.
     pub(crate) asked: Option<Stamp>,
     environment_was_read: bool,
@@ -52,28 +54,32 @@ pub struct Reader {
 impl Reader {
     /// The calling process, read afresh.
     pub fn own() -> Self {
-        Self::of(None, None)
+        Self::own_at(Stamp::now(Clock::Coarse))
     }
 
     /// The same for a query, which has read the clock already.
     pub(crate) fn own_at(now: Option<Stamp>) -> Self {
-        Self::new(now, None, None, None)
+        Self::new(now, None, None)
     }
 
     /// Another process if `pid` names one, with every file passed through any `recorder`.
     pub fn of(pid: Option<u32>, recorder: Option<&'static dyn Recorder>) -> Self {
-        Self::new(Stamp::now(Clock::Coarse), pid, recorder, None)
+        let mut reader = Self::new(Stamp::now(Clock::Coarse), recorder, None);
+        if let Some(pid) = pid {
+            reader.files.describe(pid);
+            reader.locations = &OTHERS;
+        }
+        reader
     }
 
     /// The calling process, as it would be with `overrides` on top of those in force.
     pub fn what_if(overrides: &Overrides) -> Self {
-        Self::new(Stamp::now(Clock::Coarse), None, None, Some(overrides))
+        Self::new(Stamp::now(Clock::Coarse), None, Some(overrides))
     }
 
     #[inline(never)]
     fn new(
         now: Option<Stamp>,
-        pid: Option<u32>,
         recorder: Option<&'static dyn Recorder>,
         what_if: Option<&Overrides>,
     ) -> Self {
@@ -82,7 +88,8 @@ impl Reader {
         let asked = now.map(|now| if environment_was_read { now } else { now.provisional() });
         Self {
             settings: Settings::current(what_if),
-            files: Files::new(settings::open_root(), pid, recorder),
+            files: Files::new(settings::open_root(), recorder),
+            locations: &OWN.locations,
             asked,
             environment_was_read,
             may_write_history: what_if.is_none(),
@@ -151,10 +158,10 @@ impl Reader {
 
     fn locate(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {
         match self.history() {
-            Some(history) => history.locations.follow_own(cgroup, self.asked, trust),
+            Some(_) => self.locations.follow_own(cgroup, self.asked, trust),
             // A capture must hold every file that led to the cgroup.
             None if self.files.recorder.is_some() => cgroup.locate(),
-            None => OTHERS.find(cgroup, self.asked, Trust::Nothing),
+            None => self.locations.find(cgroup, self.asked, Trust::Nothing),
         }
     }
 

@@ -38,6 +38,7 @@ impl Reader {
         Ok(rules::quota(reading.limits()).map(|quota| quota.value))
     }
 
+    #[inline(never)]
     pub(super) fn add_quotas(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
         if let Some(cgroup) = cgroup {
             cpu::add_limits(cgroup, &self.settings, update);

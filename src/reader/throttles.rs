@@ -26,6 +26,7 @@ impl Reader {
 }
 
 /// It gets no cgroup if that could not be found.
+#[inline(never)]
 pub(super) fn add_limits(cgroup: Option<&Cgroup>, update: &mut Update) {
     // The machine has no such limit of its own.
     update.set_host(Ok(u64::MAX), || None);

@@ -39,8 +39,8 @@ pub use os::{
 // The process's job object and commit charge. A system that has neither gets `without_jobs`.
 #[cfg(windows)]
 pub use os::job;
-// For this module alone: the C library's `errno`, and pages for when all scratch space is in use.
-use os::{errno_location, map_page, unmap_page};
+// For this module alone: the C library's `errno`, and pages for more scratch space.
+use os::{errno_location, map, unmap};
 
 pub use c_runtime::{CallScope, KeepErrno, abort};
 pub use log_sink::AtomicSink;

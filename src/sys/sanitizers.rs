@@ -102,9 +102,10 @@ pub fn mark_arguments(count: usize) {
 
 /// While one lives, MemorySanitizer does not check what this thread passes to the C library.
 /// Its hooks only count, so they may be called before it has started.
-pub(super) struct PausedChecks(());
+pub struct PausedChecks(());
 
 impl PausedChecks {
+    /// They resume when the value is dropped.
     pub fn start() -> Self {
         HOOKS.pause_checks.inspect(|pause| pause());
         Self(())

@@ -1,29 +1,81 @@
 //! Buffers that are too large for a small stack, without an allocator or a lock.
 //!
-//! A thread claims a static slot by setting its bit, so a signal handler simply gets another. Slots
-//! that `fork` or `longjmp` leaves claimed are lost, and when none is free a page is mapped instead.
+//! A thread claims a slot by setting its bit, so a signal handler simply gets another. Slots that
+//! `fork` or `longjmp` leaves claimed are lost, and when none is free a page is mapped instead.
+//!
+//! Slots come in banks. The first is static. Few programs need another, so each of those is mapped
+//! when it is first needed, and then stays.
 
-use super::{map_page, sanitizers, unmap_page};
+use super::{map, sanitizers, unmap};
 use crate::base::{Error, Result};
 use bytemuck::Pod;
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
-use core::ptr::NonNull;
-use core::sync::atomic::{AtomicU64, Ordering};
+use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
-pub(super) const SLOT_SIZE: usize = 4096;
-/// A query holds about four at once, so this serves 64 threads that are all inside one. Slots
-/// that were never claimed take no memory.
-const SLOTS: usize = 256;
+const SLOT_SIZE: usize = 4096;
+/// A query holds about four slots at once, so a bank serves 16 threads that are all inside one.
+const BANK_SIZE: usize = u64::BITS as usize * SLOT_SIZE;
 
 #[repr(C, align(64))]
-struct Slot(UnsafeCell<[u8; SLOT_SIZE]>);
+struct Slots(UnsafeCell<[u8; BANK_SIZE]>);
 
-// SAFETY: only the thread that has set a slot's bit in `CLAIMED` touches its bytes.
-unsafe impl Sync for Slot {}
+// SAFETY: only the thread that has set a slot's bit touches its bytes.
+unsafe impl Sync for Slots {}
 
-static POOL: [Slot; SLOTS] = [const { Slot(UnsafeCell::new([0; SLOT_SIZE])) }; SLOTS];
-static CLAIMED: [AtomicU64; SLOTS / 64] = [const { AtomicU64::new(0) }; SLOTS / 64];
+struct Bank {
+    claimed: AtomicU64,
+    /// Null until the bank is needed.
+    slots: AtomicPtr<u8>,
+}
+
+static FIRST_SLOTS: Slots = Slots(UnsafeCell::new([0; BANK_SIZE]));
+static BANKS: [Bank; 4] =
+    [const { Bank { claimed: AtomicU64::new(0), slots: AtomicPtr::new(null_mut()) } }; 4];
+
+impl Bank {
+    /// Takes the lowest free slot, which is the likeliest to be in the CPU's cache.
+    fn claim(&self, is_first: bool) -> Option<NonNull<u8>> {
+        let slots =
+            NonNull::new(self.slots.load(Ordering::Acquire)).or_else(|| self.open(is_first))?;
+        let set_lowest_clear_bit = |bits: u64| Some(bits | bits.checked_add(1)?);
+        let before =
+            self.claimed.fetch_update(Ordering::Acquire, Ordering::Relaxed, set_lowest_clear_bit);
+        // SAFETY: a bit was clear, and the bank has a slot for each bit.
+        Some(unsafe { slots.add(before.ok()?.trailing_ones() as usize * SLOT_SIZE) })
+    }
+
+    #[cold]
+    fn open(&self, is_first: bool) -> Option<NonNull<u8>> {
+        let ours =
+            if is_first { NonNull::new(FIRST_SLOTS.0.get().cast()) } else { map(BANK_SIZE) }?;
+        match self.slots.compare_exchange(
+            null_mut(),
+            ours.as_ptr(),
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        ) {
+            Err(theirs) if !is_first => {
+                // SAFETY: another thread was quicker, so nobody has seen this mapping.
+                unsafe { unmap(ours, BANK_SIZE) };
+                NonNull::new(theirs)
+            }
+            Ok(_) | Err(_) => Some(ours),
+        }
+    }
+
+    /// Frees the slot at `bytes`, if it is one of this bank's.
+    fn release(&self, bytes: NonNull<u8>) -> bool {
+        let slots = self.slots.load(Ordering::Relaxed);
+        let offset = bytes.addr().get().wrapping_sub(slots.addr());
+        let is_ours = !slots.is_null() && offset < BANK_SIZE;
+        if is_ours {
+            self.claimed.fetch_and(!(1 << (offset / SLOT_SIZE)), Ordering::Release);
+        }
+        is_ours
+    }
+}
 
 /// A `T` of up to 4 KiB that is not on the stack. It starts with whatever its last user left.
 #[derive(Debug)]
@@ -35,20 +87,15 @@ impl<T: Pod> Scratch<T> {
     /// If every slot is in use, and the system has no page left.
     #[inline]
     pub fn claim() -> Result<Self> {
-        const { assert!(size_of::<T>() <= SLOT_SIZE && align_of::<T>() <= align_of::<Slot>()) };
+        const { assert!(size_of::<T>() <= SLOT_SIZE && align_of::<T>() <= align_of::<Slots>()) };
         claim().map(|bytes| Self(bytes.cast())).ok_or(Error::Os(libc::ENOMEM))
     }
 }
 
-/// Takes the lowest free slot, which is the likeliest to be in the CPU's cache.
 #[inline(never)]
 fn claim() -> Option<NonNull<u8>> {
-    let set_lowest_clear_bit = |bits: u64| Some(bits | bits.checked_add(1)?);
-    let slot = CLAIMED.iter().enumerate().find_map(|(word, bits)| {
-        let before = bits.fetch_update(Ordering::Acquire, Ordering::Relaxed, set_lowest_clear_bit);
-        POOL.get(64 * word + before.ok()?.trailing_ones() as usize)
-    });
-    let bytes = slot.map_or_else(map_page, |slot| NonNull::new(slot.0.get().cast()));
+    let slot = BANKS.iter().enumerate().find_map(|(index, bank)| bank.claim(index == 0));
+    let bytes = slot.or_else(|| map(SLOT_SIZE));
     bytes.inspect(|bytes| sanitizers::acquire(bytes.as_ptr()))
 }
 
@@ -58,11 +105,9 @@ fn claim() -> Option<NonNull<u8>> {
 #[inline(never)]
 unsafe fn release(bytes: NonNull<u8>) {
     sanitizers::release(bytes.as_ptr());
-    let index = bytes.addr().get().wrapping_sub(POOL.as_ptr().addr()) / SLOT_SIZE;
-    match CLAIMED.get(index / 64) {
-        Some(bits) => drop(bits.fetch_and(!(1 << (index % 64)), Ordering::Release)),
-        // SAFETY: it lies outside the pool, so `claim` mapped it.
-        None => unsafe { unmap_page(bytes) },
+    if !BANKS.iter().any(|bank| bank.release(bytes)) {
+        // SAFETY: it lies in no bank, so `claim` mapped it.
+        unsafe { unmap(bytes, SLOT_SIZE) }
     }
 }
 
@@ -101,7 +146,7 @@ mod tests {
                 buffer.fill(number);
                 (number, buffer)
             };
-            let held: Vec<_> = (0..2 * SLOTS as u32).map(claim).collect();
+            let held: Vec<_> = (0..2 * BANKS.len() as u32 * u64::BITS).map(claim).collect();
             assert!(held.iter().all(|(number, buffer)| buffer.iter().all(|word| word == number)));
         }
     }

@@ -65,7 +65,7 @@ fn every_layouts_parts_agree_with_its_snapshot() {
         // A layout without these files shows this machine's, of which the free memory changes.
         if tree.path().join("proc/meminfo").exists() {
             let host = ["physical_memory", "available_memory", "processor_count"];
-            let host = host.map(|key| shown[format!("host_{key}")].as_f64().unwrap());
+            let host = host.map(|key| shown["host"][key].as_f64().unwrap());
             assert_eq!(parts[1..], host, "{:?}", layout.file);
         }
     }
@@ -151,7 +151,8 @@ fn a_part_reads_only_what_it_needs() {
         let files = traced.filter_map(|line| line.split(' ').find(|word| word.starts_with('/')));
         let mut names: BTreeSet<_> =
             files.map(|path| path.rsplit('/').next().unwrap().trim_end_matches(':')).collect();
-        names.retain(|name| !["cgroup", "mountinfo"].contains(name));
+        // These say where the cgroup is, and what kind of machine this is.
+        names.retain(|name| !["cgroup", "mountinfo", "has_memory"].contains(name));
         assert_eq!(Vec::from_iter(names).join(" "), expected, "{part}:\n{log}");
     }
 }

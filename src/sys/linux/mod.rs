@@ -13,7 +13,6 @@ pub use pressure_watch::PressureWatch;
 
 pub(super) use super::unix::errno_location;
 
-use super::scratch::SLOT_SIZE;
 use super::{KeepErrno, Scratch, Thread};
 use crate::base::{Error, HostMemory, Result};
 use core::ffi::{CStr, c_int, c_long};
@@ -168,19 +167,19 @@ pub fn environment_is_ready() -> bool {
     true
 }
 
-pub(super) fn map_page() -> Option<NonNull<u8>> {
+pub(super) fn map(size: usize) -> Option<NonNull<u8>> {
     let (access, sharing) = (mm::ProtFlags::READ | mm::ProtFlags::WRITE, mm::MapFlags::PRIVATE);
     // SAFETY: the kernel chooses the address, so nothing is replaced.
-    let page = unsafe { mm::mmap_anonymous(core::ptr::null_mut(), SLOT_SIZE, access, sharing) };
-    NonNull::new(page.ok()?.cast())
+    let pages = unsafe { mm::mmap_anonymous(core::ptr::null_mut(), size, access, sharing) };
+    NonNull::new(pages.ok()?.cast())
 }
 
 /// # Safety
 ///
-/// `page` came from `map_page`, and is not used again.
-pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
+/// `pages` came from `map` with this size, and are not used again.
+pub(super) unsafe fn unmap(pages: NonNull<u8>, size: usize) {
     // SAFETY: by this function's contract.
-    let _ = unsafe { mm::munmap(page.as_ptr().cast(), SLOT_SIZE) };
+    let _ = unsafe { mm::munmap(pages.as_ptr().cast(), size) };
 }
 
 /// Only a file tells.

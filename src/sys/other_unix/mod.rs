@@ -8,7 +8,6 @@ pub use memory::host_memory;
 
 pub(super) use super::unix::errno_location;
 
-use super::scratch::SLOT_SIZE;
 use super::{KeepErrno, Thread};
 use crate::base::{Error, Result, combine};
 use core::ffi::c_int;
@@ -73,20 +72,20 @@ pub fn environment_is_ready() -> bool {
     true
 }
 
-pub(super) fn map_page() -> Option<NonNull<u8>> {
+pub(super) fn map(size: usize) -> Option<NonNull<u8>> {
     let _errno = KeepErrno::save();
     let (access, sharing) =
         (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
     // SAFETY: the kernel chooses the address, so nothing is replaced.
-    let page = unsafe { libc::mmap(core::ptr::null_mut(), SLOT_SIZE, access, sharing, -1, 0) };
-    NonNull::new(page.cast()).filter(|_| page != libc::MAP_FAILED)
+    let pages = unsafe { libc::mmap(core::ptr::null_mut(), size, access, sharing, -1, 0) };
+    NonNull::new(pages.cast()).filter(|_| pages != libc::MAP_FAILED)
 }
 
 /// # Safety
 ///
-/// `page` came from `map_page`, and is not used again.
-pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
+/// `pages` came from `map` with this size, and are not used again.
+pub(super) unsafe fn unmap(pages: NonNull<u8>, size: usize) {
     let _errno = KeepErrno::save();
     // SAFETY: by this function's contract.
-    unsafe { libc::munmap(page.as_ptr().cast(), SLOT_SIZE) };
+    unsafe { libc::munmap(pages.as_ptr().cast(), size) };
 }

@@ -6,7 +6,6 @@ pub mod job;
 pub use super::without_files::*;
 pub use cpus::{affinity_count, online_count};
 
-use super::scratch::SLOT_SIZE;
 use super::{Clock, Rlimit};
 use crate::base::{Error, HostMemory, Result};
 use arrayvec::ArrayString;
@@ -102,16 +101,16 @@ pub(super) fn errno_location() -> *mut c_int {
     _errno()
 }
 
-pub(super) fn map_page() -> Option<NonNull<u8>> {
+pub(super) fn map(size: usize) -> Option<NonNull<u8>> {
     let kind = MEM_RESERVE | MEM_COMMIT;
     // SAFETY: the system chooses the address, so nothing is replaced.
-    NonNull::new(unsafe { VirtualAlloc(core::ptr::null(), SLOT_SIZE, kind, PAGE_READWRITE) }.cast())
+    NonNull::new(unsafe { VirtualAlloc(core::ptr::null(), size, kind, PAGE_READWRITE) }.cast())
 }
 
 /// # Safety
 ///
-/// `page` came from `map_page`, and is not used again.
-pub(super) unsafe fn unmap_page(page: NonNull<u8>) {
+/// `pages` came from `map` with this size, and are not used again.
+pub(super) unsafe fn unmap(pages: NonNull<u8>, _size: usize) {
     // SAFETY: by this function's contract.
-    unsafe { VirtualFree(page.as_ptr().cast(), 0, MEM_RELEASE) };
+    unsafe { VirtualFree(pages.as_ptr().cast(), 0, MEM_RELEASE) };
 }
