@@ -2,6 +2,10 @@
 //!
 //! It is the build script of `capi`, and its paths start there.
 
+#[cfg(feature = "header")]
+#[path = "capi/header.rs"]
+mod header;
+
 use std::error::Error;
 use std::path::PathBuf;
 
@@ -12,9 +16,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=../build.rs");
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     #[cfg(feature = "header")]
-    generate_header()?.write_to_file(out_dir.join("oslimits.h"));
+    std::fs::write(out_dir.join("oslimits.h"), header::generate()?)?;
 
-    if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+    let system = std::env::var("CARGO_CFG_TARGET_OS")?;
+    if matches!(&*system, "android" | "illumos" | "solaris" | "dragonfly")
+        || system.ends_with("bsd")
+    {
+        // Nothing installs a versioned name there, and an Android app may not have one.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,liboslimits.so");
+    } else if system == "linux" {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
         // Or a missing symbol would show only when a program loads the library.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
@@ -29,31 +39,4 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     Ok(())
-}
-
-#[cfg(feature = "header")]
-fn generate_header() -> Result<cbindgen::Bindings, Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=src");
-    println!("cargo::rerun-if-changed=cbindgen.toml");
-    println!("cargo::rerun-if-changed=inline.h");
-    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
-    config.export.include = public_enums()?;
-    // The trailer would land after cbindgen's own include guard, so the guard is ours to close.
-    let inline_functions = std::fs::read_to_string("inline.h")?;
-    config.trailer = Some(format!("{inline_functions}\n#endif  /* OSLIMITS_H */"));
-    Ok(cbindgen::Builder::new().with_config(config).with_src("src/lib.rs").generate()?)
-}
-
-/// C may pass any integer for an enum, so inputs are plain integers and no signature names their
-/// enums. cbindgen would leave those out.
-#[cfg(feature = "header")]
-fn public_enums() -> std::io::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in std::fs::read_dir("src")? {
-        let source = std::fs::read_to_string(entry?.path())?;
-        let declared = source.lines().filter_map(|line| line.strip_prefix("pub enum "));
-        names.extend(declared.map(|rest| rest.trim_end_matches(" {").to_owned()));
-    }
-    names.sort();
-    Ok(names)
 }

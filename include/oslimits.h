@@ -1,9 +1,9 @@
 /* oslimits: how much memory and how many CPUs this process really has.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  *
- * No function allocates, throws or changes errno, and only the heap guard's functions take a lock.
- * All may be called from any thread, before main, in a signal handler and after fork. These
- * promises do not cover what a heap guard's callbacks do.
+ * No function allocates, takes a lock, throws or changes errno. All may be called from any thread,
+ * before main, in a signal handler and after fork. These promises do not cover what a heap guard's
+ * callbacks do.
  *
  * A struct's first member is its size: set it to sizeof before the first call, so that later
  * releases can add members. Functions that return oslimits_status check their pointers, and write
@@ -22,1137 +22,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/**
- * The value of a limit that is not set.
- */
-#define OSLIMITS_UNLIMITED -1
-
-/**
- * The value of a figure that this kernel or cgroup does not have, or that could not be read.
- */
-#define OSLIMITS_UNSUPPORTED -2
-
-/**
- * Pass this as the `level` of oslimits_figure_read() to choose the level as a snapshot does. A
- * limit is then the tightest of all levels, and usage comes from the level that sets that limit.
- * The soft limit, swappiness, shares and I/O are those of the process's own cgroup.
- *
- * Since 0.1.1.
- */
-#define OSLIMITS_LEVEL_LIMITING 4294967295
-
-/**
- * From this size up, oslimits_heap_guard_add_block() keeps track of a block's pages. For a smaller
- * block it is the same as oslimits_heap_guard_charge(), which is inline.
- *
- * Since 0.2.0.
- */
-#define OSLIMITS_LARGE_BLOCK 65536
-
-/**
- * The first part of this header's version.
- */
-#define OSLIMITS_VERSION_MAJOR 0
-
-/**
- * The second part of this header's version.
- */
-#define OSLIMITS_VERSION_MINOR 2
-
-/**
- * The third part of this header's version.
- */
-#define OSLIMITS_VERSION_PATCH 0
-
-/**
- * This header's version as one number, which grows with each release: 1.2.3 is 1002003.
- */
-#define OSLIMITS_VERSION_NUMBER (((OSLIMITS_VERSION_MAJOR * 1000000) + (OSLIMITS_VERSION_MINOR * 1000)) + OSLIMITS_VERSION_PATCH)
-
-/**
- * What every call that can fail returns.
- */
-typedef enum oslimits_status {
-  /**
-   * Success.
-   */
-  OSLIMITS_OK = 0,
-  /**
-   * A pointer that must be set is NULL.
-   */
-  OSLIMITS_ERROR_NULL_POINTER = 1,
-  /**
-   * A struct's `size` is not set, or is too small for any release.
-   */
-  OSLIMITS_ERROR_STRUCT_SIZE = 2,
-  /**
-   * An option is malformed, or contradicts another.
-   */
-  OSLIMITS_ERROR_BAD_OPTION = 3,
-  /**
-   * An argument or a struct's member has a value that is not allowed.
-   */
-  OSLIMITS_ERROR_BAD_VALUE = 4,
-  /**
-   * The buffer is too small. The call says what size it needs.
-   */
-  OSLIMITS_ERROR_BUFFER_TOO_SMALL = 5,
-  /**
-   * A system call failed, as when a descriptor is closed or none is left.
-   */
-  OSLIMITS_ERROR_SYSTEM = 6,
-  /**
-   * This system, or this process's cgroup, does not have what was asked for.
-   */
-  OSLIMITS_ERROR_UNSUPPORTED = 7,
-} oslimits_status;
-
-/**
- * The bits that oslimits_events_read() sets.
- */
-typedef enum oslimits_change {
-  /**
-   * Physical memory, or a hard memory limit or a CPU quota on any level, has changed.
-   */
-  OSLIMITS_CHANGE_LIMITS = 1,
-  /**
-   * The processor count has changed.
-   */
-  OSLIMITS_CHANGE_PROCESSOR_COUNT = 2,
-  /**
-   * The process is in another cgroup.
-   */
-  OSLIMITS_CHANGE_CGROUP = 4,
-  /**
-   * Usage ran into a limit, or tasks were stalled on memory for a tenth of the time. Where
-   * MEMORY_PRESSURE_WATCH is set, the source that it names decides what a stall is.
-   */
-  OSLIMITS_CHANGE_MEMORY_PRESSURE = 8,
-  /**
-   * The kernel killed a process of the cgroup for lack of memory.
-   */
-  OSLIMITS_CHANGE_OOM_KILL = 16,
-  /**
-   * Usage passed memory.high on some level. OSLIMITS_CHANGE_MEMORY_PRESSURE is set too.
-   * Since 0.1.1.
-   */
-  OSLIMITS_CHANGE_MEMORY_THROTTLED = 32,
-} oslimits_change;
-
-/**
- * A garbage collector.
- */
-typedef enum oslimits_collector {
-  /**
-   * One thread collects, in a pause.
-   */
-  OSLIMITS_COLLECTOR_SERIAL = 0,
-  /**
-   * Several threads collect, partly while the program runs.
-   */
-  OSLIMITS_COLLECTOR_G1 = 1,
-  /**
-   * Several threads collect, in a pause. JDK 8 chooses it where later releases choose G1.
-   * Since 0.1.1.
-   */
-  OSLIMITS_COLLECTOR_PARALLEL = 2,
-  /**
-   * Collects while the program runs.
-   * Since 0.1.1.
-   */
-  OSLIMITS_COLLECTOR_ZGC = 3,
-  /**
-   * Collects while the program runs.
-   * Since 0.1.1.
-   */
-  OSLIMITS_COLLECTOR_SHENANDOAH = 4,
-} oslimits_collector;
-
-/**
- * A cgroup controller. On v1 each may be in a hierarchy of its own.
- */
-typedef enum oslimits_controller {
-  /**
-   * Limits memory and swap.
-   */
-  OSLIMITS_CONTROLLER_MEMORY = 0,
-  /**
-   * Sets the CPU quota and shares.
-   */
-  OSLIMITS_CONTROLLER_CPU = 1,
-  /**
-   * Counts CPU time. On v2 the cpu controller does that.
-   */
-  OSLIMITS_CONTROLLER_CPUACCT = 2,
-  /**
-   * Chooses the CPUs and memory nodes.
-   */
-  OSLIMITS_CONTROLLER_CPUSET = 3,
-  /**
-   * Limits the number of processes and threads.
-   */
-  OSLIMITS_CONTROLLER_PIDS = 4,
-  /**
-   * The v2 cgroup that pressure is read from.
-   */
-  OSLIMITS_CONTROLLER_PRESSURE = 5,
-  /**
-   * Counts reads and writes of block devices. v2 calls it io. Since 0.1.1.
-   */
-  OSLIMITS_CONTROLLER_BLKIO = 6,
-} oslimits_controller;
-
-/**
- * A list of CPUs or memory nodes in the process's cpuset.
- */
-typedef enum oslimits_cpuset {
-  /**
-   * The CPUs asked for. On v2 it is empty unless someone has set it.
-   */
-  OSLIMITS_CPUSET_CPUS = 0,
-  /**
-   * The CPUs that the cgroup really has.
-   */
-  OSLIMITS_CPUSET_EFFECTIVE_CPUS = 1,
-  /**
-   * The memory nodes asked for. On v2 it is empty unless someone has set it.
-   */
-  OSLIMITS_CPUSET_NODES = 2,
-  /**
-   * The memory nodes that the cgroup really has.
-   */
-  OSLIMITS_CPUSET_EFFECTIVE_NODES = 3,
-} oslimits_cpuset;
-
-/**
- * A number that a cgroup keeps. Sizes are in bytes and times in microseconds, on v1 and v2 alike.
- *
- * Since 0.1.1.
- */
-typedef enum oslimits_figure {
-  /**
-   * The hard memory limit.
-   */
-  OSLIMITS_FIGURE_MEMORY_LIMIT = 0,
-  /**
-   * Memory in use, including page cache.
-   */
-  OSLIMITS_FIGURE_MEMORY_USAGE = 1,
-  /**
-   * The most memory that was ever in use.
-   */
-  OSLIMITS_FIGURE_MEMORY_PEAK = 2,
-  /**
-   * v1's soft limit, or v2's memory.low.
-   */
-  OSLIMITS_FIGURE_MEMORY_SOFT_LIMIT = 3,
-  /**
-   * v2's memory.high.
-   */
-  OSLIMITS_FIGURE_MEMORY_THROTTLE_LIMIT = 4,
-  /**
-   * How often usage ran into memory.high. v2 only.
-   */
-  OSLIMITS_FIGURE_MEMORY_THROTTLE_HITS = 5,
-  /**
-   * How often usage ran into the hard limit or memory.high.
-   */
-  OSLIMITS_FIGURE_MEMORY_LIMIT_HITS = 6,
-  /**
-   * Memory that no file backs.
-   */
-  OSLIMITS_FIGURE_MEMORY_ANONYMOUS = 7,
-  /**
-   * Page cache, including tmpfs.
-   */
-  OSLIMITS_FIGURE_MEMORY_CACHE = 8,
-  /**
-   * Kernel objects, such as directory entries, that can be reclaimed. v2 only.
-   */
-  OSLIMITS_FIGURE_MEMORY_RECLAIMABLE_SLAB = 9,
-  /**
-   * Processes that the kernel has killed for lack of memory.
-   */
-  OSLIMITS_FIGURE_OOM_KILLS = 10,
-  /**
-   * Swap allowed on top of the memory limit, whatever the swappiness.
-   */
-  OSLIMITS_FIGURE_SWAP_LIMIT = 11,
-  /**
-   * Swap in use.
-   */
-  OSLIMITS_FIGURE_SWAP_USAGE = 12,
-  /**
-   * Memory and swap allowed together, whatever the swappiness.
-   */
-  OSLIMITS_FIGURE_MEMORY_AND_SWAP_LIMIT = 13,
-  /**
-   * Memory and swap in use together.
-   */
-  OSLIMITS_FIGURE_MEMORY_AND_SWAP_USAGE = 14,
-  /**
-   * The cgroup's swappiness on v1, and the machine's on v2. If it is 0, the kernel kills a
-   * process at the memory limit instead of swapping.
-   */
-  OSLIMITS_FIGURE_SWAPPINESS = 15,
-  /**
-   * The limit on kernel memory. v1 only.
-   */
-  OSLIMITS_FIGURE_KERNEL_MEMORY_LIMIT = 16,
-  /**
-   * Kernel memory in use. v1 only.
-   */
-  OSLIMITS_FIGURE_KERNEL_MEMORY_USAGE = 17,
-  /**
-   * The most kernel memory that was ever in use. v1 only.
-   */
-  OSLIMITS_FIGURE_KERNEL_MEMORY_PEAK = 18,
-  /**
-   * Memory in sockets' buffers.
-   */
-  OSLIMITS_FIGURE_SOCKET_MEMORY_USAGE = 19,
-  /**
-   * CPU time allowed in each period.
-   */
-  OSLIMITS_FIGURE_CPU_QUOTA = 20,
-  /**
-   * The quota's period.
-   */
-  OSLIMITS_FIGURE_CPU_PERIOD = 21,
-  /**
-   * Unused quota that may be saved up.
-   */
-  OSLIMITS_FIGURE_CPU_BURST = 22,
-  /**
-   * Shares, 1024 by default. On v2 they are estimated from the weight.
-   */
-  OSLIMITS_FIGURE_CPU_SHARES = 23,
-  /**
-   * The weight, 100 by default. v2 only.
-   */
-  OSLIMITS_FIGURE_CPU_WEIGHT = 24,
-  /**
-   * CPU time used.
-   */
-  OSLIMITS_FIGURE_CPU_TIME = 25,
-  /**
-   * CPU time used in user mode.
-   */
-  OSLIMITS_FIGURE_CPU_USER_TIME = 26,
-  /**
-   * CPU time used in the kernel.
-   */
-  OSLIMITS_FIGURE_CPU_SYSTEM_TIME = 27,
-  /**
-   * Periods in which the cgroup ran.
-   */
-  OSLIMITS_FIGURE_CPU_PERIODS = 28,
-  /**
-   * Periods in which the cgroup ran out of quota.
-   */
-  OSLIMITS_FIGURE_CPU_THROTTLED_PERIODS = 29,
-  /**
-   * Time spent waiting for quota.
-   */
-  OSLIMITS_FIGURE_CPU_THROTTLED_TIME = 30,
-  /**
-   * How many processes and threads are allowed.
-   */
-  OSLIMITS_FIGURE_TASK_LIMIT = 31,
-  /**
-   * How many processes and threads exist.
-   */
-  OSLIMITS_FIGURE_TASKS = 32,
-  /**
-   * How often the task limit kept a process or thread from starting.
-   */
-  OSLIMITS_FIGURE_TASK_LIMIT_HITS = 33,
-  /**
-   * The number of reads and writes of block devices.
-   */
-  OSLIMITS_FIGURE_IO_OPERATIONS = 34,
-  /**
-   * Bytes read from and written to block devices.
-   */
-  OSLIMITS_FIGURE_IO_BYTES = 35,
-} oslimits_figure;
-
-/**
- * Which limit a heap guard enforces.
- */
-typedef enum oslimits_heap_guard_mode {
-  /**
-   * The heap may grow by `cap` bytes, as with -Xmx.
-   */
-  OSLIMITS_HEAP_GUARD_CAP = 0,
-  /**
-   * Refuse shortly before the kernel would kill or stall the process.
-   */
-  OSLIMITS_HEAP_GUARD_CONTAINER = 1,
-} oslimits_heap_guard_mode;
-
-/**
- * The rule that set the maximum heap.
- */
-typedef enum oslimits_heap_reason {
-  /**
-   * -Xmx set the maximum heap.
-   */
-  OSLIMITS_HEAP_REASON_GIVEN = 0,
-  /**
-   * It is MaxRAMPercentage of memory.
-   */
-  OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
-  /**
-   * It is MinRAMPercentage of memory, because memory is so small that this share is below
-   * HotSpot's floor of about 125 MiB.
-   */
-  OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
-  /**
-   * It was raised to the policy's floor: about 125 MiB for the hotspot and container policies,
-   * and 256 MiB for the others.
-   */
-  OSLIMITS_HEAP_REASON_FLOOR = 3,
-  /**
-   * It was lowered to the cap of the capped and embedded policies.
-   */
-  OSLIMITS_HEAP_REASON_CAP = 4,
-  /**
-   * It is a fixed 256 MiB, because heap sizing is off, memory is unknown, or the embedded policy
-   * found no memory limit.
-   */
-  OSLIMITS_HEAP_REASON_FIXED = 5,
-  /**
-   * It was lowered to ErgoHeapSizeLimit.
-   */
-  OSLIMITS_HEAP_REASON_ERGO_HEAP_SIZE_LIMIT = 6,
-  /**
-   * It was lowered to half the address-space limit.
-   */
-  OSLIMITS_HEAP_REASON_ADDRESS_SPACE = 7,
-  /**
-   * It was lowered to what compressed pointers can reach.
-   */
-  OSLIMITS_HEAP_REASON_COMPRESSED_OOPS = 8,
-  /**
-   * It was raised to the initial or minimum heap that an option gave.
-   */
-  OSLIMITS_HEAP_REASON_INITIAL_HEAP = 9,
-} oslimits_heap_reason;
-
-/**
- * How much is logged. Each level includes those before it.
- */
-typedef enum oslimits_log_level {
-  /**
-   * Not set: the environment variables decide, or else the log is off.
-   */
-  OSLIMITS_LOG_UNSET = 0,
-  /**
-   * Nothing, whatever the environment says.
-   */
-  OSLIMITS_LOG_OFF = 1,
-  /**
-   * Where the cgroup was found, and reads that failed.
-   */
-  OSLIMITS_LOG_INFO = 2,
-  /**
-   * Each answer, and the reason for it.
-   */
-  OSLIMITS_LOG_DEBUG = 3,
-  /**
-   * Each file read.
-   */
-  OSLIMITS_LOG_TRACE = 4,
-} oslimits_log_level;
-
-/**
- * The bits of a plan's `warnings`.
- */
-typedef enum oslimits_plan_warning {
-  /**
-   * The policy's floor is above physical memory, so a full heap gets the process killed.
-   */
-  OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
-  /**
-   * The maximum heap is above physical memory, whatever set it.
-   */
-  OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
-  /**
-   * No -Xmx was given, and the heap leaves at least three quarters of the memory limit unused.
-   */
-  OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
-  /**
-   * The collector is Serial only because the machine is small.
-   */
-  OSLIMITS_PLAN_SERIAL_BY_DEFAULT = 8,
-  /**
-   * There are more GC threads than the CPU quota can run at once.
-   */
-  OSLIMITS_PLAN_GC_THREADS_EXCEED_QUOTA = 16,
-  /**
-   * An option such as -Xmn or an options file may change HotSpot's figures, and was skipped.
-   */
-  OSLIMITS_PLAN_UNMODELLED_OPTION = 32,
-  /**
-   * `max_heap` and `outside_heap` are together above physical memory.
-   * Since 0.1.1.
-   */
-  OSLIMITS_PLAN_TOTAL_EXCEEDS_LIMIT = 64,
-} oslimits_plan_warning;
-
-/**
- * How the maximum heap is chosen where no -Xmx sets it.
- */
-typedef enum oslimits_policy {
-  /**
-   * Exactly as the OpenJDK release that the request names would choose it.
-   */
-  OSLIMITS_POLICY_HOTSPOT = 0,
-  /**
-   * Like OSLIMITS_POLICY_HOTSPOT, but under a memory limit MaxRAMPercentage defaults to 75.
-   */
-  OSLIMITS_POLICY_CONTAINER = 1,
-  /**
-   * For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most `heap_cap`.
-   */
-  OSLIMITS_POLICY_CAPPED = 2,
-  /**
-   * For a VM inside another program: like OSLIMITS_POLICY_CAPPED under a memory limit, and
-   * otherwise 256 MiB.
-   */
-  OSLIMITS_POLICY_EMBEDDED = 3,
-} oslimits_policy;
-
-/**
- * A report in HotSpot's wording.
- */
-typedef enum oslimits_report {
-  /**
-   * The crash log's "container (cgroup) information:" block.
-   */
-  OSLIMITS_REPORT_CRASH_LOG = 0,
-  /**
-   * "Operating System Metrics:", as -XshowSettings:system prints it.
-   */
-  OSLIMITS_REPORT_SETTINGS = 1,
-} oslimits_report;
-
-/**
- * What an answer can come from.
- */
-typedef enum oslimits_source_kind {
-  /**
-   * The machine's own memory.
-   */
-  OSLIMITS_SOURCE_HOST = 0,
-  /**
-   * The affinity mask, which a cpuset narrows too.
-   */
-  OSLIMITS_SOURCE_AFFINITY = 1,
-  /**
-   * An option, a variable or a call.
-   */
-  OSLIMITS_SOURCE_OVERRIDE = 2,
-  /**
-   * A limit in a visible cgroup.
-   */
-  OSLIMITS_SOURCE_CGROUP = 3,
-  /**
-   * The limit of a v1 ancestor that the mount does not show. It is read from memory.stat of the
-   * process's cgroup.
-   */
-  OSLIMITS_SOURCE_HIDDEN_ANCESTOR = 4,
-  /**
-   * A limit of the Windows job object that the process is in. Since 0.1.1.
-   */
-  OSLIMITS_SOURCE_JOB = 5,
-  /**
-   * The memory of the NUMA nodes that a cpuset or a memory policy confines the process to.
-   * Since 0.1.1.
-   */
-  OSLIMITS_SOURCE_NODES = 6,
-} oslimits_source_kind;
-
-/**
- * The values of a switch in oslimits_options.
- */
-typedef enum oslimits_switch {
-  /**
-   * Not set: the environment variables decide, or else the default applies.
-   */
-  OSLIMITS_SWITCH_UNSET = 0,
-  /**
-   * Off, whatever the environment says.
-   */
-  OSLIMITS_SWITCH_OFF = 1,
-  /**
-   * On, whatever the environment says.
-   */
-  OSLIMITS_SWITCH_ON = 2,
-} oslimits_switch;
-
-/**
- * Settings that override what the library detects. The caller owns the struct, and it has no
- * effect until it is passed to oslimits_options_apply().
- *
- * Zero the struct and set `size`. For a member that is 0, the environment variables decide.
- */
-typedef struct oslimits_options {
-  /**
-   * sizeof(oslimits_options).
-   */
-  size_t size;
-  /**
-   * An additional hard memory limit in bytes, like the one that OSLIMITS_MEMORY_LIMIT sets.
-   * UINT64_MAX cancels the limit from that variable.
-   */
-  uint64_t memory_limit;
-  /**
-   * -XX:ActiveProcessorCount. A value above 0 is the count, even with container support off. A
-   * value below 0 has the count detected, even if a variable sets one. The parser stores -1 for
-   * `-XX:ActiveProcessorCount=0`.
-   */
-  int32_t active_processor_count;
-  /**
-   * -XX:+UseContainerSupport, an oslimits_switch. On by default. When it is off, the answers
-   * come from the host's memory and the affinity mask.
-   */
-  int32_t use_container_support;
-  /**
-   * -XX:+UseContainerCpuShares, an oslimits_switch. Off by default. When it is on, CPU shares
-   * cap the processor count if there is no quota.
-   */
-  int32_t use_container_cpu_shares;
-  /**
-   * -Xlog:os+container, an oslimits_log_level.
-   */
-  int32_t log_level;
-  /**
-   * -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. When it is off and
-   * `use_container_cpu_shares` is on, CPU shares cap the count even if there is a quota.
-   * Since 0.1.1.
-   */
-  int32_t prefer_container_quota;
-  /**
-   * Must be 0, or a call that takes the struct returns OSLIMITS_ERROR_BAD_VALUE. It fills what
-   * would be padding, so that adding a member always changes `size`.
-   * Since 0.1.1.
-   */
-  int32_t reserved;
-} oslimits_options;
-
-/**
- * Where an answer came from.
- */
-typedef struct oslimits_source {
-  /**
-   * An oslimits_source_kind.
-   */
-  int32_t kind;
-  /**
-   * The level that has the file: 0 for the process's own cgroup, 1 for its parent, and so on.
-   * oslimits_cgroup_directory() gives its path.
-   */
-  uint32_t level;
-  /**
-   * The file's name, or empty if the source is not a file.
-   */
-  char file[32];
-} oslimits_source;
-
-/**
- * How much of the time tasks have been stalled. All members may be OSLIMITS_UNSUPPORTED.
- */
-typedef struct oslimits_stall {
-  /**
-   * The share of the last 10 seconds, in hundredths of a percent.
-   */
-  int64_t average_10;
-  /**
-   * The same over 60 seconds.
-   */
-  int64_t average_60;
-  /**
-   * The same over 300 seconds.
-   */
-  int64_t average_300;
-  /**
-   * The total, in microseconds.
-   */
-  int64_t total;
-} oslimits_stall;
-
-/**
- * Pressure stall information (PSI) for one resource.
- */
-typedef struct oslimits_pressure {
-  /**
-   * At least one task was waiting.
-   */
-  struct oslimits_stall some;
-  /**
-   * Every task was waiting.
-   */
-  struct oslimits_stall full;
-} oslimits_pressure;
-
-/**
- * The answers, their sources, and the cgroup's figures at one moment.
- *
- * Sizes are in bytes and times in microseconds, on v1 and v2 alike. An int64_t member may be
- * OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. A limit is the tightest of all visible levels, and
- * usage comes from the level that sets that limit. Without a limit, usage is that of the process's
- * own cgroup.
- */
-typedef struct oslimits_snapshot {
-  /**
-   * sizeof(oslimits_snapshot).
-   */
-  size_t size;
-  /**
-   * As os_physical_memory() gives it.
-   */
-  uint64_t physical_memory;
-  /**
-   * As os_available_memory() gives it.
-   */
-  uint64_t available_memory;
-  /**
-   * As oslimits_available_memory_with_cache() gives it.
-   */
-  uint64_t available_memory_with_cache;
-  /**
-   * As os_active_processor_count() gives it.
-   */
-  int32_t processor_count;
-  /**
-   * The cgroup version, 1 or 2, of the memory controller, or else of the cpu controller. It is 0
-   * if neither is mounted.
-   */
-  int32_t cgroup_version;
-  /**
-   * What set `physical_memory`.
-   */
-  struct oslimits_source physical_memory_source;
-  /**
-   * What set `available_memory`.
-   */
-  struct oslimits_source available_memory_source;
-  /**
-   * What set `processor_count`.
-   */
-  struct oslimits_source processor_count_source;
-  /**
-   * 1 if container support is on and any of these holds: the cgroup mounts are read-only, a
-   * memory limit or CPU quota restricts the process, or a soft limit or memory.high is set.
-   */
-  int32_t is_containerized;
-  /**
-   * 1 if a limit holds physical memory below the host's.
-   */
-  int32_t is_memory_limited;
-  /**
-   * The machine's memory, whatever the limits.
-   */
-  uint64_t host_physical_memory;
-  /**
-   * The machine's available memory, whatever the limits.
-   */
-  uint64_t host_available_memory;
-  /**
-   * The CPUs that are online.
-   */
-  uint64_t host_processor_count;
-  /**
-   * The quota in CPUs, such as 1.5; or OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED.
-   */
-  double quota_cpus;
-  /**
-   * CPU time allowed in each period.
-   */
-  int64_t cpu_quota;
-  /**
-   * The length of the period that `cpu_quota` is for.
-   */
-  int64_t cpu_period;
-  /**
-   * Unused quota that may be saved up.
-   */
-  int64_t cpu_burst;
-  /**
-   * The CPU shares of the process's own cgroup, 1024 by default. On v2 they are estimated from
-   * the weight.
-   */
-  int64_t cpu_shares;
-  /**
-   * The CPU weight of the process's own cgroup, 100 by default. v2 only.
-   */
-  int64_t cpu_weight;
-  /**
-   * CPU time used.
-   */
-  int64_t cpu_time;
-  /**
-   * Periods in which the cgroup ran.
-   */
-  int64_t cpu_periods;
-  /**
-   * Periods in which the cgroup ran out of quota.
-   */
-  int64_t cpu_throttled_periods;
-  /**
-   * Time spent waiting for quota.
-   */
-  int64_t cpu_throttled_time;
-  /**
-   * The tightest hard memory limit, from a cgroup or an override. `physical_memory` is lower if
-   * the process is confined to NUMA nodes that have less.
-   */
-  int64_t memory_limit;
-  /**
-   * Memory in use, including page cache.
-   */
-  int64_t memory_usage;
-  /**
-   * The most that `memory_usage` has been.
-   */
-  int64_t memory_peak;
-  /**
-   * v1's soft limit or v2's memory.low, of the process's own cgroup.
-   */
-  int64_t memory_soft_limit;
-  /**
-   * v2's memory.high.
-   */
-  int64_t memory_throttle_limit;
-  /**
-   * Memory that no file backs, such as heaps and stacks.
-   */
-  int64_t memory_anonymous;
-  /**
-   * Page cache, including tmpfs.
-   */
-  int64_t memory_cache;
-  /**
-   * The page cache that the kernel would reclaim first.
-   */
-  int64_t memory_inactive_cache;
-  /**
-   * How often usage ran into the hard limit or memory.high.
-   */
-  int64_t memory_limit_hits;
-  /**
-   * Processes that the kernel has killed for lack of memory.
-   */
-  int64_t oom_kills;
-  /**
-   * Swap allowed on top of the memory limit.
-   */
-  int64_t swap_limit;
-  /**
-   * Swap in use.
-   */
-  int64_t swap_usage;
-  /**
-   * The limit on memory and swap together.
-   */
-  int64_t memory_and_swap_limit;
-  /**
-   * The limit on kernel memory, at the level that `memory_usage` comes from. v1 only.
-   */
-  int64_t kernel_memory_limit;
-  /**
-   * Kernel memory in use. v1 only.
-   */
-  int64_t kernel_memory_usage;
-  /**
-   * The most that `kernel_memory_usage` has been. v1 only.
-   */
-  int64_t kernel_memory_peak;
-  /**
-   * Processes and threads allowed.
-   */
-  int64_t task_limit;
-  /**
-   * Processes and threads that exist.
-   */
-  int64_t tasks;
-  /**
-   * Stalls while waiting for a CPU.
-   */
-  struct oslimits_pressure cpu_pressure;
-  /**
-   * Stalls while waiting for memory, such as in reclaim.
-   */
-  struct oslimits_pressure memory_pressure;
-  /**
-   * Stalls on block devices.
-   */
-  struct oslimits_pressure io_pressure;
-  /**
-   * As oslimits_memory_headroom() gives it. Since 0.1.1.
-   */
-  uint64_t memory_headroom;
-  /**
-   * As oslimits_detected_processor_count() gives it. Since 0.1.1.
-   */
-  uint64_t detected_processor_count;
-} oslimits_snapshot;
-
-/**
- * Receives one message of the log, on the thread that made the query. `level` is an
- * oslimits_log_level. `message` is UTF-8 without control characters or a line end, and is valid
- * only during the call.
- */
-typedef void (*oslimits_log_callback)(void *context, int level, const char *message);
-
-/**
- * A source of change events. Zero it and set `size`. One thread at a time may use it.
- */
-typedef struct oslimits_events {
-  /**
-   * sizeof(oslimits_events).
-   */
-  size_t size;
-  /**
-   * Poll this for reading while the handle is open. Do not read or close it.
-   */
-  int descriptor;
-  /**
-   * Private.
-   */
-  uint32_t is_open;
-  /**
-   * Private.
-   */
-  uint64_t state[32];
-} oslimits_events;
-
-/**
- * How to size a VM. Set `size` before the call.
- */
-typedef struct oslimits_plan {
-  /**
-   * sizeof(oslimits_plan).
-   */
-  size_t size;
-  /**
-   * `heap_reason` as an English phrase. The text is static.
-   */
-  const char *heap_reason_text;
-  /**
-   * The maximum heap, in bytes.
-   */
-  uint64_t max_heap;
-  /**
-   * The initial heap, in bytes.
-   */
-  uint64_t initial_heap;
-  /**
-   * The physical memory that was planned for, in bytes.
-   */
-  uint64_t physical_memory;
-  /**
-   * The CPUs that were planned for, at least 1.
-   */
-  uint32_t processor_count;
-  /**
-   * An oslimits_collector.
-   */
-  int32_t collector;
-  /**
-   * An oslimits_heap_reason.
-   */
-  int32_t heap_reason;
-  /**
-   * Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
-   */
-  uint32_t parallel_gc_threads;
-  /**
-   * Threads for collecting while the program runs. Under Serial it is 0, unless an option gives
-   * it.
-   */
-  uint32_t conc_gc_threads;
-  /**
-   * Threads for the JIT compilers. It is 0 only where an option switches them off.
-   */
-  uint32_t compiler_threads;
-  /**
-   * Bits of oslimits_plan_warning.
-   */
-  uint64_t warnings;
-  /**
-   * An estimate of the bytes that a JVM needs in addition to a full heap, with a trivial
-   * program.
-   * Since 0.1.1.
-   */
-  uint64_t outside_heap;
-  /**
-   * The largest heap, in bytes, that fits in physical memory together with the memory outside
-   * the heap and a margin. It is 0 if none does. In a plan for this process, all that must also
-   * fit under `memory.high`.
-   * Since 0.1.1.
-   */
-  uint64_t advised_max_heap;
-} oslimits_plan;
-
-/**
- * Limits to plan for in place of this process's. Zero the struct and set `size`.
- */
-typedef struct oslimits_machine {
-  /**
-   * sizeof(oslimits_machine).
-   */
-  size_t size;
-  /**
-   * In bytes, or 0 if it is unknown.
-   */
-  uint64_t physical_memory;
-  /**
-   * RLIMIT_AS in bytes, or 0 for none.
-   */
-  uint64_t address_space_limit;
-  /**
-   * The CPU quota in CPUs, or 0 for none. It affects only the plan's warnings.
-   */
-  double cpu_quota;
-  /**
-   * The CPUs that the VM counts, at least 1.
-   */
-  int32_t processor_count;
-  /**
-   * Not 0 if a limit sets the physical memory.
-   */
-  int32_t is_memory_limited;
-} oslimits_machine;
-
-/**
- * What to plan. Zero the struct and set `size`. With no other member set, it asks for the plan
- * that HotSpot would make for this process.
- *
- * Options are in HotSpot's syntax, and those that do not affect sizing are skipped. Each of these
- * sources overrides those before it: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`,
- * _JAVA_OPTIONS. Arguments after `-jar FILE` belong to the program, and are ignored.
- */
-typedef struct oslimits_plan_request {
-  /**
-   * sizeof(oslimits_plan_request).
-   */
-  size_t size;
-  /**
-   * The limits to plan for, or NULL for those of this process. With NULL, overrides among the
-   * options affect the plan, but are not applied to the process. With a machine, the call reads
-   * neither the system nor any OSLIMITS_ variable.
-   */
-  const struct oslimits_machine *machine;
-  /**
-   * Options in one string, or NULL. White space separates options, except inside single or
-   * double quotes.
-   */
-  const char *options;
-  /**
-   * `argc` options that are already split.
-   */
-  const char *const *argv;
-  /**
-   * The length of `argv`, or 0 for none.
-   */
-  int argc;
-  /**
-   * Not 0 to read JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS.
-   */
-  int32_t read_java_variables;
-  /**
-   * An oslimits_policy.
-   */
-  int32_t policy;
-  /**
-   * An oslimits_switch. When it is off, the capped and embedded policies choose 256 MiB. When it
-   * is unset, OSLIMITS_HEAP_SIZING decides, and the default is on.
-   */
-  int32_t heap_sizing;
-  /**
-   * The largest heap that the capped and embedded policies choose, in bytes. If it is 0,
-   * OSLIMITS_HEAP_CAP decides, and the default is 4 GiB.
-   */
-  uint64_t heap_cap;
-  /**
-   * The OpenJDK whose rules to follow: 8, 11, 17, 21, 25, 26 or 27. 0 means 25.
-   * Since 0.1.1.
-   */
-  uint32_t jdk;
-  /**
-   * Not 0 if `argv` holds the arguments of a `java` command. The options then end at the main
-   * class.
-   * Since 0.1.1.
-   */
-  int32_t is_java_command;
-} oslimits_plan_request;
-
-/**
- * Turns running out of memory into an error that a VM can throw. Each VM owns one.
- *
- * Zero it, set `size` and the members that the mode needs, and call oslimits_heap_guard_start()
- * after boot. Until then it admits everything. Charge each allocation with
- * oslimits_heap_guard_charge() or, if its address is known, with oslimits_heap_guard_add_block().
- *
- * A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
- * one guard, under the lock that hands out those buffers. In container mode, all guards of a
- * process share one account of the memory that is left. A guard then refuses a request only if it
- * would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
- * oslimits_heap_guard_release().
- *
- * The callbacks must return: no longjmp and no exception. The guard admits anything that they
- * allocate.
- */
-typedef struct oslimits_heap_guard {
-  /**
-   * sizeof(oslimits_heap_guard).
-   */
-  size_t size;
-  /**
-   * Private: the bytes that may still be charged without measuring.
-   */
-  size_t budget;
-  /**
-   * Private.
-   */
-  uint64_t state[8];
-  /**
-   * In cap mode, how many bytes the heap may grow by. 0 means no cap, and nothing is checked.
-   */
-  uint64_t cap;
-  /**
-   * An oslimits_heap_guard_mode.
-   */
-  int32_t mode;
-  /**
-   * Not 0 if the VM answers a refusal by collecting and asking once more, as Lua does.
-   * Only the second refusal in a row is then final.
-   */
-  int32_t retries;
-  /**
-   * Passed to the callbacks.
-   */
-  void *vm;
-  /**
-   * Returns the bytes that the heap holds now, including uncollected garbage. It is required if
-   * there is a cap. If the VM cannot tell at the moment, it returns UINT64_MAX. The guard then
-   * asks again at each charge, and refuses once the charges made since the last real answer
-   * exceed the cap.
-   */
-  uint64_t (*live_heap)(void *vm);
-  /**
-   * Collects garbage and, in container mode, returns freed memory to the kernel. It may be NULL.
-   * Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
-   */
-  void (*collect)(void *vm);
-} oslimits_heap_guard;
-
 #ifdef __cplusplus
 extern "C" {
-#endif // __cplusplus
+#endif
+
+/* With -std=c89 -pedantic, Clang would object to the bool of its own stdbool.h. */
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc99-extensions"
+#endif
+
+/*
+ * =================================================================================================
+ * The three queries
+ *
+ * They need no set-up, and cannot fail.
+ */
 
 /**
  * The memory that this process may use, in bytes: the least of the host's memory and the hard
@@ -1181,6 +66,11 @@ uint64_t os_available_memory(void);
  * into an array of this size. The answer is at most 20 ms and a clock tick old.
  */
 int os_active_processor_count(void);
+
+/*
+ * =================================================================================================
+ * More queries
+ */
 
 /**
  * Like os_available_memory(), but counts inactive file cache as free, as Kubernetes does. It has
@@ -1212,31 +102,13 @@ uint64_t oslimits_memory_limit(void);
  */
 int oslimits_detected_processor_count(void);
 
-/**
- * Makes the next query, on any thread, read the kernel again.
- */
-void oslimits_refresh(void);
-
-/**
- * From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
- * of them. An uncached query then costs a third less, and still gives current answers when no
- * descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
- * safely close them, or fork.
+/*
+ * =================================================================================================
+ * The parts of an answer
  *
- * If they cannot be opened the result is OSLIMITS_ERROR_SYSTEM, and nothing changes.
- *
- * Since 0.1.1.
+ * For a runtime that combines them by a rule of its own. Like the three queries, they cannot fail.
+ * A limit is at most 20 ms and a clock tick old, and usage at most 1 ms old.
  */
-enum oslimits_status oslimits_descriptors_keep(void);
-
-/**
- * Closes what oslimits_descriptors_keep() opened, and keeps none from now on. If a query on
- * another thread is using a descriptor, that query closes it before it returns. Call this function
- * before dlclose.
- *
- * Since 0.1.1.
- */
-void oslimits_descriptors_release(void);
 
 /**
  * The tightest CPU quota of the cgroup and its ancestors, in CPUs, such as 1.5. It is infinity if
@@ -1272,15 +144,16 @@ uint64_t oslimits_memory_throttle_limit(void);
 uint64_t oslimits_memory_throttle_left(void);
 
 /**
- * The soft RLIMIT_AS in bytes, or UINT64_MAX if there is none. After setrlimit, call
- * oslimits_refresh() to see the new limit at once.
+ * The soft RLIMIT_AS in bytes, or UINT64_MAX if there is none. It is not cached, so it follows
+ * setrlimit at once.
  *
  * Since 0.3.0.
  */
 uint64_t oslimits_address_space_limit(void);
 
 /**
- * Like oslimits_address_space_limit(), for RLIMIT_DATA.
+ * Like oslimits_address_space_limit(), for RLIMIT_DATA. Linux takes a soft limit of 0 to mean the
+ * hard limit, and so does this call.
  *
  * Since 0.3.0.
  */
@@ -1316,44 +189,137 @@ uint64_t oslimits_host_available_memory(void);
  */
 int oslimits_host_processor_count(void);
 
-/**
- * Describes an oslimits_status in English. The text is static, and never NULL.
+/*
+ * =================================================================================================
+ * Errors
  */
+
+/** What every call that can fail returns. */
+typedef enum oslimits_status {
+  /** Success. */
+  OSLIMITS_OK = 0,
+  /** A pointer that must be set is NULL. */
+  OSLIMITS_ERROR_NULL_POINTER = 1,
+  /** A struct's `size` is not set, or is too small for any release. */
+  OSLIMITS_ERROR_STRUCT_SIZE = 2,
+  /** An option is malformed, or contradicts another. */
+  OSLIMITS_ERROR_BAD_OPTION = 3,
+  /** An argument or a struct's member has a value that is not allowed. */
+  OSLIMITS_ERROR_BAD_VALUE = 4,
+  /** The buffer is too small. The call says what size it needs. */
+  OSLIMITS_ERROR_BUFFER_TOO_SMALL = 5,
+  /** A system call failed, as when a descriptor is closed or none is left. */
+  OSLIMITS_ERROR_SYSTEM = 6,
+  /** This system, or this process's cgroup, does not have what was asked for. */
+  OSLIMITS_ERROR_UNSUPPORTED = 7
+} oslimits_status;
+
+/** Describes an oslimits_status in English. The text is static, and never NULL. */
 const char *oslimits_status_message(int status);
 
+/*
+ * =================================================================================================
+ * The cache, and kept descriptors
+ */
+
+/** Makes the next query, on any thread, read the kernel again. */
+void oslimits_refresh(void);
+
 /**
- * Reads a HotSpot command line into `options`. It skips the options that the struct has no member
- * for, and stops after `-jar FILE`, as the rest belongs to the program. If an option occurs twice,
- * the last one wins. White space separates options, except inside single or double quotes.
+ * From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
+ * of them. An uncached query then costs a third less, and still gives current answers when no
+ * descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
+ * safely close them, or fork.
  *
- * On OSLIMITS_ERROR_BAD_OPTION `options` is unchanged, and `message`, unless it is NULL, gets a
- * sentence that names the option, cut to fit `message_size`.
+ * If they cannot be opened the result is OSLIMITS_ERROR_SYSTEM, and nothing changes.
+ *
+ * Since 0.1.1.
  */
-enum oslimits_status oslimits_options_parse(struct oslimits_options *options,
-                                            const char *text,
-                                            char *message,
-                                            size_t message_size);
+oslimits_status oslimits_descriptors_keep(void);
 
 /**
- * Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets them.
- * Quotes are ordinary characters here.
+ * Closes what oslimits_descriptors_keep() opened, and keeps none from now on. If a query on
+ * another thread is using a descriptor, that query closes it before it returns. Call this function
+ * before dlclose.
+ *
+ * Since 0.1.1.
  */
-enum oslimits_status oslimits_options_parse_arguments(struct oslimits_options *options,
-                                                      int argc,
-                                                      const char *const *argv,
-                                                      char *message,
-                                                      size_t message_size);
+void oslimits_descriptors_release(void);
+
+/*
+ * =================================================================================================
+ * Overrides
+ */
+
+/** The values of a switch in oslimits_options. */
+typedef enum oslimits_switch {
+  /** Not set: the environment variables decide, or else the default applies. */
+  OSLIMITS_SWITCH_UNSET = 0,
+  /** Off, whatever the environment says. */
+  OSLIMITS_SWITCH_OFF = 1,
+  /** On, whatever the environment says. */
+  OSLIMITS_SWITCH_ON = 2
+} oslimits_switch;
+
+/** How much is logged. Each level includes those before it. */
+typedef enum oslimits_log_level {
+  /** Not set: the environment variables decide, or else the log is off. */
+  OSLIMITS_LOG_UNSET = 0,
+  /** Nothing, whatever the environment says. */
+  OSLIMITS_LOG_OFF = 1,
+  /** Where the cgroup was found, and reads that failed. */
+  OSLIMITS_LOG_INFO = 2,
+  /** Each answer, and the reason for it. */
+  OSLIMITS_LOG_DEBUG = 3,
+  /** Each file read. */
+  OSLIMITS_LOG_TRACE = 4
+} oslimits_log_level;
 
 /**
- * Like oslimits_options_parse_arguments(), but also reads the environment variables that `java`
- * reads. Each of these sources overrides those before it: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS,
- * `argv`, _JAVA_OPTIONS. A set-uid program reads none of the variables.
+ * Settings that override what the library detects. The caller owns the struct, and it has no
+ * effect until it is passed to oslimits_options_apply().
+ *
+ * Zero the struct and set `size`. For a member that is 0, the environment variables decide.
  */
-enum oslimits_status oslimits_options_parse_with_java_variables(struct oslimits_options *options,
-                                                                int argc,
-                                                                const char *const *argv,
-                                                                char *message,
-                                                                size_t message_size);
+typedef struct oslimits_options {
+  /** sizeof(oslimits_options). */
+  size_t size;
+  /**
+   * An additional hard memory limit in bytes, like the one that OSLIMITS_MEMORY_LIMIT sets.
+   * UINT64_MAX cancels the limit from that variable.
+   */
+  uint64_t memory_limit;
+  /**
+   * -XX:ActiveProcessorCount. A value above 0 is the count, even with container support off. A
+   * value below 0 has the count detected, even if a variable sets one. The parser stores -1 for
+   * `-XX:ActiveProcessorCount=0`.
+   */
+  int32_t active_processor_count;
+  /**
+   * -XX:+UseContainerSupport, an oslimits_switch. On by default. When it is off, the answers
+   * come from the host's memory and the affinity mask.
+   */
+  int32_t use_container_support;
+  /**
+   * -XX:+UseContainerCpuShares, an oslimits_switch. Off by default. When it is on, CPU shares
+   * cap the processor count if there is no quota.
+   */
+  int32_t use_container_cpu_shares;
+  /** -Xlog:os+container, an oslimits_log_level. */
+  int32_t log_level;
+  /**
+   * -XX:+PreferContainerQuotaForCPUCount, an oslimits_switch. On by default. When it is off and
+   * `use_container_cpu_shares` is on, CPU shares cap the count even if there is a quota.
+   * Since 0.1.1.
+   */
+  int32_t prefer_container_quota;
+  /**
+   * Must be 0, or a call that takes the struct returns OSLIMITS_ERROR_BAD_VALUE. It fills what
+   * would be padding, so that adding a member always changes `size`.
+   * Since 0.1.1.
+   */
+  int32_t reserved;
+} oslimits_options;
 
 /**
  * Makes `options` the process's overrides, in place of any applied before. They take precedence
@@ -1361,11 +327,9 @@ enum oslimits_status oslimits_options_parse_with_java_variables(struct oslimits_
  *
  * If a member is outside its enum, the result is OSLIMITS_ERROR_BAD_VALUE, and nothing changes.
  */
-enum oslimits_status oslimits_options_apply(const struct oslimits_options *options);
+oslimits_status oslimits_options_apply(const struct oslimits_options *options);
 
-/**
- * Removes the overrides that oslimits_options_apply() set. Those from the environment remain.
- */
+/** Removes the overrides that oslimits_options_apply() set. Those from the environment remain. */
 void oslimits_options_reset(void);
 
 /**
@@ -1384,7 +348,7 @@ void oslimits_variables_ignore(void);
  *
  * Returns OSLIMITS_ERROR_BAD_VALUE if the path is not a directory, or has over 4000 bytes.
  */
-enum oslimits_status oslimits_root_set(const char *directory);
+oslimits_status oslimits_root_set(const char *directory);
 
 /**
  * Parses a size as operators type it: 536870912, 512m, 512MB, 512Mi, 512MiB or 1.5g, all in
@@ -1392,145 +356,76 @@ enum oslimits_status oslimits_root_set(const char *directory);
  *
  * Returns OSLIMITS_ERROR_BAD_VALUE for any other text, for 0, and for a size that overflows.
  */
-enum oslimits_status oslimits_size_parse(const char *text, uint64_t *bytes);
+oslimits_status oslimits_size_parse(const char *text, uint64_t *bytes);
+
+/*
+ * =================================================================================================
+ * The heap guard
+ */
 
 /**
- * Reads the kernel, and fills `snapshot`, whose `size` must be set.
+ * From this size up, oslimits_heap_guard_add_block() keeps track of a block's pages. For a smaller
+ * block it is the same as oslimits_heap_guard_charge(), which is inline.
+ *
+ * Since 0.2.0.
  */
-enum oslimits_status oslimits_snapshot_take(struct oslimits_snapshot *snapshot);
+#define OSLIMITS_LARGE_BLOCK 65536
+
+/** Which limit a heap guard enforces. */
+typedef enum oslimits_heap_guard_mode {
+  /** The heap may grow by `cap` bytes, as with -Xmx. */
+  OSLIMITS_HEAP_GUARD_CAP = 0,
+  /** Refuse shortly before the kernel would kill or stall the process. */
+  OSLIMITS_HEAP_GUARD_CONTAINER = 1
+} oslimits_heap_guard_mode;
 
 /**
- * Reads one oslimits_figure of one level: 0 for the process's own cgroup, 1 for its parent, and so
- * on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh. Which cgroup the
- * process is in, and which level limits it, come from the queries' cache.
+ * Turns running out of memory into an error that a VM can throw. Each VM owns one.
  *
- * `value` may get OSLIMITS_UNLIMITED, or OSLIMITS_UNSUPPORTED if there is no such level or the
- * kernel has no such figure. Returns OSLIMITS_ERROR_BAD_VALUE if `figure` is outside its enum.
+ * Zero it, set `size` and the members that the mode needs, and call oslimits_heap_guard_start()
+ * after boot. Until then it admits everything. Charge each allocation with
+ * oslimits_heap_guard_charge() or, if its address is known, with oslimits_heap_guard_add_block().
  *
- * Since 0.1.1.
+ * A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
+ * one guard, under the lock that hands out those buffers. In container mode, all guards of a
+ * process share one account of the memory that is left. A guard then refuses a request only if it
+ * would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
+ * oslimits_heap_guard_release().
+ *
+ * The callbacks must return: no longjmp and no exception. The guard admits anything that they
+ * allocate.
  */
-enum oslimits_status oslimits_figure_read(int figure, uint32_t level, int64_t *value);
-
-/**
- * Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
- *
- * Returns OSLIMITS_ERROR_SYSTEM if a write fails.
- */
-enum oslimits_status oslimits_report_write(int report, int descriptor);
-
-/**
- * Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
- *
- * `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
- * `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as
- * after snprintf. `buffer` may be NULL if `size` is 0. The figures can change between calls, so
- * retry with somewhat more than `needed` bytes.
- */
-enum oslimits_status oslimits_report_format(int report, char *buffer, size_t size, size_t *needed);
-
-/**
- * The cgroup version, 1 or 2, that an oslimits_controller uses for this process. It is 0 if the
- * process has no cgroup for that controller.
- */
-int oslimits_cgroup_version(int controller);
-
-/**
- * Writes the path of this process's cgroup for an oslimits_controller, as /proc/self/cgroup gives
- * it. The path is not escaped, and may hold any byte except NUL and newline.
- *
- * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no such cgroup. The buffer works as in
- * oslimits_report_format().
- */
-enum oslimits_status oslimits_cgroup_path(int controller,
-                                          char *buffer,
-                                          size_t size,
-                                          size_t *needed);
-
-/**
- * Writes the directory of a cgroup for an oslimits_controller. `level` 0 is the process's own
- * cgroup, 1 its parent, and so on.
- *
- * Returns OSLIMITS_ERROR_UNSUPPORTED if no mount shows that level. The buffer works as in
- * oslimits_report_format().
- */
-enum oslimits_status oslimits_cgroup_directory(int controller,
-                                               uint32_t level,
-                                               char *buffer,
-                                               size_t size,
-                                               size_t *needed);
-
-/**
- * Writes an oslimits_cpuset list as text, such as "0-3,8".
- *
- * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
- * oslimits_report_format().
- */
-enum oslimits_status oslimits_cpuset_format(int list, char *buffer, size_t size, size_t *needed);
-
-/**
- * Sends the log to `callback`, or for NULL to stderr. The log is off until
- * oslimits_log_level_set(), `log_level` in oslimits_options or -Xlog:os+container turns it on.
- * Warnings about bad variables go to the same place even while the log is off, with the level
- * OSLIMITS_LOG_INFO.
- *
- * The callback may call the queries; those calls are not logged. It must not throw, and must be
- * safe to run wherever the program makes a query, such as in a signal handler. A query that is
- * under way on another thread may still call the previous callback.
- */
-void oslimits_log_callback_set(oslimits_log_callback callback, void *context);
-
-/**
- * Sets the log's level to an oslimits_log_level, and leaves the other overrides as they are. The
- * level holds until options that name a level are applied. OSLIMITS_LOG_UNSET restores the level
- * that the options or the environment give.
- *
- * Returns OSLIMITS_ERROR_BAD_VALUE if `level` is outside its enum.
- *
- * Since 0.1.1.
- */
-enum oslimits_status oslimits_log_level_set(int level);
-
-/**
- * Starts watching for changes, without a thread, and sets `events->descriptor`. The handle holds
- * up to five descriptors, all closed on exec. A forked child must open its own handle.
- *
- * A write to a limit of any visible level makes the descriptor readable at once. A timer also
- * makes it readable every `interval_millis`, or every second if that is 0, to find the changes for
- * which the kernel has no event.
- *
- * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is already open, OSLIMITS_ERROR_SYSTEM if no
- * descriptor is left, and OSLIMITS_ERROR_UNSUPPORTED on systems other than Linux.
- */
-enum oslimits_status oslimits_events_open(struct oslimits_events *events, uint32_t interval_millis);
-
-/**
- * Sets `changes` to the oslimits_change bits for what has changed since the last call, or to 0 if
- * nothing has. It does not block, and makes the descriptor unreadable again. After a change, the
- * queries give the new answers at once.
- *
- * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
- */
-enum oslimits_status oslimits_events_read(struct oslimits_events *events, uint32_t *changes);
-
-/**
- * Closes the handle's descriptors, and sets `events->descriptor` to -1. The handle may be opened
- * again.
- *
- * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
- */
-enum oslimits_status oslimits_events_close(struct oslimits_events *events);
-
-/**
- * Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
- *
- * Returns OSLIMITS_ERROR_BAD_OPTION if HotSpot would refuse the options, or if they select a
- * collector that is not an oslimits_collector. `message`, unless it is NULL, then gets a sentence
- * that names the option, cut to fit `message_size`.
- */
-enum oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
-                                        const struct oslimits_plan_request *request,
-                                        char *message,
-                                        size_t message_size);
+typedef struct oslimits_heap_guard {
+  /** sizeof(oslimits_heap_guard). */
+  size_t size;
+  /** Private: the bytes that may still be charged without measuring. */
+  size_t budget;
+  /** Private. */
+  uint64_t state[8];
+  /** In cap mode, how many bytes the heap may grow by. 0 means no cap, and nothing is checked. */
+  uint64_t cap;
+  /** An oslimits_heap_guard_mode. */
+  int32_t mode;
+  /**
+   * Not 0 if the VM answers a refusal by collecting and asking once more, as Lua does.
+   * Only the second refusal in a row is then final.
+   */
+  int32_t retries;
+  /** Passed to the callbacks. */
+  void *vm;
+  /**
+   * Returns the bytes that the heap holds now, including uncollected garbage. It is required if
+   * there is a cap. If the VM cannot tell at the moment, it returns UINT64_MAX. The guard then
+   * asks again at each charge, and refuses once the charges made since the last real answer
+   * exceed the cap.
+   */
+  uint64_t (*live_heap)(void *vm);
+  /**
+   * Collects garbage and, in container mode, returns freed memory to the kernel. It may be NULL.
+   * Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
+   */
+  void (*collect)(void *vm);
+} oslimits_heap_guard;
 
 /**
  * Starts the guard, or starts it afresh after `mode` or `cap` has changed. In cap mode, what
@@ -1539,7 +434,7 @@ enum oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
  * Returns OSLIMITS_ERROR_NULL_POINTER if there is a cap but no `live_heap`, and
  * OSLIMITS_ERROR_BAD_VALUE if `mode` is outside its enum.
  */
-enum oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard);
+oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard);
 
 /**
  * The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
@@ -1655,26 +550,11 @@ int64_t oslimits_heap_guard_room(void);
 size_t oslimits_heap_guard_collect_after(struct oslimits_heap_guard *guard);
 
 /**
- * The version of the library that is running, such as "1.2.3". The text is static, and never NULL.
- */
-const char *oslimits_version(void);
-
-/**
- * The OSLIMITS_VERSION_NUMBER of the library that is running. If it is at least the header's
- * number, the library has everything that the header declares.
- */
-uint32_t oslimits_version_number(void);
-
-#ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
-
-/**
  * The fast path of oslimits_heap_guard_charge(), for an allocator that keeps its slow path out of
  * line. Returns true if the guard's budget covers `bytes`. If it returns false, call
  * oslimits_heap_guard_check() to decide. `guard` must not be NULL.
  */
-static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
+static __inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
   /* In this form the subtraction's borrow is the comparison. */
   size_t before = guard->budget;
   guard->budget = before - bytes;
@@ -1687,8 +567,807 @@ static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, si
  * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
  * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  */
-static inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
+static __inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
   return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);
 }
 
-#endif  /* OSLIMITS_H */
+/*
+ * =================================================================================================
+ * Change events
+ */
+
+/** The bits that oslimits_events_read() sets. */
+typedef enum oslimits_change {
+  /** Physical memory, or a hard memory limit or a CPU quota on any level, has changed. */
+  OSLIMITS_CHANGE_LIMITS = 1,
+  /** The processor count has changed. */
+  OSLIMITS_CHANGE_PROCESSOR_COUNT = 2,
+  /** The process is in another cgroup. */
+  OSLIMITS_CHANGE_CGROUP = 4,
+  /**
+   * Usage ran into a limit, or tasks were stalled on memory for a tenth of the time. Where
+   * MEMORY_PRESSURE_WATCH is set, the source that it names decides what a stall is.
+   */
+  OSLIMITS_CHANGE_MEMORY_PRESSURE = 8,
+  /** The kernel killed a process of the cgroup for lack of memory. */
+  OSLIMITS_CHANGE_OOM_KILL = 16,
+  /**
+   * Usage passed memory.high on some level. OSLIMITS_CHANGE_MEMORY_PRESSURE is set too.
+   * Since 0.1.1.
+   */
+  OSLIMITS_CHANGE_MEMORY_THROTTLED = 32
+} oslimits_change;
+
+/** A source of change events. Zero it and set `size`. One thread at a time may use it. */
+typedef struct oslimits_events {
+  /** sizeof(oslimits_events). */
+  size_t size;
+  /** Poll this for reading while the handle is open. Do not read or close it. */
+  int descriptor;
+  /** Private. */
+  uint32_t is_open;
+  /** Private. */
+  uint64_t state[32];
+} oslimits_events;
+
+/**
+ * Starts watching for changes, without a thread, and sets `events->descriptor`. The handle holds
+ * up to five descriptors, all closed on exec. A forked child must open its own handle.
+ *
+ * A write to a limit of any visible level makes the descriptor readable at once. A timer also
+ * makes it readable every `interval_millis`, or every second if that is 0, to find the changes for
+ * which the kernel has no event.
+ *
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is already open, OSLIMITS_ERROR_SYSTEM if no
+ * descriptor is left, and OSLIMITS_ERROR_UNSUPPORTED on systems other than Linux.
+ */
+oslimits_status oslimits_events_open(struct oslimits_events *events, uint32_t interval_millis);
+
+/**
+ * Sets `changes` to the oslimits_change bits for what has changed since the last call, or to 0 if
+ * nothing has. It does not block, and makes the descriptor unreadable again. After a change, the
+ * queries give the new answers at once.
+ *
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
+ */
+oslimits_status oslimits_events_read(struct oslimits_events *events, uint32_t *changes);
+
+/**
+ * Closes the handle's descriptors, and sets `events->descriptor` to -1. The handle may be opened
+ * again.
+ *
+ * Returns OSLIMITS_ERROR_BAD_VALUE if the handle is not open.
+ */
+oslimits_status oslimits_events_close(struct oslimits_events *events);
+
+/*
+ * =================================================================================================
+ * One figure of one level
+ */
+
+/**
+ * Pass this as the `level` of oslimits_figure_read() to choose the level as a snapshot does. A
+ * limit is then the tightest of all levels, and usage comes from the level that sets that limit.
+ * The soft limit, swappiness, shares and I/O are those of the process's own cgroup.
+ *
+ * Since 0.1.1.
+ */
+#define OSLIMITS_LEVEL_LIMITING 4294967295
+
+/**
+ * A number that a cgroup keeps. Sizes are in bytes and times in microseconds, on v1 and v2 alike.
+ *
+ * Since 0.1.1.
+ */
+typedef enum oslimits_figure {
+  /** The hard memory limit. */
+  OSLIMITS_FIGURE_MEMORY_LIMIT = 0,
+  /** Memory in use, including page cache. */
+  OSLIMITS_FIGURE_MEMORY_USAGE = 1,
+  /** The most memory that was ever in use. */
+  OSLIMITS_FIGURE_MEMORY_PEAK = 2,
+  /** v1's soft limit, or v2's memory.low. */
+  OSLIMITS_FIGURE_MEMORY_SOFT_LIMIT = 3,
+  /** v2's memory.high. */
+  OSLIMITS_FIGURE_MEMORY_THROTTLE_LIMIT = 4,
+  /** How often usage ran into memory.high. v2 only. */
+  OSLIMITS_FIGURE_MEMORY_THROTTLE_HITS = 5,
+  /** How often usage ran into the hard limit or memory.high. */
+  OSLIMITS_FIGURE_MEMORY_LIMIT_HITS = 6,
+  /** Memory that no file backs. */
+  OSLIMITS_FIGURE_MEMORY_ANONYMOUS = 7,
+  /** Page cache, including tmpfs. */
+  OSLIMITS_FIGURE_MEMORY_CACHE = 8,
+  /** Kernel objects, such as directory entries, that can be reclaimed. v2 only. */
+  OSLIMITS_FIGURE_MEMORY_RECLAIMABLE_SLAB = 9,
+  /** Processes that the kernel has killed for lack of memory. */
+  OSLIMITS_FIGURE_OOM_KILLS = 10,
+  /** Swap allowed on top of the memory limit, whatever the swappiness. */
+  OSLIMITS_FIGURE_SWAP_LIMIT = 11,
+  /** Swap in use. */
+  OSLIMITS_FIGURE_SWAP_USAGE = 12,
+  /** Memory and swap allowed together, whatever the swappiness. */
+  OSLIMITS_FIGURE_MEMORY_AND_SWAP_LIMIT = 13,
+  /** Memory and swap in use together. */
+  OSLIMITS_FIGURE_MEMORY_AND_SWAP_USAGE = 14,
+  /**
+   * The cgroup's swappiness on v1, and the machine's on v2. If it is 0, the kernel kills a
+   * process at the memory limit instead of swapping.
+   */
+  OSLIMITS_FIGURE_SWAPPINESS = 15,
+  /** The limit on kernel memory. v1 only. */
+  OSLIMITS_FIGURE_KERNEL_MEMORY_LIMIT = 16,
+  /** Kernel memory in use. v1 only. */
+  OSLIMITS_FIGURE_KERNEL_MEMORY_USAGE = 17,
+  /** The most kernel memory that was ever in use. v1 only. */
+  OSLIMITS_FIGURE_KERNEL_MEMORY_PEAK = 18,
+  /** Memory in sockets' buffers. */
+  OSLIMITS_FIGURE_SOCKET_MEMORY_USAGE = 19,
+  /** CPU time allowed in each period. */
+  OSLIMITS_FIGURE_CPU_QUOTA = 20,
+  /** The quota's period. */
+  OSLIMITS_FIGURE_CPU_PERIOD = 21,
+  /** Unused quota that may be saved up. */
+  OSLIMITS_FIGURE_CPU_BURST = 22,
+  /** Shares, 1024 by default. On v2 they are estimated from the weight. */
+  OSLIMITS_FIGURE_CPU_SHARES = 23,
+  /** The weight, 100 by default. v2 only. */
+  OSLIMITS_FIGURE_CPU_WEIGHT = 24,
+  /** CPU time used. */
+  OSLIMITS_FIGURE_CPU_TIME = 25,
+  /** CPU time used in user mode. */
+  OSLIMITS_FIGURE_CPU_USER_TIME = 26,
+  /** CPU time used in the kernel. */
+  OSLIMITS_FIGURE_CPU_SYSTEM_TIME = 27,
+  /** Periods in which the cgroup ran. */
+  OSLIMITS_FIGURE_CPU_PERIODS = 28,
+  /** Periods in which the cgroup ran out of quota. */
+  OSLIMITS_FIGURE_CPU_THROTTLED_PERIODS = 29,
+  /** Time spent waiting for quota. */
+  OSLIMITS_FIGURE_CPU_THROTTLED_TIME = 30,
+  /** How many processes and threads are allowed. */
+  OSLIMITS_FIGURE_TASK_LIMIT = 31,
+  /** How many processes and threads exist. */
+  OSLIMITS_FIGURE_TASKS = 32,
+  /** How often the task limit kept a process or thread from starting. */
+  OSLIMITS_FIGURE_TASK_LIMIT_HITS = 33,
+  /** The number of reads and writes of block devices. */
+  OSLIMITS_FIGURE_IO_OPERATIONS = 34,
+  /** Bytes read from and written to block devices. */
+  OSLIMITS_FIGURE_IO_BYTES = 35
+} oslimits_figure;
+
+/**
+ * Reads one oslimits_figure of one level: 0 for the process's own cgroup, 1 for its parent, and so
+ * on, or OSLIMITS_LEVEL_LIMITING. Only the figure's own file is read afresh. Which cgroup the
+ * process is in, and which level limits it, come from the queries' cache.
+ *
+ * `value` may get OSLIMITS_UNLIMITED, or OSLIMITS_UNSUPPORTED if there is no such level or the
+ * kernel has no such figure. Returns OSLIMITS_ERROR_BAD_VALUE if `figure` is outside its enum.
+ *
+ * Since 0.1.1.
+ */
+oslimits_status oslimits_figure_read(int figure, uint32_t level, int64_t *value);
+
+/*
+ * =================================================================================================
+ * A snapshot of every figure
+ */
+
+/** The value of a limit that is not set. */
+#define OSLIMITS_UNLIMITED -1
+
+/** The value of a figure that this kernel or cgroup does not have, or that could not be read. */
+#define OSLIMITS_UNSUPPORTED -2
+
+/** What an answer can come from. */
+typedef enum oslimits_source_kind {
+  /** The machine's own memory. */
+  OSLIMITS_SOURCE_HOST = 0,
+  /** The affinity mask, which a cpuset narrows too. */
+  OSLIMITS_SOURCE_AFFINITY = 1,
+  /** An option, a variable or a call. */
+  OSLIMITS_SOURCE_OVERRIDE = 2,
+  /** A limit in a visible cgroup. */
+  OSLIMITS_SOURCE_CGROUP = 3,
+  /**
+   * The limit of a v1 ancestor that the mount does not show. It is read from memory.stat of the
+   * process's cgroup.
+   */
+  OSLIMITS_SOURCE_HIDDEN_ANCESTOR = 4,
+  /** A limit of the Windows job object that the process is in. Since 0.1.1. */
+  OSLIMITS_SOURCE_JOB = 5,
+  /**
+   * The memory of the NUMA nodes that a cpuset or a memory policy confines the process to.
+   * Since 0.1.1.
+   */
+  OSLIMITS_SOURCE_NODES = 6
+} oslimits_source_kind;
+
+/** Where an answer came from. */
+typedef struct oslimits_source {
+  /** An oslimits_source_kind. */
+  int32_t kind;
+  /**
+   * The level that has the file: 0 for the process's own cgroup, 1 for its parent, and so on.
+   * oslimits_cgroup_directory() gives its path.
+   */
+  uint32_t level;
+  /** The file's name, or empty if the source is not a file. */
+  char file[32];
+} oslimits_source;
+
+/** How much of the time tasks have been stalled. All members may be OSLIMITS_UNSUPPORTED. */
+typedef struct oslimits_stall {
+  /** The share of the last 10 seconds, in hundredths of a percent. */
+  int64_t average_10;
+  /** The same over 60 seconds. */
+  int64_t average_60;
+  /** The same over 300 seconds. */
+  int64_t average_300;
+  /** The total, in microseconds. */
+  int64_t total;
+} oslimits_stall;
+
+/** Pressure stall information (PSI) for one resource. */
+typedef struct oslimits_pressure {
+  /** At least one task was waiting. */
+  struct oslimits_stall some;
+  /** Every task was waiting. */
+  struct oslimits_stall full;
+} oslimits_pressure;
+
+/**
+ * The answers, their sources, and the cgroup's figures at one moment.
+ *
+ * Sizes are in bytes and times in microseconds, on v1 and v2 alike. An int64_t member may be
+ * OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. A limit is the tightest of all visible levels, and
+ * usage comes from the level that sets that limit. Without a limit, usage is that of the process's
+ * own cgroup.
+ */
+typedef struct oslimits_snapshot {
+  /** sizeof(oslimits_snapshot). */
+  size_t size;
+  /** As os_physical_memory() gives it. */
+  uint64_t physical_memory;
+  /** As os_available_memory() gives it. */
+  uint64_t available_memory;
+  /** As oslimits_available_memory_with_cache() gives it. */
+  uint64_t available_memory_with_cache;
+  /** As os_active_processor_count() gives it. */
+  int32_t processor_count;
+  /**
+   * The cgroup version, 1 or 2, of the memory controller, or else of the cpu controller. It is 0
+   * if neither is mounted.
+   */
+  int32_t cgroup_version;
+  /** What set `physical_memory`. */
+  struct oslimits_source physical_memory_source;
+  /** What set `available_memory`. */
+  struct oslimits_source available_memory_source;
+  /** What set `processor_count`. */
+  struct oslimits_source processor_count_source;
+  /**
+   * 1 if container support is on and any of these holds: the cgroup mounts are read-only, a
+   * memory limit or CPU quota restricts the process, or a soft limit or memory.high is set.
+   */
+  int32_t is_containerized;
+  /** 1 if a limit holds physical memory below the host's. */
+  int32_t is_memory_limited;
+  /** The machine's memory, whatever the limits. */
+  uint64_t host_physical_memory;
+  /** The machine's available memory, whatever the limits. */
+  uint64_t host_available_memory;
+  /** The CPUs that are online. */
+  uint64_t host_processor_count;
+  /** The quota in CPUs, such as 1.5; or OSLIMITS_UNLIMITED or OSLIMITS_UNSUPPORTED. */
+  double quota_cpus;
+  /** CPU time allowed in each period. */
+  int64_t cpu_quota;
+  /** The length of the period that `cpu_quota` is for. */
+  int64_t cpu_period;
+  /** Unused quota that may be saved up. */
+  int64_t cpu_burst;
+  /**
+   * The CPU shares of the process's own cgroup, 1024 by default. On v2 they are estimated from
+   * the weight.
+   */
+  int64_t cpu_shares;
+  /** The CPU weight of the process's own cgroup, 100 by default. v2 only. */
+  int64_t cpu_weight;
+  /** CPU time used. */
+  int64_t cpu_time;
+  /** Periods in which the cgroup ran. */
+  int64_t cpu_periods;
+  /** Periods in which the cgroup ran out of quota. */
+  int64_t cpu_throttled_periods;
+  /** Time spent waiting for quota. */
+  int64_t cpu_throttled_time;
+  /**
+   * The tightest hard memory limit, from a cgroup or an override. `physical_memory` is lower if
+   * the process is confined to NUMA nodes that have less.
+   */
+  int64_t memory_limit;
+  /** Memory in use, including page cache. */
+  int64_t memory_usage;
+  /** The most that `memory_usage` has been. */
+  int64_t memory_peak;
+  /** v1's soft limit or v2's memory.low, of the process's own cgroup. */
+  int64_t memory_soft_limit;
+  /** v2's memory.high. */
+  int64_t memory_throttle_limit;
+  /** Memory that no file backs, such as heaps and stacks. */
+  int64_t memory_anonymous;
+  /** Page cache, including tmpfs. */
+  int64_t memory_cache;
+  /** The page cache that the kernel would reclaim first. */
+  int64_t memory_inactive_cache;
+  /** How often usage ran into the hard limit or memory.high. */
+  int64_t memory_limit_hits;
+  /** Processes that the kernel has killed for lack of memory. */
+  int64_t oom_kills;
+  /** Swap allowed on top of the memory limit. */
+  int64_t swap_limit;
+  /** Swap in use. */
+  int64_t swap_usage;
+  /** The limit on memory and swap together. */
+  int64_t memory_and_swap_limit;
+  /** The limit on kernel memory, at the level that `memory_usage` comes from. v1 only. */
+  int64_t kernel_memory_limit;
+  /** Kernel memory in use. v1 only. */
+  int64_t kernel_memory_usage;
+  /** The most that `kernel_memory_usage` has been. v1 only. */
+  int64_t kernel_memory_peak;
+  /** Processes and threads allowed. */
+  int64_t task_limit;
+  /** Processes and threads that exist. */
+  int64_t tasks;
+  /** Stalls while waiting for a CPU. */
+  struct oslimits_pressure cpu_pressure;
+  /** Stalls while waiting for memory, such as in reclaim. */
+  struct oslimits_pressure memory_pressure;
+  /** Stalls on block devices. */
+  struct oslimits_pressure io_pressure;
+  /** As oslimits_memory_headroom() gives it. Since 0.1.1. */
+  uint64_t memory_headroom;
+  /** As oslimits_detected_processor_count() gives it. Since 0.1.1. */
+  uint64_t detected_processor_count;
+} oslimits_snapshot;
+
+/** Reads the kernel, and fills `snapshot`, whose `size` must be set. */
+oslimits_status oslimits_snapshot_take(struct oslimits_snapshot *snapshot);
+
+/*
+ * =================================================================================================
+ * Where the cgroup is
+ */
+
+/** A cgroup controller. On v1 each may be in a hierarchy of its own. */
+typedef enum oslimits_controller {
+  /** Limits memory and swap. */
+  OSLIMITS_CONTROLLER_MEMORY = 0,
+  /** Sets the CPU quota and shares. */
+  OSLIMITS_CONTROLLER_CPU = 1,
+  /** Counts CPU time. On v2 the cpu controller does that. */
+  OSLIMITS_CONTROLLER_CPUACCT = 2,
+  /** Chooses the CPUs and memory nodes. */
+  OSLIMITS_CONTROLLER_CPUSET = 3,
+  /** Limits the number of processes and threads. */
+  OSLIMITS_CONTROLLER_PIDS = 4,
+  /** The v2 cgroup that pressure is read from. */
+  OSLIMITS_CONTROLLER_PRESSURE = 5,
+  /** Counts reads and writes of block devices. v2 calls it io. Since 0.1.1. */
+  OSLIMITS_CONTROLLER_BLKIO = 6
+} oslimits_controller;
+
+/** A list of CPUs or memory nodes in the process's cpuset. */
+typedef enum oslimits_cpuset {
+  /** The CPUs asked for. On v2 it is empty unless someone has set it. */
+  OSLIMITS_CPUSET_CPUS = 0,
+  /** The CPUs that the cgroup really has. */
+  OSLIMITS_CPUSET_EFFECTIVE_CPUS = 1,
+  /** The memory nodes asked for. On v2 it is empty unless someone has set it. */
+  OSLIMITS_CPUSET_NODES = 2,
+  /** The memory nodes that the cgroup really has. */
+  OSLIMITS_CPUSET_EFFECTIVE_NODES = 3
+} oslimits_cpuset;
+
+/**
+ * The cgroup version, 1 or 2, that an oslimits_controller uses for this process. It is 0 if the
+ * process has no cgroup for that controller.
+ */
+int oslimits_cgroup_version(int controller);
+
+/**
+ * Writes the path of this process's cgroup for an oslimits_controller, as /proc/self/cgroup gives
+ * it. The path is not escaped, and may hold any byte except NUL and newline.
+ *
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no such cgroup. The buffer works as in
+ * oslimits_report_format().
+ */
+oslimits_status oslimits_cgroup_path(int controller, char *buffer, size_t size, size_t *needed);
+
+/**
+ * Writes the directory of a cgroup for an oslimits_controller. `level` 0 is the process's own
+ * cgroup, 1 its parent, and so on.
+ *
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if no mount shows that level. The buffer works as in
+ * oslimits_report_format().
+ */
+oslimits_status oslimits_cgroup_directory(int controller,
+                                          uint32_t level,
+                                          char *buffer,
+                                          size_t size,
+                                          size_t *needed);
+
+/**
+ * Writes an oslimits_cpuset list as text, such as "0-3,8".
+ *
+ * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
+ * oslimits_report_format().
+ */
+oslimits_status oslimits_cpuset_format(int list, char *buffer, size_t size, size_t *needed);
+
+/*
+ * =================================================================================================
+ * The log
+ */
+
+/**
+ * Receives one message of the log, on the thread that made the query. `level` is an
+ * oslimits_log_level. `message` is UTF-8 without control characters or a line end, and is valid
+ * only during the call.
+ */
+typedef void (*oslimits_log_callback)(void *context, int level, const char *message);
+
+/**
+ * Sends the log to `callback`, or for NULL to stderr. The log is off until
+ * oslimits_log_level_set(), `log_level` in oslimits_options or -Xlog:os+container turns it on.
+ * Warnings about bad variables go to the same place even while the log is off, with the level
+ * OSLIMITS_LOG_INFO.
+ *
+ * The callback may call the queries; those calls are not logged. It must not throw, and must be
+ * safe to run wherever the program makes a query, such as in a signal handler. A query that is
+ * under way on another thread may still call the previous callback.
+ */
+void oslimits_log_callback_set(oslimits_log_callback callback, void *context);
+
+/**
+ * Sets the log's level to an oslimits_log_level, and leaves the other overrides as they are. The
+ * level holds until options that name a level are applied. OSLIMITS_LOG_UNSET restores the level
+ * that the options or the environment give.
+ *
+ * Returns OSLIMITS_ERROR_BAD_VALUE if `level` is outside its enum.
+ *
+ * Since 0.1.1.
+ */
+oslimits_status oslimits_log_level_set(int level);
+
+/*
+ * =================================================================================================
+ * The version
+ */
+
+/** The first part of this header's version. */
+#define OSLIMITS_VERSION_MAJOR 0
+
+/** The second part of this header's version. */
+#define OSLIMITS_VERSION_MINOR 2
+
+/** The third part of this header's version. */
+#define OSLIMITS_VERSION_PATCH 0
+
+/** This header's version as one number, which grows with each release: 1.2.3 is 1002003. */
+#define OSLIMITS_VERSION_NUMBER (((OSLIMITS_VERSION_MAJOR * 1000000) + (OSLIMITS_VERSION_MINOR * 1000)) + OSLIMITS_VERSION_PATCH)
+
+/**
+ * The version of the library that is running, such as "1.2.3". The text is static, and never NULL.
+ */
+const char *oslimits_version(void);
+
+/**
+ * The OSLIMITS_VERSION_NUMBER of the library that is running. If it is at least the header's
+ * number, the library has everything that the header declares.
+ */
+uint32_t oslimits_version_number(void);
+
+/*
+ * =================================================================================================
+ * For a JVM: overrides from its command line
+ */
+
+/**
+ * Reads a HotSpot command line into `options`. It skips the options that the struct has no member
+ * for, and stops after `-jar FILE`, as the rest belongs to the program. If an option occurs twice,
+ * the last one wins. White space separates options, except inside single or double quotes.
+ *
+ * On OSLIMITS_ERROR_BAD_OPTION `options` is unchanged, and `message`, unless it is NULL, gets a
+ * sentence that names the option, cut to fit `message_size`.
+ */
+oslimits_status oslimits_options_parse(oslimits_options *options,
+                                       const char *text,
+                                       char *message,
+                                       size_t message_size);
+
+/**
+ * Like oslimits_options_parse(), for `argc` arguments that are already split, as main() gets them.
+ * Quotes are ordinary characters here.
+ */
+oslimits_status oslimits_options_parse_arguments(oslimits_options *options,
+                                                 int argc,
+                                                 const char *const *argv,
+                                                 char *message,
+                                                 size_t message_size);
+
+/**
+ * Like oslimits_options_parse_arguments(), but also reads the environment variables that `java`
+ * reads. Each of these sources overrides those before it: JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS,
+ * `argv`, _JAVA_OPTIONS. A set-uid program reads none of the variables.
+ */
+oslimits_status oslimits_options_parse_with_java_variables(oslimits_options *options,
+                                                           int argc,
+                                                           const char *const *argv,
+                                                           char *message,
+                                                           size_t message_size);
+
+/*
+ * =================================================================================================
+ * For a JVM: reports in HotSpot's wording
+ */
+
+/** A report in HotSpot's wording. */
+typedef enum oslimits_report {
+  /** The crash log's "container (cgroup) information:" block. */
+  OSLIMITS_REPORT_CRASH_LOG = 0,
+  /** "Operating System Metrics:", as -XshowSettings:system prints it. */
+  OSLIMITS_REPORT_SETTINGS = 1
+} oslimits_report;
+
+/**
+ * Writes an oslimits_report to a file descriptor. It is meant for crash handlers.
+ *
+ * Returns OSLIMITS_ERROR_SYSTEM if a write fails.
+ */
+oslimits_status oslimits_report_write(int report, int descriptor);
+
+/**
+ * Writes an oslimits_report to a buffer of `size` bytes, with a final NUL.
+ *
+ * `needed`, unless it is NULL, gets the size of the whole text with its NUL. If that is more than
+ * `size`, the result is OSLIMITS_ERROR_BUFFER_TOO_SMALL, and the buffer holds what fitted, as
+ * after snprintf. `buffer` may be NULL if `size` is 0. The figures can change between calls, so
+ * retry with somewhat more than `needed` bytes.
+ */
+oslimits_status oslimits_report_format(int report, char *buffer, size_t size, size_t *needed);
+
+/*
+ * =================================================================================================
+ * For a JVM: plans of its collector, heap and threads
+ */
+
+/** How the maximum heap is chosen where no -Xmx sets it. */
+typedef enum oslimits_policy {
+  /** Exactly as the OpenJDK release that the request names would choose it. */
+  OSLIMITS_POLICY_HOTSPOT = 0,
+  /** Like OSLIMITS_POLICY_HOTSPOT, but under a memory limit MaxRAMPercentage defaults to 75. */
+  OSLIMITS_POLICY_CONTAINER = 1,
+  /** For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most `heap_cap`. */
+  OSLIMITS_POLICY_CAPPED = 2,
+  /**
+   * For a VM inside another program: like OSLIMITS_POLICY_CAPPED under a memory limit, and
+   * otherwise 256 MiB.
+   */
+  OSLIMITS_POLICY_EMBEDDED = 3
+} oslimits_policy;
+
+/** A garbage collector. */
+typedef enum oslimits_collector {
+  /** One thread collects, in a pause. */
+  OSLIMITS_COLLECTOR_SERIAL = 0,
+  /** Several threads collect, partly while the program runs. */
+  OSLIMITS_COLLECTOR_G1 = 1,
+  /**
+   * Several threads collect, in a pause. JDK 8 chooses it where later releases choose G1.
+   * Since 0.1.1.
+   */
+  OSLIMITS_COLLECTOR_PARALLEL = 2,
+  /**
+   * Collects while the program runs.
+   * Since 0.1.1.
+   */
+  OSLIMITS_COLLECTOR_ZGC = 3,
+  /**
+   * Collects while the program runs.
+   * Since 0.1.1.
+   */
+  OSLIMITS_COLLECTOR_SHENANDOAH = 4
+} oslimits_collector;
+
+/** The rule that set the maximum heap. */
+typedef enum oslimits_heap_reason {
+  /** -Xmx set the maximum heap. */
+  OSLIMITS_HEAP_REASON_GIVEN = 0,
+  /** It is MaxRAMPercentage of memory. */
+  OSLIMITS_HEAP_REASON_MAX_RAM_PERCENTAGE = 1,
+  /**
+   * It is MinRAMPercentage of memory, because memory is so small that this share is below
+   * HotSpot's floor of about 125 MiB.
+   */
+  OSLIMITS_HEAP_REASON_MIN_RAM_PERCENTAGE = 2,
+  /**
+   * It was raised to the policy's floor: about 125 MiB for the hotspot and container policies,
+   * and 256 MiB for the others.
+   */
+  OSLIMITS_HEAP_REASON_FLOOR = 3,
+  /** It was lowered to the cap of the capped and embedded policies. */
+  OSLIMITS_HEAP_REASON_CAP = 4,
+  /**
+   * It is a fixed 256 MiB, because heap sizing is off, memory is unknown, or the embedded policy
+   * found no memory limit.
+   */
+  OSLIMITS_HEAP_REASON_FIXED = 5,
+  /** It was lowered to ErgoHeapSizeLimit. */
+  OSLIMITS_HEAP_REASON_ERGO_HEAP_SIZE_LIMIT = 6,
+  /** It was lowered to half the address-space limit. */
+  OSLIMITS_HEAP_REASON_ADDRESS_SPACE = 7,
+  /** It was lowered to what compressed pointers can reach. */
+  OSLIMITS_HEAP_REASON_COMPRESSED_OOPS = 8,
+  /** It was raised to the initial or minimum heap that an option gave. */
+  OSLIMITS_HEAP_REASON_INITIAL_HEAP = 9
+} oslimits_heap_reason;
+
+/** The bits of a plan's `warnings`. */
+typedef enum oslimits_plan_warning {
+  /** The policy's floor is above physical memory, so a full heap gets the process killed. */
+  OSLIMITS_PLAN_FLOOR_EXCEEDS_LIMIT = 1,
+  /** The maximum heap is above physical memory, whatever set it. */
+  OSLIMITS_PLAN_HEAP_EXCEEDS_LIMIT = 2,
+  /** No -Xmx was given, and the heap leaves at least three quarters of the memory limit unused. */
+  OSLIMITS_PLAN_LIMIT_MOSTLY_UNUSED = 4,
+  /** The collector is Serial only because the machine is small. */
+  OSLIMITS_PLAN_SERIAL_BY_DEFAULT = 8,
+  /** There are more GC threads than the CPU quota can run at once. */
+  OSLIMITS_PLAN_GC_THREADS_EXCEED_QUOTA = 16,
+  /** An option such as -Xmn or an options file may change HotSpot's figures, and was skipped. */
+  OSLIMITS_PLAN_UNMODELLED_OPTION = 32,
+  /**
+   * `max_heap` and `outside_heap` are together above physical memory.
+   * Since 0.1.1.
+   */
+  OSLIMITS_PLAN_TOTAL_EXCEEDS_LIMIT = 64
+} oslimits_plan_warning;
+
+/** How to size a VM. Set `size` before the call. */
+typedef struct oslimits_plan {
+  /** sizeof(oslimits_plan). */
+  size_t size;
+  /** `heap_reason` as an English phrase. The text is static. */
+  const char *heap_reason_text;
+  /** The maximum heap, in bytes. */
+  uint64_t max_heap;
+  /** The initial heap, in bytes. */
+  uint64_t initial_heap;
+  /** The physical memory that was planned for, in bytes. */
+  uint64_t physical_memory;
+  /** The CPUs that were planned for, at least 1. */
+  uint32_t processor_count;
+  /** An oslimits_collector. */
+  int32_t collector;
+  /** An oslimits_heap_reason. */
+  int32_t heap_reason;
+  /** Threads for collecting in a pause. Under Serial it is 0, unless an option gives it. */
+  uint32_t parallel_gc_threads;
+  /**
+   * Threads for collecting while the program runs. Under Serial it is 0, unless an option gives
+   * it.
+   */
+  uint32_t conc_gc_threads;
+  /** Threads for the JIT compilers. It is 0 only where an option switches them off. */
+  uint32_t compiler_threads;
+  /** Bits of oslimits_plan_warning. */
+  uint64_t warnings;
+  /**
+   * An estimate of the bytes that a JVM needs in addition to a full heap, with a trivial
+   * program.
+   * Since 0.1.1.
+   */
+  uint64_t outside_heap;
+  /**
+   * The largest heap, in bytes, that fits in physical memory together with the memory outside
+   * the heap and a margin. It is 0 if none does. In a plan for this process, all that must also
+   * fit under `memory.high`.
+   * Since 0.1.1.
+   */
+  uint64_t advised_max_heap;
+} oslimits_plan;
+
+/** Limits to plan for in place of this process's. Zero the struct and set `size`. */
+typedef struct oslimits_machine {
+  /** sizeof(oslimits_machine). */
+  size_t size;
+  /** In bytes, or 0 if it is unknown. */
+  uint64_t physical_memory;
+  /** RLIMIT_AS in bytes, or 0 for none. */
+  uint64_t address_space_limit;
+  /** The CPU quota in CPUs, or 0 for none. It affects only the plan's warnings. */
+  double cpu_quota;
+  /** The CPUs that the VM counts, at least 1. */
+  int32_t processor_count;
+  /** Not 0 if a limit sets the physical memory. */
+  int32_t is_memory_limited;
+} oslimits_machine;
+
+/**
+ * What to plan. Zero the struct and set `size`. With no other member set, it asks for the plan
+ * that HotSpot would make for this process.
+ *
+ * Options are in HotSpot's syntax, and those that do not affect sizing are skipped. Each of these
+ * sources overrides those before it: `options`, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, `argv`,
+ * _JAVA_OPTIONS. Arguments after `-jar FILE` belong to the program, and are ignored.
+ */
+typedef struct oslimits_plan_request {
+  /** sizeof(oslimits_plan_request). */
+  size_t size;
+  /**
+   * The limits to plan for, or NULL for those of this process. With NULL, overrides among the
+   * options affect the plan, but are not applied to the process. With a machine, the call reads
+   * neither the system nor any OSLIMITS_ variable.
+   */
+  const struct oslimits_machine *machine;
+  /**
+   * Options in one string, or NULL. White space separates options, except inside single or
+   * double quotes.
+   */
+  const char *options;
+  /** `argc` options that are already split. */
+  const char *const *argv;
+  /** The length of `argv`, or 0 for none. */
+  int argc;
+  /** Not 0 to read JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS. */
+  int32_t read_java_variables;
+  /** An oslimits_policy. */
+  int32_t policy;
+  /**
+   * An oslimits_switch. When it is off, the capped and embedded policies choose 256 MiB. When it
+   * is unset, OSLIMITS_HEAP_SIZING decides, and the default is on.
+   */
+  int32_t heap_sizing;
+  /**
+   * The largest heap that the capped and embedded policies choose, in bytes. If it is 0,
+   * OSLIMITS_HEAP_CAP decides, and the default is 4 GiB.
+   */
+  uint64_t heap_cap;
+  /**
+   * The OpenJDK whose rules to follow: 8, 11, 17, 21, 25, 26 or 27. 0 means 25.
+   * Since 0.1.1.
+   */
+  uint32_t jdk;
+  /**
+   * Not 0 if `argv` holds the arguments of a `java` command. The options then end at the main
+   * class.
+   * Since 0.1.1.
+   */
+  int32_t is_java_command;
+} oslimits_plan_request;
+
+/**
+ * Chooses a VM's collector, heap sizes and thread counts. It changes nothing in the process.
+ *
+ * Returns OSLIMITS_ERROR_BAD_OPTION if HotSpot would refuse the options, or if they select a
+ * collector that is not an oslimits_collector. `message`, unless it is NULL, then gets a sentence
+ * that names the option, cut to fit `message_size`.
+ */
+oslimits_status oslimits_plan_make(struct oslimits_plan *plan,
+                                   const struct oslimits_plan_request *request,
+                                   char *message,
+                                   size_t message_size);
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* OSLIMITS_H */

@@ -45,20 +45,38 @@ fn the_checked_in_header_is_the_generated_one() {
 }
 
 #[test]
-fn the_headers_compile_cleanly_as_c99_and_cpp11() {
-    for (language, standard, file) in
-        [("c", "c99", "h"), ("c++", "c++11", "h"), ("c++", "c++11", "hpp")]
-    {
-        let mut compiler = c_compiler(language == "c++");
-        compiler.args([
-            "-fsyntax-only",
-            "-pedantic",
-            "-Wconversion",
-            &format!("-std={standard}"),
-            "-x",
-            language,
-        ]);
-        compiler.arg(header().with_extension(file)).stdout_text();
+fn the_headers_compile_cleanly_as_c89_c99_and_cpp11() {
+    for compiler in ["gcc", "clang"] {
+        for (language, standard, file) in
+            [("c", "c89", "h"), ("c", "c99", "h"), ("c++", "c++11", "h"), ("c++", "c++11", "hpp")]
+        {
+            let mut compile = command(compiler);
+            compile.args([
+                "-fsyntax-only",
+                "-pedantic",
+                "-Wall",
+                "-Wextra",
+                "-Wconversion",
+                "-Werror",
+            ]);
+            compile
+                .arg(format!("-std={standard}"))
+                .arg("-include")
+                .arg(header().with_extension(file));
+            compile.args(["-x", language, "/dev/null"]).stdout_text();
+        }
+    }
+}
+
+#[test]
+fn the_header_opens_with_the_three_queries_and_ends_with_what_a_jvm_needs() {
+    let text = fs::read_to_string(header()).unwrap();
+    let declarations: Vec<_> = text.lines().filter(|line| line.ends_with(';')).take(3).collect();
+    assert!(declarations.iter().all(|line| line.contains(" os_")), "{declarations:?}");
+    let (for_all, _) = text.split_once("For a JVM").unwrap();
+    for name in ["oslimits_plan_make(", "oslimits_report_write(", "oslimits_options_parse("] {
+        let declared = format!("oslimits_status {name}");
+        assert!(text.contains(&declared) && !for_all.contains(&declared), "{name}");
     }
 }
 
@@ -92,7 +110,7 @@ fn the_header_has_the_sources_sizes_offsets_and_signatures() {
     for entry in fs::read_dir(&source).unwrap() {
         let path = entry.unwrap().path();
         let module = path.file_stem().unwrap().to_str().unwrap();
-        if module != "lib" {
+        if module != "lib" && path.extension() == Some("rs".as_ref()) {
             checks += &format!("#[path = {path:?}] mod {module}; use {module}::*;\n");
         }
     }

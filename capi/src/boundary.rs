@@ -109,6 +109,30 @@ pub unsafe fn write_text(buffer: *mut c_char, size: usize, text: &dyn Display) -
     sink.finish()
 }
 
+/// Has `write` fill the caller's buffer. It returns `None` if there is no such text.
+///
+/// # Safety
+///
+/// `buffer` is null or has `size` bytes, and `needed` is null or writable.
+pub unsafe fn fill(
+    buffer: *mut c_char,
+    size: usize,
+    needed: *mut usize,
+    write: &dyn Fn(&mut TextSink) -> Option<()>,
+) -> Outcome {
+    if buffer.is_null() && size > 0 {
+        return Err(OSLIMITS_ERROR_NULL_POINTER);
+    }
+    // SAFETY: by this function's contract.
+    let (mut sink, needed) = unsafe { (TextSink::new(buffer, size), needed.as_mut()) };
+    write(&mut sink).ok_or(OSLIMITS_ERROR_UNSUPPORTED)?;
+    let whole = sink.finish();
+    if let Some(needed) = needed {
+        write_value(needed, whole);
+    }
+    if whole <= size { Ok(()) } else { Err(OSLIMITS_ERROR_BUFFER_TOO_SMALL) }
+}
+
 /// The caller's buffer. It takes what fits, and counts the rest.
 pub struct TextSink {
     buffer: *mut u8,

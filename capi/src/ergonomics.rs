@@ -1,7 +1,10 @@
+//! For a JVM: plans of its collector, heap and threads
+
 use crate::boundary::{
     Growable, c_string, c_strings, decode, read_struct, shared_size, write_struct,
 };
-use crate::options::{SWITCHES, bad_option, encode};
+use crate::jvm_options::bad_option;
+use crate::options::{SWITCHES, encode};
 use crate::status::*;
 use core::ffi::{c_char, c_int};
 use oslimits::ergonomics::{

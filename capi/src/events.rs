@@ -1,3 +1,5 @@
+//! Change events
+
 use crate::boundary::{Growable, shared_size, write_value};
 use crate::status::*;
 use core::ffi::c_int;

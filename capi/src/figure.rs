@@ -1,3 +1,5 @@
+//! One figure of one level
+
 use crate::boundary::{decode, write_value};
 use crate::snapshot::figure as to_c;
 use crate::status::*;

@@ -1,3 +1,5 @@
+//! The heap guard
+
 use crate::boundary::{Growable, decode, read_struct, write_struct};
 use crate::status::*;
 use core::ffi::c_void;

@@ -8,30 +8,39 @@
 
 mod boundary;
 
-// The header lists these in this order, which the blank lines keep from rustfmt.
+// Each is a topic of the header, under its first comment. The header lists them in this order,
+// which the blank lines keep from rustfmt.
 
 pub mod queries;
+
+pub mod more_queries;
 
 pub mod parts;
 
 pub mod status;
 
+pub mod cache;
+
 pub mod options;
-
-pub mod snapshot;
-
-pub mod figure;
-
-pub mod report;
-
-pub mod log;
-
-pub mod events;
-
-pub mod ergonomics;
 
 pub mod heap_guard;
 
+pub mod events;
+
+pub mod figure;
+
+pub mod snapshot;
+
+pub mod cgroup;
+
+pub mod log;
+
 pub mod version;
+
+pub mod jvm_options;
+
+pub mod report;
+
+pub mod ergonomics;
 
 oslimits::define_panic_handler!();

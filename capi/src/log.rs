@@ -1,3 +1,5 @@
+//! The log
+
 use crate::boundary::{decode, write_text};
 use crate::options::{LEVELS, encode};
 use crate::status::*;

@@ -1,3 +1,5 @@
+//! A snapshot of every figure
+
 use crate::boundary::{Growable, shared_size, write_struct};
 use crate::status::*;
 use core::ffi::c_char;

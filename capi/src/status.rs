@@ -1,3 +1,5 @@
+//! Errors
+
 use core::ffi::{c_char, c_int};
 use oslimits::internal::sanitizers::PausedChecks;
 

@@ -1,3 +1,5 @@
+//! The version
+
 use core::ffi::c_char;
 
 // cbindgen copies only literals into the header, so the assertion below ties them to Cargo.toml.

@@ -1,4 +1,4 @@
-//! The declarations and comments of the header, as cbindgen lays it out.
+//! The declarations and comments of the header, as `capi/header.rs` lays it out.
 
 /// The version of an entry whose comment names none.
 const FIRST_VERSION: &str = "0.1.0";
@@ -79,6 +79,11 @@ fn items<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
     while let Some(line) = lines.next() {
         if line == "/**" {
             (item.paragraphs, item.since) = comment(lines);
+        } else if let Some(text) = line.strip_prefix("/** ").and_then(|it| it.strip_suffix(" */")) {
+            (item.paragraphs, item.since) = comment(&mut std::iter::once(text));
+        } else if line == "/*" {
+            // A topic's heading.
+            comment(lines);
         } else if line.starts_with('}') && !is_scaffolding(line) {
             break;
         } else if !(line.is_empty() || is_scaffolding(line)) {

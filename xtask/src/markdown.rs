@@ -68,6 +68,9 @@ mod tests {
          * introduction
          */
         #define GUARD
+        /*
+         * A topic
+         */
         /**
          * Old, a|b <c>.
          */
@@ -83,9 +86,7 @@ mod tests {
            * As old as it.
            */
           int first;
-          /**
-           * Newer. Since 0.3.0.
-           */
+          /** Newer. Since 0.3.0. */
           int second;
         } thing;";
 

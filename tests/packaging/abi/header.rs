@@ -35,7 +35,7 @@ fn declarations(header: &std::path::Path) -> Facts {
     let builder =
         bindgen::builder().header(header.to_str().unwrap()).allowlist_file(".*/oslimits.h");
     // bindgen would pass over the inline functions.
-    let builder = builder.clang_args(["-Dstatic=", "-Dinline="]).rustified_enum(".*");
+    let builder = builder.clang_args(["-Dstatic=", "-D__inline="]).rustified_enum(".*");
     let rust =
         builder.generate_comments(false).formatter(bindgen::Formatter::None).generate().unwrap();
     let mut collector = Collector::default();

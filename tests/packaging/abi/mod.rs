@@ -88,7 +88,7 @@ fn the_guard_tells_a_break_from_an_addition() {
         ("uint64_t max_heap;", "uint64_t inserted, max_heap;", BROKEN),
         ("} oslimits_pressure;", "int64_t appended; } oslimits_pressure;", BROKEN),
         ("} oslimits_plan;", "int64_t appended; } oslimits_plan;", GROWN),
-        ("} oslimits_status;", "OSLIMITS_APPENDED = 66 } oslimits_status;", GROWN),
+        ("} oslimits_status;", ", OSLIMITS_APPENDED = 66 } oslimits_status;", GROWN),
         (
             "void oslimits_refresh(void);",
             "void oslimits_refresh(void), oslimits_added(void);",

@@ -3,7 +3,7 @@
  * line. Returns true if the guard's budget covers `bytes`. If it returns false, call
  * oslimits_heap_guard_check() to decide. `guard` must not be NULL.
  */
-static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
+static __inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, size_t bytes) {
   /* In this form the subtraction's borrow is the comparison. */
   size_t before = guard->budget;
   guard->budget = before - bytes;
@@ -16,6 +16,6 @@ static inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, si
  * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
  * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  */
-static inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
+static __inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
   return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);
 }
