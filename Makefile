@@ -57,7 +57,7 @@ target/jdk25: FORCE
 	@mkdir -p $(@D)
 	prefix=$$(scripts/need-conda jdk25 openjdk=25) && ln -sfn "$$prefix/lib/jvm" $@
 
-test-kernel: harnesses target/probes/driver target/probes/figures target/probes/watcher target/jdk25 ## Test on real kernels in QEMU; tests/kernel/run says how to choose tests
+test-kernel: harnesses target/probes/driver target/probes/figures target/probes/parts target/probes/watcher target/jdk25 ## Test on real kernels in QEMU; tests/kernel/run says how to choose tests
 	@$(NEED)
 	tests/kernel/run
 

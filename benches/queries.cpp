@@ -1,5 +1,5 @@
 // Each query against the least that it could cost: when cached a clock read, and the first time
-// the system calls for its files.
+// the system calls for its files. Then each part of an answer against a query.
 
 #include <fcntl.h>
 #include <oslimits.hpp>
@@ -26,6 +26,18 @@ static const Query QUERIES[] = {
     {"processor count", [] { os_active_processor_count(); }, CLOCK_MONOTONIC_COARSE, true},
     {"physical memory", [] { os_physical_memory(); }, CLOCK_MONOTONIC_COARSE, false},
     {"available memory", [] { os_available_memory(); }, CLOCK_MONOTONIC, false},
+};
+
+static const std::pair<const char*, void (*)()> PARTS[] = {
+    {"oslimits_cpu_quota", [] { oslimits_cpu_quota(); }},
+    {"oslimits_processor_count_override", [] { oslimits_processor_count_override(); }},
+    {"oslimits_memory_throttle_limit", [] { oslimits_memory_throttle_limit(); }},
+    {"oslimits_memory_throttle_left", [] { oslimits_memory_throttle_left(); }},
+    {"oslimits_address_space_limit", [] { oslimits_address_space_limit(); }},
+    {"oslimits_swap_left", [] { oslimits_swap_left(); }},
+    {"oslimits_host_memory", [] { oslimits_host_memory(); }},
+    {"oslimits_host_available_memory", [] { oslimits_host_available_memory(); }},
+    {"oslimits_host_processor_count", [] { oslimits_host_processor_count(); }},
 };
 
 // Runs `child` in a new process, which has not queried yet if this one has not.
@@ -122,5 +134,12 @@ int main() {
     compare({{clock == CLOCK_MONOTONIC ? "fine clock" : "coarse clock", timed(read_clock)},
              {query.name, timed(query.call)},
              {query.name + ", on every CPU at once", beside_other_threads(timed(query.call))}});
+  }
+  for (bool is_expired : {false, true}) {
+    print_heading(is_expired ? "a part, after oslimits_refresh" : "a part, in a loop");
+    auto asked = [=](void (*call)()) { return is_expired ? timed([=] { oslimits_refresh(), call(); }) : timed(call); };
+    std::vector<Case> cases{{"os_physical_memory", asked([] { os_physical_memory(); })}};
+    for (auto [name, call] : PARTS) cases.push_back({name, asked(call)});
+    compare(cases);
   }
 }

@@ -17,7 +17,7 @@ static void check_the_container(void) {
   CHECK_EQUAL(oslimits_host_memory() / MIB(1), 15901);
   CHECK_EQUAL(oslimits_host_available_memory() > MIB(512), 1);
   CHECK_EQUAL(oslimits_host_processor_count(), 8);
-  CHECK_EQUAL(oslimits_swap_left(), 0);
+  CHECK_EQUAL(oslimits_swap_left(), MIB(512));
   CHECK_EQUAL(errno, EDOM);
 }
 

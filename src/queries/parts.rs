@@ -7,6 +7,13 @@ use crate::sys::{self, Rlimit};
 
 /// The tightest CPU quota of the cgroup and its ancestors, in CPUs, such as 1.5. Neither the affinity
 /// mask nor an override of the count changes it. It is rounded up to a millionth.
+///
+/// ```
+/// // A runtime that rounds down, and still honours `ActiveProcessorCount`.
+/// let quota = oslimits::cpu_quota().map_or(u32::MAX, |cpus| cpus as u32);
+/// let own_rule = || oslimits::host_processor_count().min(quota).max(1);
+/// assert!(oslimits::processor_count_override().unwrap_or_else(own_rule) >= 1);
+/// ```
 #[inline]
 pub fn cpu_quota() -> Option<f64> {
     static MILLIONTHS: CachedLimit = Cached::empty();

@@ -66,6 +66,9 @@ cg_write() {
 # cg_memory NAME MIB
 cg_memory() { cg_write "$1" memory.limit_in_bytes "$2M" memory.max "$2M"; }
 
+# cg_swap NAME MEMORY_MIB SWAP_MIB: v1 limits the two together.
+cg_swap() { cg_write "$1" memory.memsw.limit_in_bytes "$(($2 + $3))M" memory.swap.max "$3M"; }
+
 # cg_quota NAME MILLICPUS
 cg_quota() { cg_write "$1" cpu.cfs_quota_us "$(($2 * 100))" cpu.max "$(($2 * 100)) 100000"; }
 
@@ -101,6 +104,13 @@ crun_exec() {
   # shellcheck disable=SC2016  # the inner shell expands them
   exec unshare -m sh -c '[ "$1" != hybrid ] || umount /sys/fs/cgroup/unified
     exec crun run --no-pivot --bundle "$0" "${0##*/}"' "$1" "$CGROUP"
+}
+
+# add_swap MIB: to the machine, until the test ends.
+add_swap() {
+  fallocate -l "$1M" /run/disk/swap && chmod 600 /run/disk/swap
+  mkswap -q /run/disk/swap && swapon /run/disk/swap
+  trap 'end_jobs; wait; swapoff /run/disk/swap; rm /run/disk/swap' EXIT
 }
 
 host_available_memory() { echo $(($(awk '/^MemAvailable/ {print $2}' /proc/meminfo) * 1024)); }

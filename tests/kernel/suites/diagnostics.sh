@@ -4,9 +4,6 @@
 # figure NAME KEY: from the snapshot of a process in that cgroup.
 figure() { cg_run "$1" "$OSLIMITS" show --json | jq -r ".$2"; }
 
-# swap_allowed NAME MEMORY_MIB SWAP_MIB
-swap_allowed() { cg_write "$1" memory.memsw.limit_in_bytes "$(($2 + $3))M" memory.swap.max "$3M"; }
-
 # The two reports, without the figures that depend on which program asks, or that HotSpot lacks.
 # On v2 it estimates shares by a formula that container runtimes have given up.
 comparable() {
@@ -31,7 +28,7 @@ test_the_reports_agree_with_openjdk_25() {
   cg_memory memory_only 512
   expect_reports_like_openjdk memory_only
   cg_memory everything 512
-  swap_allowed everything 512 128
+  cg_swap everything 512 128
   cg_quota everything 2500
   cg_cpuset everything 0-2,5
   cg_write everything cpu.shares 2048 cpu.weight 174
@@ -41,12 +38,10 @@ test_the_reports_agree_with_openjdk_25() {
 }
 
 test_swapping_is_counted() {
-  fallocate -l 256M /run/disk/swap && chmod 600 /run/disk/swap
-  mkswap -q /run/disk/swap && swapon /run/disk/swap
-  trap 'end_jobs; wait; swapoff /run/disk/swap; rm /run/disk/swap' EXIT
+  add_swap 256
   cg_create small
   cg_memory small 32
-  swap_allowed small 32 128
+  cg_swap small 32 128
   start_vm small
   ask_vm 60
   local status

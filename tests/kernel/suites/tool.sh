@@ -113,9 +113,7 @@ if [[ $CGROUP == v2 ]]; then
   }
 
   test_swapping() {
-    local swap=/run/disk/swap
-    fallocate -l 256M $swap && chmod 600 $swap && mkswap -q $swap && swapon $swap
-    trap 'end_jobs; wait; swapoff /run/disk/swap; rm /run/disk/swap' EXIT
+    add_swap 256
     cg_create app
     cg_memory app 48
     cg_exec app dd if=/dev/zero of=/dev/null bs=96M &
