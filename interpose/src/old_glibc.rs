@@ -13,8 +13,9 @@ global_asm!(".hidden __wrap_memcpy", ".hidden __wrap_getauxval");
 #[unsafe(no_mangle)]
 #[unsafe(naked)]
 unsafe extern "C" fn __wrap_memcpy(_: *mut c_void, _: *const c_void, _: usize) -> *mut c_void {
-    // In Rust, the compiler could turn the call back into one of `memcpy`.
-    core::arch::naked_asm!("jmp qword ptr [rip + memmove@GOTPCREL]")
+    // In Rust, the compiler could turn the call back into one of `memcpy`. It is called through a
+    // pointer, so CET needs the landing pad.
+    core::arch::naked_asm!("endbr64", "jmp qword ptr [rip + memmove@GOTPCREL]")
 }
 
 /// The address of a symbol, or 0 if the C library lacks it. The `@` with nothing after it asks for

@@ -1,5 +1,7 @@
 //! Linux, and so Android.
 
+#[cfg(oslimits_cet)]
+mod cet;
 mod events;
 mod files;
 pub mod kept;
