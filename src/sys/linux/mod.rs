@@ -7,6 +7,7 @@ mod files;
 pub mod kept;
 pub mod own_memory;
 mod pressure_watch;
+mod socket;
 
 pub use super::unix::{now, soft_limit, with_variable};
 pub use events::Waker;

@@ -1,5 +1,6 @@
 //! The source of memory pressure events that a service manager names.
 
+use super::socket::connect;
 use super::{Waker, retry};
 use crate::base::Result;
 use core::ffi::CStr;
@@ -7,7 +8,6 @@ use rustix::event::{PollFd, PollFlags, Timespec, epoll::EventFlags, poll};
 use rustix::fd::OwnedFd;
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
-use rustix::net::{self, AddressFamily, SendFlags, SocketAddrUnix, SocketFlags, SocketType};
 
 pub struct PressureWatch {
     waking: OwnedFd,
@@ -89,14 +89,4 @@ fn open(path: &CStr, request: &[u8]) -> Result<OwnedFd> {
         retry(|| rustix::io::write(&source, request))?;
     }
     Ok(source)
-}
-
-fn connect(path: &CStr, request: &[u8]) -> Result<OwnedFd> {
-    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
-    let socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
-    net::connect(&socket, &SocketAddrUnix::new(path)?)?;
-    if !request.is_empty() {
-        retry(|| net::send(&socket, request, SendFlags::NOSIGNAL))?;
-    }
-    Ok(socket)
 }
