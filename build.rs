@@ -38,5 +38,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             std::os::unix::fs::symlink("liboslimits.so", artefacts.join(SONAME))?;
         }
     }
+    if std::env::var("CARGO_CFG_TARGET_VENDOR")? == "apple" {
+        // Or programs would look for an installed library in the build tree.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/liboslimits.dylib");
+    }
     Ok(())
 }
