@@ -11,6 +11,28 @@ workspace_value() {
   sed -n "/^\[workspace.package\]/,/^\$/ s/^$1 = \"\(.*\)\"/\1/p" Cargo.toml
 }
 
+run_cargo() {
+  local words
+  read -ra words <<<"${CARGO:-cargo}"
+  "${words[@]}" "$@"
+}
+
+# A target for each set of crates and features that the library can need. On s390x rustix calls libc.
+library_targets=(x86_64-unknown-linux-gnu s390x-unknown-linux-gnu aarch64-linux-android
+  x86_64-unknown-freebsd aarch64-apple-darwin x86_64-pc-windows-msvc)
+
+# crates TREE_OPTION...: a line "NAME-VERSION FEATURE,..." for each crate of others that is compiled in.
+crates() {
+  run_cargo tree --locked --quiet --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p} {f}' "$@" |
+    sed -n '/^oslimits/d; s/ v/-/p' | LC_ALL=C sort -u
+}
+
+# One target at a time, or Cargo would give each the features of all.
+library_crates() {
+  local target
+  for target in "${library_targets[@]}"; do crates --package oslimits-capi --target "$target" || return; done
+}
+
 debian_architecture() {
   case $1 in
     x86_64) echo amd64 ;;
