@@ -6,7 +6,7 @@ CMAKE_DIR := target/cmake
 # The Debian packages of each target and its prerequisites. Every recipe asks for the goal's as well,
 # so that a user without root is given one command. The files in make/ use `+=`, as several may add to one list.
 NEED = scripts/need-packages $(sort $(foreach target,$@ $(MAKECMDGOALS) $(FOR),$(packages.$(target))))
-packages.build = gcc libc6-dev
+packages.build = gcc libc6-dev binutils
 packages.harnesses = $(packages.build) g++ cmake
 packages.demo = $(packages.harnesses)
 packages.test = $(packages.harnesses) clang libclang-rt-dev libclang-dev binutils strace valgrind
@@ -25,6 +25,7 @@ unexport CARGO_TARGET_DIR
 build: ## Build the libraries and the tool into target/release
 	@$(NEED)
 	$(CARGO) build --release --locked
+	@[ "$$(uname)" != Linux ] || packaging/seal-archive target/release/liboslimits.a target/release/liboslimits.a
 
 # Installs at once what the targets in FOR need.
 packages:

@@ -18,8 +18,8 @@ get_filename_component(target_dir "${OSLIMITS_CARGO_TARGET_DIR}" ABSOLUTE BASE_D
 get_filename_component(OSLIMITS_ARTEFACTS "${target_dir}/${OSLIMITS_RUST_TARGET}/release" ABSOLUTE)
 
 set(cargo_arguments build --release --locked --target-dir "${target_dir}")
-# The harnesses need the tool too. A VM needs only the libraries.
-if(NOT OSLIMITS_BUILD_TESTS)
+# The harnesses need the tool.
+if(NOT has_tool AND NOT OSLIMITS_BUILD_TESTS)
   list(APPEND cargo_arguments --package oslimits-capi)
 endif()
 if(OSLIMITS_RUST_TARGET)
@@ -33,6 +33,12 @@ endif()
 set(static_file "${OSLIMITS_ARTEFACTS}/liboslimits.a")
 set(shared_file "${OSLIMITS_ARTEFACTS}/liboslimits${CMAKE_SHARED_LIBRARY_SUFFIX}")
 set(import_file "")
+set(soname "")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(soname liboslimits.so.0)
+elseif(APPLE)
+  set(soname @rpath/liboslimits.dylib)
+endif()
 if(WIN32)
   set(shared_file "${OSLIMITS_ARTEFACTS}/oslimits.dll")
   set(import_file "${OSLIMITS_ARTEFACTS}/liboslimits.dll.a")
@@ -57,15 +63,24 @@ add_dependencies(oslimits::static oslimits_cargo)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(seal "${PROJECT_SOURCE_DIR}/packaging/seal-archive")
   set(sealed_file "${PROJECT_BINARY_DIR}/liboslimits.a")
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
+  if(CMAKE_C_COMPILER_TARGET AND CMAKE_C_COMPILE_OPTIONS_TARGET)
+    list(APPEND flags "${CMAKE_C_COMPILE_OPTIONS_TARGET}${CMAKE_C_COMPILER_TARGET}")
+  endif()
   add_custom_command(OUTPUT "${sealed_file}"
-    COMMAND "${CMAKE_COMMAND}" -E env "LD=${CMAKE_LINKER}" "OBJCOPY=${CMAKE_OBJCOPY}" "AR=${CMAKE_AR}"
-            sh "${seal}" "${static_file}" "${sealed_file}"
+    COMMAND "${CMAKE_COMMAND}" -E env "LD=${CMAKE_LINKER}" "NM=${CMAKE_NM}" "OBJCOPY=${CMAKE_OBJCOPY}" "AR=${CMAKE_AR}"
+            sh "${seal}" "${static_file}" "${sealed_file}" "${CMAKE_C_COMPILER}" ${flags}
     DEPENDS oslimits_cargo "${static_file}" "${seal}"
     VERBATIM)
   add_custom_target(oslimits_seal ALL DEPENDS "${sealed_file}")
   add_dependencies(oslimits::static oslimits_seal)
   set(static_file "${sealed_file}")
-  set_target_properties(oslimits::shared PROPERTIES IMPORTED_SONAME liboslimits.so.0)
+endif()
+
+if(soname)
+  set_target_properties(oslimits::shared PROPERTIES IMPORTED_SONAME ${soname})
+else()
+  set_target_properties(oslimits::shared PROPERTIES IMPORTED_NO_SONAME TRUE)
 endif()
 
 set_target_properties(oslimits::shared PROPERTIES

@@ -17,9 +17,9 @@ abi-baseline: ## Record the ABI in tests/packaging/abi/baseline.txt; BREAK=yes a
 test-packaging: dist ## Test the packages, and the consumers that build from source
 	@$(NEED)
 	$(SYSTEM_TESTS) --ignored packaging::cargo:: packaging::cmake:: packaging::dist:: packaging::wheel:: \
-	  packaging::source:: $(if $(WHOLE_MATRIX),,--skip add_subdirectory)
+	  packaging::source:: packaging::hardening:: packaging::notices:: $(if $(WHOLE_MATRIX),,--skip add_subdirectory)
 
 test-portability: build ## Test aarch64, 32 bits, Windows, macOS and the oldest Rust
 	@$(NEED)
 	$(MAKE) dist ARCH=aarch64
-	$(SYSTEM_TESTS) --ignored packaging::portability::
+	$(SYSTEM_TESTS) --ignored packaging::portability:: packaging::cross::

@@ -19,16 +19,22 @@ DESTDIR=$(as_meant "${DESTDIR-}")
 root=$(realpath --canonicalize-missing -- "$DESTDIR$PREFIX")
 
 # Each file that was installed, and with a slash at the end each directory that was made for them.
-# The paths are relative, so that the prefix can move.
+# The paths are relative, so that the prefix can move. Only those in a LIBDIR outside it are absolute.
 record=share/oslimits/installed-files
 
+# locate ENTRY: sets $path to where that entry of the record is.
+locate() {
+  if [[ $1 == /* ]]; then path=$DESTDIR$1; else path=$root/$1; fi
+}
+
 remove_recorded() {
-  local entry
+  local entry path
   while IFS= read -r entry; do
+    locate "$entry"
     if [[ $entry != */ ]]; then
-      rm -f -- "$root/$entry"
-    elif [[ -d $root/$entry && ! -L $root/${entry%/} ]]; then
-      rmdir --ignore-fail-on-non-empty -- "$root/$entry"
+      rm -f -- "$path"
+    elif [[ -d $path && ! -L ${path%/} ]]; then
+      rmdir --ignore-fail-on-non-empty -- "$path"
     fi
   done <<<"$(LC_ALL=C sort --reverse "$root/$record")"
 }
@@ -37,10 +43,11 @@ ldconfig=${LDCONFIG:-/sbin/ldconfig}
 
 # The loader finds libraries in directories such as /usr/local/lib only through its cache.
 is_in_loader_path() {
-  local directory
+  local directory path
   [[ -z $DESTDIR && $EUID == 0 ]] || return 1
+  locate "$(sed -n 's|liboslimits\.a$||p' "$root/$record" | tail -n 1)"
   while IFS= read -r directory; do
-    [[ ! $directory -ef $root/lib ]] || return 0
+    [[ ! $directory -ef $path ]] || return 0
   done < <("$ldconfig" -N -X -v 2>/dev/null | sed -n 's|^\(/[^:]*\):.*|\1|p')
   return 1
 }

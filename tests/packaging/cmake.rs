@@ -1,4 +1,4 @@
-//! The three ways in for a CMake project.
+//! The three ways in for a CMake project, and `cmake --install`.
 
 use super::support::*;
 
@@ -39,6 +39,52 @@ fn find_package_serves_this_version_and_earlier_ones() {
 }
 
 #[test]
+fn cmake_installs_what_make_installs() {
+    let work = scratch();
+    let [build, by_make, by_cmake] = ["my build", "make", "cmake"].map(|it| work.path().join(it));
+    let cmake = |script: &str| {
+        let mut shell = shell(script);
+        shell.arg(project()).arg(&build).arg(artefact("..")).current_dir(work.path());
+        shell.env_remove("MAKEFLAGS").stdout_text()
+    };
+    for (libdir, prefix) in [("", "/usr"), ("lib64", "/"), ("/opt/my lib", "/usr/local")] {
+        let option = if libdir.is_empty() { "U" } else { "D" };
+        let value = if libdir.is_empty() { String::new() } else { format!("={libdir}") };
+        cmake(&format!(
+            r#"cmake -S "$0" -B "$1" -DOSLIMITS_BUILD_TESTS=OFF -DOSLIMITS_CARGO_TARGET_DIR="$2" \
+                '-{option}CMAKE_INSTALL_LIBDIR{value}'
+            cmake --build "$1"
+            DESTDIR=cmake cmake --install "$1" --prefix {prefix}"#
+        ));
+        make_in("install", prefix).env("LIBDIR", libdir).env("DESTDIR", &by_make).stdout_text();
+        assert_eq!(listing(&by_cmake, SHAPE), listing(&by_make, SHAPE));
+        let mut diff = command("diff");
+        diff.args(["-r", "--exclude=installed-files"]).args([&by_make, &by_cmake]).stdout_text();
+
+        let manifest = std::fs::read_to_string(build.join("install_manifest.txt")).unwrap();
+        let mut listed: Vec<_> = manifest.lines().collect();
+        listed.sort();
+        let files = listing(&by_cmake, "/%P\t%y");
+        let files = files.iter().filter(|it| !it.ends_with('d'));
+        assert_eq!(listed, files.map(|it| &it[..it.len() - 2]).collect::<Vec<_>>());
+
+        for stage in [&by_make, &by_cmake] {
+            make_in("uninstall", prefix).env("DESTDIR", stage).stdout_text();
+            assert!(listing(stage, "%y").iter().all(|it| it == "d"), "{libdir}");
+            std::fs::remove_dir_all(stage).unwrap();
+        }
+    }
+
+    cmake(
+        r#"cmake -S "$0" -B "$1" -DCMAKE_INSTALL_LIBDIR=lib; cmake --install "$1" --prefix here"#,
+    );
+    assert_tool_works(&work.path().join("here/bin/oslimits"));
+    let mut blocked = command("cmake");
+    blocked.arg("--install").arg(&build).arg("--prefix").arg(build.join("CMakeCache.txt"));
+    assert_contains(&blocked.refusal(), "cannot write in");
+}
+
+#[test]
 fn a_build_from_source_names_what_it_lacks() {
     for (setting, cause) in [
         ("-DOSLIMITS_CARGO=", "needs Rust"),
@@ -74,7 +120,7 @@ fn add_subdirectory_writes_nothing_in_the_source_and_follows_its_changes() {
     consumer.assert_works();
     assert_eq!(listing(&consumer.source, "%P %T@"), before);
     let archive = consumer.build.join("third_party/oslimits/liboslimits.a");
-    assert_defines_only_the_api(&archive);
+    assert_is_sealed(&archive);
 
     let printed = consumer.compile().stdout_text();
     assert!(!printed.contains("Linking"), "nothing changed, and yet:\n{printed}");

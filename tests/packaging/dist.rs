@@ -12,7 +12,9 @@ fn the_checksums_cover_every_package() {
     let mut check = command("sha256sum");
     check.env("LC_ALL", "C").args(["--check", "SHA256SUMS"]).current_dir(packages(ARCH));
     let verdicts = check.stdout_text();
-    for ending in [".tar.gz", "-source.tar.xz", ".deb", "-image.tar", "-daemonset.yaml"] {
+    for ending in
+        [".tar.gz", "-source.tar.xz", "-library.tar.xz", ".deb", "-image.tar", "-daemonset.yaml"]
+    {
         assert_contains(&verdicts, &format!("{ending}: OK\n"));
     }
 }
@@ -26,6 +28,7 @@ fn the_tarball_is_a_prefix_that_works_anywhere() {
     consumer.compile().stdout_text();
     consumer.assert_works();
     assert!(!dynamic_section(&prefix.join("bin/oslimits")).contains("(NEEDED)"));
+    assert_is_sealed(&prefix.join("lib/liboslimits.a"));
 }
 
 #[test]

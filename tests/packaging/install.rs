@@ -2,19 +2,6 @@
 
 use super::support::*;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
-
-/// Everything about a file that should not depend on where it was installed.
-const SHAPE: &str = "%P %y %m %l";
-
-/// `make TARGET PREFIX=prefix` in this checkout.
-fn make_in(target: &str, prefix: impl AsRef<Path>) -> Command {
-    artefact("oslimits");
-    let mut make = make(project());
-    make.args(["--old-file=build", target]).arg(format!("PREFIX={}", prefix.as_ref().display()));
-    make
-}
 
 #[test]
 fn a_moved_prefix_works_without_its_checkout() {
@@ -39,8 +26,8 @@ fn the_libraries_have_their_version_links() {
     let links = listing(&prefix.join("lib"), "%P>%l");
     assert!(links.contains(&"liboslimits.so>liboslimits.so.0".into()), "{links:?}");
     assert!(links.contains(&format!("liboslimits.so.0>liboslimits.so.{VERSION}")), "{links:?}");
-    assert_defines_only_the_api(&prefix.join("lib/liboslimits.so"));
-    assert_defines_only_the_api(&prefix.join("lib/liboslimits.a"));
+    assert_eq!(exported(&prefix.join("lib/liboslimits.so")), exported(&artefact("liboslimits.so")));
+    assert_is_sealed(&prefix.join("lib/liboslimits.a"));
 }
 
 #[test]

@@ -1,17 +1,8 @@
-//! The source release, which builds with no network and an empty Cargo home.
+//! The source releases, which build with no network and an empty Cargo home.
 
 use super::support::*;
-use std::env::consts::ARCH;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
-
-fn unpack(to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    let mut tar = command("tar");
-    tar.arg("-xf").arg(packages(ARCH).join(format!("oslimits-{VERSION}-source.tar.xz")));
-    tar.arg("--strip-components=1").arg("-C").arg(to).stdout_text();
-}
 
 /// What a build prints, on both streams.
 fn sealed(mut build: Command) -> String {
@@ -27,7 +18,7 @@ fn sealed(mut build: Command) -> String {
 #[ignore = "needs the packages: make test-packaging"]
 fn cmake_builds_it_without_cbindgen() {
     let consumer = CMakeProject::new(Some(&recipe("CMake with a copy of the source", "cmake")));
-    unpack(&consumer.source.join("third_party/oslimits"));
+    unpack_release("source", &consumer.source.join("third_party/oslimits"));
     sealed(consumer.configure());
     let printed = sealed(consumer.compile());
     assert_contains(&printed, "Compiling rustix");
@@ -42,7 +33,7 @@ fn meson_builds_it_as_a_subproject() {
     let (source, build) = (work.path().join("my vm"), work.path().join("my build"));
     write(&source.join("meson.build"), &recipe("Meson", "meson"));
     vm_source(&source);
-    unpack(&source.join("subprojects/oslimits"));
+    unpack_release("library", &source.join("subprojects/oslimits"));
     let before = listing(&source, "%P %T@");
     let meson = |script: &str| {
         let mut shell = shell(script);
@@ -52,9 +43,110 @@ fn meson_builds_it_as_a_subproject() {
     };
     assert_contains(&meson(r#"meson setup "$0" && meson compile -C "$0""#), "Linking target vm");
     assert_sees_the_container(&mut command(build.join("vm")));
-    assert_defines_only_the_api(&build.join("subprojects/oslimits/liboslimits.a"));
+    assert_is_sealed(&build.join("subprojects/oslimits/liboslimits.a"));
     assert_eq!(listing(&source, "%P %T@"), before);
 
     let printed = meson(r#"meson compile -C "$0""#);
     assert!(!printed.contains("Linking"), "nothing changed, and yet:\n{printed}");
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_library_release_is_small_and_has_no_procedural_macro() {
+    let source = scratch();
+    unpack_release("library", source.path());
+    let sizes = listing(source.path(), "%y %s");
+    let files = sizes.iter().filter_map(|it| it.strip_prefix("f "));
+    let bytes: u64 = files.map(|size| size.parse::<u64>().unwrap()).sum();
+    assert!(bytes < 14_000_000, "{bytes}");
+    let mut grep = shell("! grep -rE --include=Cargo.toml '^proc.macro = true' .");
+    grep.current_dir(source.path()).stdout_text();
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn make_cmake_and_meson_install_the_same_library() {
+    let work = scratch();
+    let source = work.path().join("my source");
+    unpack_release("library", &source);
+    let mut install = shell(
+        r#"make install PREFIX="$0/make"
+        cmake -S . -B "$0/build" -DOSLIMITS_CARGO_TARGET_DIR="$PWD/target"
+        cmake --build "$0/build"
+        cmake --install "$0/build" --prefix "$0/cmake"
+        meson setup "$0/meson build" --prefix "$0/meson" --libdir lib
+        meson install -C "$0/meson build""#,
+    );
+    install.arg(work.path()).env_remove("MAKEFLAGS").current_dir(&source);
+    sealed(install);
+
+    let prefix = work.path().join("make");
+    for other in ["cmake", "meson"].map(|it| work.path().join(it)) {
+        assert_eq!(listing(&other, SHAPE), listing(&prefix, SHAPE));
+        assert_is_sealed(&other.join("lib/liboslimits.a"));
+    }
+    let consumer = CMakeProject::new(None);
+    consumer.configure().env("CMAKE_PREFIX_PATH", &prefix).stdout_text();
+    consumer.compile().stdout_text();
+    consumer.assert_works();
+    make(&source).arg("uninstall").env("PREFIX", &prefix).stdout_text();
+    assert_eq!(listing(&prefix, SHAPE), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn a_vm_that_vendors_the_library_installs_itself() {
+    let vendored = recipe("CMake with a copy of the source", "cmake");
+    let vm = CMakeProject::new(Some(&vendored));
+    unpack_release("library", &vm.source.join("third_party/oslimits"));
+    let lists = fs::read_to_string(vm.source.join("CMakeLists.txt")).unwrap()
+        + &recipe("Installing a VM that has a copy", "cmake").replace("vm", "vm-shared")
+        + "add_library(engine STATIC vm.c)
+           target_link_libraries(engine PUBLIC oslimits::static)
+           install(TARGETS engine EXPORT engine)
+           install(EXPORT engine DESTINATION share/engine)\n";
+    write(&vm.source.join("CMakeLists.txt"), &lists);
+    let mut configure = vm.configure();
+    configure.arg("-DCMAKE_INSTALL_LIBDIR=lib/vm");
+    sealed(configure);
+    sealed(vm.compile());
+    let (prefix, with_tool) = (scratch(), Prefix::install());
+    for prefix in [prefix.path(), &with_tool.path] {
+        command("cmake").arg("--install").arg(&vm.build).arg("--prefix").arg(prefix).stdout_text();
+    }
+    drop(vm);
+    assert_sees_the_container(&mut command(prefix.path().join("bin/vm-shared")));
+    assert_eq!(listing(&prefix.path().join("bin"), "%P"), ["vm-shared"]);
+    assert_tool_works(&with_tool.join("bin/oslimits"));
+
+    // The engine has `main`, so this program needs it, and through it our archive.
+    let embedder = CMakeProject::new(Some(&format!(
+        "find_package(oslimits REQUIRED)
+         include({}/share/engine/engine.cmake)
+         file(WRITE ${{CMAKE_BINARY_DIR}}/empty.c \"\")
+         add_executable(embedder ${{CMAKE_BINARY_DIR}}/empty.c)
+         target_link_libraries(embedder PRIVATE engine)",
+        prefix.path().display()
+    )));
+    let package = prefix.path().join("lib/vm/cmake/oslimits");
+    embedder.configure().env("oslimits_DIR", package).stdout_text();
+    embedder.compile().stdout_text();
+    assert_sees_the_container(&mut command(embedder.build.join("embedder")));
+}
+
+/// Its crates are cut down, and must keep what other targets need.
+#[test]
+#[ignore = "needs the packages: make test-packaging"]
+fn the_library_release_compiles_for_other_targets() {
+    let source = scratch();
+    unpack_release("library", source.path());
+    let mut check = shell(
+        r#"export PATH="$0/bin:$PATH"
+        cargo check --locked --target aarch64-unknown-linux-gnu
+        cargo check --locked --target x86_64-pc-windows-msvc
+        # As on Android and s390x.
+        RUSTFLAGS=--cfg=rustix_use_libc cargo check --locked"#,
+    );
+    check.arg(directory_from("packaging/minimum-rust", &[])).current_dir(source.path());
+    sealed(check);
 }

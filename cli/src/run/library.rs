@@ -13,14 +13,17 @@ use std::path::{Path, PathBuf};
 
 const NAME: &str = "liboslimits_preload.so";
 
-/// Beside this program, as in the build tree, or in its prefix's directory for libraries.
+/// Beside this program, as in the build tree, or in its prefix's directory for libraries. That is the
+/// one that the installation recorded, or else a usual one.
 pub fn find() -> anyhow::Result<PathBuf> {
     let program = env::current_exe().and_then(fs::canonicalize);
     let program = program.context("cannot tell where this program is")?;
     let beside = program.parent().unwrap_or(&program);
     let prefix = beside.parent().unwrap_or(beside);
-    let mut directories = vec![beside.to_owned(), prefix.join("lib64"), prefix.join("lib")];
-    directories.splice(1..1, multiarch_directories(&prefix.join("lib")));
+    let mut directories = vec![beside.to_owned()];
+    directories.extend(recorded_directory(prefix));
+    directories.extend(multiarch_directories(&prefix.join("lib")));
+    directories.extend([prefix.join("lib64"), prefix.join("lib")]);
     match directories.iter().map(|directory| directory.join(NAME)).find(|path| path.is_file()) {
         Some(library) => Ok(library),
         None => bail!(
@@ -29,6 +32,13 @@ pub fn find() -> anyhow::Result<PathBuf> {
              `cargo build --release` in the source tree, and copy it to one of those directories."
         ),
     }
+}
+
+/// `packaging/install` lists each file, by its path in the prefix or by an absolute one.
+fn recorded_directory(prefix: &Path) -> Option<PathBuf> {
+    let record = fs::read(prefix.join("share/oslimits/installed-files")).ok()?;
+    let mut files = record.split(|&byte| byte == b'\n').map(OsStr::from_bytes).map(Path::new);
+    Some(prefix.join(files.find(|file| file.ends_with(NAME))?.parent()?))
 }
 
 /// Such as `x86_64-linux-gnu`. Those of other processors may be there too.

@@ -4,7 +4,7 @@ use crate::support::*;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-fn readelf(option: &str, file: &Path) -> String {
+pub fn readelf(option: &str, file: &Path) -> String {
     command("readelf").env("LC_ALL", "C").args(["--wide", option]).arg(file).stdout_text()
 }
 
@@ -23,11 +23,17 @@ pub fn exported(library: &Path) -> BTreeSet<String> {
     table.lines().filter_map(name).collect()
 }
 
+/// The API is all that a link gets from the archive, and a shared library passes none of it on.
 #[track_caller]
-pub fn assert_defines_only_the_api(library: &Path) {
-    let api = exported(&artefact("liboslimits.so"));
-    assert!(api.contains("os_physical_memory"));
-    assert_eq!(exported(library), api, "{library:?}");
+pub fn assert_is_sealed(archive: &Path) {
+    let mut defined = exported(archive);
+    defined.retain(|name| !name.starts_with("oslimits_own_os_"));
+    assert!(defined.contains("os_physical_memory"));
+    assert_eq!(defined, exported(&artefact("liboslimits.so")), "{archive:?}");
+    for line in readelf("--syms", archive).lines() {
+        let is_global = line.contains(" GLOBAL ") || line.contains(" WEAK ");
+        assert!(!is_global || line.contains(" UND ") || line.contains(" HIDDEN "), "{line}");
+    }
 }
 
 #[track_caller]

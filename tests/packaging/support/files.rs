@@ -11,6 +11,9 @@ pub fn write(file: &Path, content: &str) {
     fs::write(file, content).unwrap();
 }
 
+/// For [`listing`]: everything about a file that should not depend on where it was installed.
+pub const SHAPE: &str = "%P %y %m %l";
+
 /// A sorted line in `find`'s `format` for everything under `directory`.
 pub fn listing(directory: &Path, format: &str) -> Vec<String> {
     let mut find = command("find");
@@ -45,11 +48,28 @@ pub fn git_repository() -> Scratch {
 /// `make` as someone would start it in `directory`, whoever started the tests.
 pub fn make(directory: &Path) -> Command {
     let mut make = command("make");
-    for name in ["MAKEFLAGS", "MAKELEVEL", "PREFIX", "DESTDIR", "SUDO_USER"] {
+    for name in ["MAKEFLAGS", "MAKELEVEL", "PREFIX", "LIBDIR", "DESTDIR", "SUDO_USER"] {
         make.env_remove(name);
     }
     make.current_dir(directory);
     make
+}
+
+/// `make TARGET PREFIX=prefix` in this checkout.
+pub fn make_in(target: &str, prefix: impl AsRef<Path>) -> Command {
+    artefact("oslimits");
+    let mut make = make(project());
+    make.args(["--old-file=build", target]).arg(format!("PREFIX={}", prefix.as_ref().display()));
+    make
+}
+
+/// Unpacks the source release of that `kind`, which is `source` or `library`.
+pub fn unpack_release(kind: &str, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    let name = format!("oslimits-{}-{kind}.tar.xz", super::VERSION);
+    let mut tar = command("tar");
+    tar.arg("-xf").arg(packages(std::env::consts::ARCH).join(name));
+    tar.arg("--strip-components=1").arg("-C").arg(to).stdout_text();
 }
 
 /// Where `make dist` writes.
