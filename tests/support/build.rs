@@ -30,14 +30,18 @@ impl Drop for Scratch {
     }
 }
 
-/// A file in `target/release`. `cargo test` builds no C libraries, so the first use does.
+/// A file in `target/release`. `cargo test` builds no C libraries, so the first use does,
+/// as `make` would.
 pub fn artefact(name: &str) -> PathBuf {
     static RELEASE: LazyLock<PathBuf> = LazyLock::new(|| {
         Command::new(env!("CARGO"))
             .args(["build", "--release", "--locked"])
             .current_dir(project())
             .stdout_text();
-        Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release")
+        let release = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release");
+        let archive = release.join("liboslimits.a");
+        Command::new(project().join("packaging/seal-archive")).args([&archive; 2]).stdout_text();
+        release
     });
     RELEASE.join(name)
 }
