@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TARGET: &str = "x86_64-pc-windows-gnu";
+const TOOLCHAIN: [&str; 2] =
+    ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc"];
 
 /// The manual's CMake project around `windows.c`, and a Wine of its own to run programs in.
 struct Wine(CMakeProject);
@@ -24,8 +26,7 @@ impl Wine {
         stand_ins.arg(&start_files).stdout_text();
 
         let mut configure = consumer.configure();
-        configure
-            .args(["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc"]);
+        configure.args(TOOLCHAIN);
         let cargo = directory_from("packaging/minimum-rust", &[]).join("bin/cargo");
         configure.arg(format!("-DOSLIMITS_CARGO={}", cargo.display()));
         configure.arg(format!("-DOSLIMITS_CARGO_TARGET_DIR={}", target_directory().display()));
@@ -87,6 +88,17 @@ fn under_wine() {
     for name in ["vm.exe", "vm-shared.exe"] {
         wine.assert_ends(&wine.0.build.join(name), &[], 0, "No metrics available");
     }
+    let (prefix, consumer) = (scratch(), CMakeProject::new(None));
+    let mut install = command("cmake");
+    install.arg("--install").arg(&wine.0.build).arg("--prefix").arg(prefix.path()).stdout_text();
+    consumer.configure().args(TOOLCHAIN).env("CMAKE_PREFIX_PATH", prefix.path()).stdout_text();
+    consumer.compile().stdout_text();
+    let bin = prefix.path().join("bin");
+    for name in ["vm.exe", "vm-shared.exe"] {
+        let search = [("WINEPATH", bin.to_str().unwrap())];
+        wine.assert_ends(&consumer.build.join(name), &search, 0, " CPUs");
+    }
+
     for library in ["liboslimits.a", "liboslimits.dll.a"] {
         wine.assert_ends(&wine.build(&[&program("windows_job.c")], library), &[], 0, "");
     }
