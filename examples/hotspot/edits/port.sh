@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2016  # make expands $(TOPDIR)
 # The port. $OSLIMITS_ARCHIVE is the sealed static library.
 
+# include HEADER: one of ours.
+# shellcheck disable=SC2154  # find_line sets it
+include() { find_line '"precompiled.hpp"' && insert_after "$line" "#include \"oslimits/$1\""; }
+
 remove src/hotspot/os/linux/cgroup{,V1,V2}Subsystem_linux.{c,h}pp src/hotspot/os/linux/osContainer_linux.cpp
 add examples/hotspot/os/* include/oslimits.h "$OSLIMITS_ARCHIVE"
 
