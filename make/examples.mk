@@ -15,11 +15,13 @@ cmake -S examples -B $(EXAMPLES_DIR) --log-level=WARNING -DCMAKE_BUILD_TYPE=Rele
 MAKEFLAGS=-s cmake --build $(EXAMPLES_DIR) --parallel 2
 endef
 
-.PHONY: examples example-v8 test-v8
+.PHONY: examples-prefix examples example-v8 test-v8
 
-examples: build ## Build the Boehm and Lua embeddings into target/examples
-	@$(NEED)
+examples-prefix: build
 	@PREFIX=$(EXAMPLES_DIR)/prefix DESTDIR= packaging/install
+
+examples: examples-prefix ## Build the Boehm and Lua embeddings into target/examples
+	@$(NEED)
 	$(call build_examples,)
 
 example-v8: examples ## Build the V8 embedding too, with conda-forge's libnode
