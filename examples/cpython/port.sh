@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# CPython on oslimits, as edits for examples/edit.
+
+in_file Modules/posixmodule.c
+before '#include <stdio.h>' '#include <oslimits.h>             // oslimits_cpu_quota()'
+before 'static PyMethodDef posix_methods[] = {' '/* How many of that many CPUs the process can keep busy. */
+static PyObject *
+os__limit_cpu_count(PyObject *module, PyObject *arg)
+{
+    int cpus = PyLong_AsInt(arg);
+    if (cpus == -1 && PyErr_Occurred()) {
+        return NULL;
+    }
+    int override = oslimits_processor_count_override();
+    if (override > 0) {
+        return PyLong_FromLong(override);
+    }
+    return PyLong_FromDouble(fmin(cpus, ceil(oslimits_cpu_quota())));
+}
+'
+before OS_CPU_COUNT_METHODDEF '    {"_limit_cpu_count", os__limit_cpu_count, METH_O},'
+
+# This definition is skipped under -X cpu_count and PYTHON_CPU_COUNT, so they still win.
+in_file Lib/os.py
+before 'def process_cpu_count():' '    from posix import _limit_cpu_count
+'
+change 'return len(sched_getaffinity(0))' 'len(sched_getaffinity(0))' '_limit_cpu_count(len(sched_getaffinity(0)))'
