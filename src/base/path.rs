@@ -115,6 +115,7 @@ pub fn covered_by(path: &[u8], prefix: impl Iterator<Item = u8>) -> Option<usize
 #[cfg(test)]
 mod tests {
     use super::*;
+    use bytemuck::Zeroable;
 
     #[test]
     fn prefixes_end_at_whole_components() {

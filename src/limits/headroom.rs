@@ -233,6 +233,7 @@ pub fn lag(online_cpus: u64, page_size: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use bytemuck::Zeroable;
 
     #[test]
     fn the_lag_grows_with_the_size_of_a_page() {
