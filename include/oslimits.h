@@ -425,6 +425,12 @@ typedef struct oslimits_heap_guard {
    * Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
    */
   void (*collect)(void *vm);
+  /**
+   * The guard sets it. While it is 0, oslimits_heap_guard_collect_if_due() need not be called.
+   *
+   * Since 0.3.0.
+   */
+  size_t may_be_due;
 } oslimits_heap_guard;
 
 /**
@@ -536,12 +542,26 @@ void oslimits_heap_guard_uncommit(const void *address, size_t bytes);
 int64_t oslimits_heap_guard_room(void);
 
 /**
- * How many bytes the VM may allocate before it should collect garbage. It is for a VM that cannot
- * collect inside its allocator, and sets a threshold instead. The answer is half of what the guard
- * would still admit, so collections come closer together as the limit nears.
+ * For a VM that cannot collect garbage inside its allocator: call it wherever the VM can, if the
+ * guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal, and when the
+ * room has fallen to a quarter since the last one that was due. It then calls `collector(vm)`.
  *
- * In container mode it is cheap enough to call after each check: it reads the kernel only if the
- * last reading will not do. In cap mode it calls `live_heap`.
+ * `collect` should return freed memory to the kernel. It is called before `collector`, which that may
+ * make needless, and again after it.
+ *
+ * It cannot fail: it does nothing if `collector` or the guard is NULL, or outside container mode.
+ *
+ * Since 0.3.0.
+ */
+void oslimits_heap_guard_collect_if_due(struct oslimits_heap_guard *guard,
+                                        void (*collector)(void *vm));
+
+/**
+ * Half of the bytes that the guard would still admit. A VM can raise the threshold of its next
+ * collection, or grow a buffer, by at most so much. Its steps then get smaller as the limit nears.
+ *
+ * In container mode it reads the kernel only if the last reading will not do. In cap mode it calls
+ * `live_heap`.
  *
  * It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
  *
@@ -566,6 +586,8 @@ static __inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, 
 /**
  * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
  * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
+ *
+ * The library also exports this function and oslimits_heap_guard_try_charge(), for dlsym().
  */
 static __inline bool oslimits_heap_guard_charge(oslimits_heap_guard *guard, size_t bytes) {
   return oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes);

@@ -57,6 +57,10 @@ pub struct oslimits_heap_guard {
     /// Collects garbage and, in container mode, returns freed memory to the kernel. It may be NULL.
     /// Cap mode then calls `live_heap` only when the charges have used up what was left of the cap.
     pub collect: Option<unsafe extern "C" fn(vm: *mut c_void)>,
+    /// The guard sets it. While it is 0, oslimits_heap_guard_collect_if_due() need not be called.
+    ///
+    /// Since 0.3.0.
+    pub may_be_due: usize,
 }
 
 // SAFETY: it is `repr(C)`, starts with its size and holds only integers and nullable pointers.
@@ -104,9 +108,11 @@ unsafe fn update<T>(
     // SAFETY: by this function's contract. No reference to it lives across a callback.
     unsafe {
         let store = |guard: HeapGuard| {
+            let may_be_due = guard.may_be_due().into();
             // The guard lives on in the words.
             let (budget, state) = core::mem::ManuallyDrop::new(guard).to_words();
-            write_struct(theirs, &oslimits_heap_guard { budget, state, ..read_struct(theirs)? })
+            let rest = read_struct(theirs)?;
+            write_struct(theirs, &oslimits_heap_guard { budget, state, may_be_due, ..rest })
         };
         let mut vm = Callbacks(read_struct(theirs)?);
         let mut guard = HeapGuard::from_words(vm.0.budget, vm.0.state);
@@ -137,6 +143,28 @@ pub unsafe extern "C" fn oslimits_heap_guard_start(
             Ok(())
         })?
     })
+}
+
+// The header defines the next two inline. Their symbols are for callers that use `dlsym`.
+
+/// cbindgen:ignore
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_try_charge(
+    guard: *mut oslimits_heap_guard,
+    bytes: usize,
+) -> bool {
+    // SAFETY: the pointer is null or as the header describes it.
+    unsafe { update(guard, |guard, _| guard.try_charge(bytes)) }.unwrap_or(true)
+}
+
+/// cbindgen:ignore
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_charge(
+    guard: *mut oslimits_heap_guard,
+    bytes: usize,
+) -> bool {
+    // SAFETY: the pointer is null or as the header describes it.
+    unsafe { update(guard, |guard, vm| guard.charge(bytes, vm).is_ok()) }.unwrap_or(true)
 }
 
 /// The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
@@ -300,12 +328,36 @@ pub extern "C" fn oslimits_heap_guard_room() -> i64 {
     heap_guard::room()
 }
 
-/// How many bytes the VM may allocate before it should collect garbage. It is for a VM that cannot
-/// collect inside its allocator, and sets a threshold instead. The answer is half of what the guard
-/// would still admit, so collections come closer together as the limit nears.
+/// For a VM that cannot collect garbage inside its allocator: call it wherever the VM can, if the
+/// guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal, and when the
+/// room has fallen to a quarter since the last one that was due. It then calls `collector(vm)`.
 ///
-/// In container mode it is cheap enough to call after each check: it reads the kernel only if the
-/// last reading will not do. In cap mode it calls `live_heap`.
+/// `collect` should return freed memory to the kernel. It is called before `collector`, which that may
+/// make needless, and again after it.
+///
+/// It cannot fail: it does nothing if `collector` or the guard is NULL, or outside container mode.
+///
+/// Since 0.3.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oslimits_heap_guard_collect_if_due(
+    guard: *mut oslimits_heap_guard,
+    collector: Option<unsafe extern "C" fn(vm: *mut c_void)>,
+) {
+    let Some(collector) = collector else { return };
+    let collector = |vm: &mut Callbacks| {
+        mark_arguments(1);
+        // SAFETY: whoever passed `collector` vouches for it.
+        unsafe { collector(vm.0.vm) }
+    };
+    // SAFETY: the pointer is null or as the header describes it.
+    let _ = unsafe { update(guard, |guard, vm| guard.collect_if_due(vm, collector)) };
+}
+
+/// Half of the bytes that the guard would still admit. A VM can raise the threshold of its next
+/// collection, or grow a buffer, by at most so much. Its steps then get smaller as the limit nears.
+///
+/// In container mode it reads the kernel only if the last reading will not do. In cap mode it calls
+/// `live_heap`.
 ///
 /// It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
 ///

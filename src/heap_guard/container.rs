@@ -1,5 +1,6 @@
 //! Container mode: what one guard keeps for itself, and how it asks the process's ledger.
 
+use super::mark::Mark;
 use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::ledger::rule::{Floor, RESERVE};
 use crate::ledger::{Kernel, Ledger, Request};
@@ -46,6 +47,7 @@ pub struct Container {
     pub loan: u64,
     /// Its last charge and budget together, or 0 if it was refused or has not asked yet.
     pub last_grant: u64,
+    pub mark: Mark,
 }
 
 impl Container {
@@ -65,7 +67,9 @@ impl Container {
             Some(_) => process.ledger.check(&request).ok().map(|_| (budget, request.bytes))?,
             None => (self.charge(request, process)?, self.last_grant),
         };
-        self.floor = self.floor.after_check(granted, process.ledger.last_room());
+        let (room, was_refused) = (process.ledger.last_room(), self.floor.halvings > 0);
+        self.floor = self.floor.after_check(granted, room);
+        self.mark.after_check(self.floor.spare(room), was_refused);
         Some(budget)
     }
 
@@ -88,5 +92,6 @@ impl Container {
     /// Never less than half, or a program could catch its way to being killed.
     pub fn make_room_for_handler(&mut self) {
         self.floor.halvings = 1;
+        self.mark = Mark::REFUSED;
     }
 }

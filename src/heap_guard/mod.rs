@@ -36,6 +36,7 @@
 
 mod cap;
 mod container;
+mod mark;
 mod words;
 
 use crate::ledger::{Kernel, Request, System, Tracked, rule};
@@ -45,6 +46,7 @@ use container::{Container, Process};
 use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::AtomicU8;
+use mark::Mark;
 
 /// From this size up, a guard in container mode keeps track of a block's pages.
 pub const LARGE_BLOCK: usize = rule::STEP as usize;
@@ -240,14 +242,41 @@ impl HeapGuard {
         Ok(())
     }
 
-    /// How many bytes the VM may allocate before it should collect, for one that cannot collect inside
-    /// its allocator. It is half of what the guard would still admit, so collections come closer together
-    /// as the limit nears. It measures only if the last measurement is too old, or in cap mode always.
+    /// For a VM that cannot collect inside its allocator: call it wherever the VM can. In container mode,
+    /// a collection is due after a refusal, and when the room has fallen to a quarter since the last one.
+    /// It then calls `collector`. [`Vm::collect`] should return freed memory to the kernel. It is called before,
+    /// which may make the collection needless, and after.
+    #[inline]
+    pub fn collect_if_due<V: Vm>(&mut self, vm: &mut V, collector: impl FnOnce(&mut V)) {
+        self.collect_if_due_in(vm, collector, &PROCESS);
+    }
+
+    /// If not, [`collect_if_due`](Self::collect_if_due) does nothing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_be_due(&self) -> bool {
+        matches!(&self.mode, Mode::Container(container) if container.mark.is_passed)
+    }
+
+    #[inline]
+    fn collect_if_due_in<V: Vm>(
+        &mut self,
+        vm: &mut V,
+        collector: impl FnOnce(&mut V),
+        process: &Process<impl Kernel>,
+    ) {
+        if let Mode::Container(Container { mark, floor, .. }) = &mut self.mode {
+            mark.collect_if_due(|| floor.spare(process.ledger.room()), vm, collector);
+        }
+    }
+
+    /// Half of what the guard would still admit: a step by which a VM can raise the threshold of its next
+    /// collection, or grow a buffer. It measures only if the last measurement is too old, or in cap mode always.
     pub fn collect_after(&self, vm: &mut dyn Vm) -> usize {
         as_budget(match &self.mode {
             Mode::Off => u64::MAX,
             Mode::Cap(cap) => cap.left(vm) / 2,
-            Mode::Container(_) => spare(PROCESS.ledger.recent_room()).max(0).cast_unsigned() / 2,
+            Mode::Container(container) => container.floor.spare(PROCESS.ledger.recent_room()) / 2,
         })
     }
 
@@ -359,11 +388,7 @@ pub fn uncommit(addresses: Range<usize>) {
 /// What a guard in container mode would admit now: the headroom at its best, less the reserve and the
 /// pages that are promised and unwritten. It is negative if more is promised than is left. It is not cached.
 pub fn room() -> i64 {
-    spare(PROCESS.ledger.room())
-}
-
-fn spare(room: i64) -> i64 {
-    room.saturating_sub_unsigned(rule::RESERVE)
+    PROCESS.ledger.room().saturating_sub_unsigned(rule::RESERVE)
 }
 
 fn pages_around(addresses: Range<usize>) -> Range<usize> {

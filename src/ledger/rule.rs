@@ -64,6 +64,11 @@ impl Floor {
         RESERVE.checked_shr(self.halvings.into()).unwrap_or(0)
     }
 
+    /// How much of the `room` is above it.
+    pub fn spare(self, room: i64) -> u64 {
+        room.saturating_sub_unsigned(self.bytes()).max(0).cast_unsigned()
+    }
+
     /// After a check that granted `bytes` and left `room`. The floor is restored once memory has been freed.
     pub fn after_check(self, bytes: u64, room: i64) -> Self {
         if self.halvings == 0 || room >= SHORT {

@@ -3,6 +3,7 @@
 
 #include "scenarios.h"
 
+#include <malloc.h>
 #include <oslimits.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -153,28 +154,47 @@ static void a_buffer_grows_to_most_of_the_limit(void) {
   CHECK(size > MIB(256) / 10 * 8 && size < MIB(256 - 8));
 }
 
+typedef struct {
+  void **garbage;
+  int collections;
+} heap;
+
+static void free_garbage(void *vm) {
+  heap *self = vm;
+  for (void **next; self->garbage; self->garbage = next) next = *self->garbage, free(self->garbage);
+  self->collections++;
+}
+
+static void trim(void *vm) { (void)vm, malloc_trim(0); }
+
 /* As a VM that cannot collect inside its allocator: 72% of the limit is live, and all else is garbage. */
-static void a_vm_that_collects_when_told_is_never_refused(void) {
+static void collect_in_time(bool has_threshold) {
+  heap self = {0};
   oslimits_heap_guard guard = started();
-  void **garbage = NULL;
+  guard.vm = &self, guard.collect = trim;
   char *volatile live = memset(malloc(MIB(184)), 1, MIB(184));
-  int collections = 0;
   for (size_t total = 0, due = 0; total < MIB(1000) && !any_check_failed; total += 1000) {
-    if (total >= due) {
-      for (void **next; garbage; garbage = next) next = *garbage, free(garbage);
-      due = total + oslimits_heap_guard_collect_after(&guard), collections++;
+    if (has_threshold && total >= due) {
+      free_garbage(&self);
+      due = total + oslimits_heap_guard_collect_after(&guard);
     }
+    if (!has_threshold && guard.may_be_due) oslimits_heap_guard_collect_if_due(&guard, free_garbage);
     CHECK(oslimits_heap_guard_charge(&guard, 1000));
     void **block = malloc(1000);
-    *block = garbage, garbage = block;
+    *block = self.garbage, self.garbage = block;
   }
-  CHECK(live && collections < 150);
+  CHECK(live && self.collections < (has_threshold ? 150 : 30));
 }
+
+static void a_vm_that_collects_when_told_is_never_refused(void) { collect_in_time(false); }
+
+static void a_vm_that_sets_its_threshold_by_the_guard_is_never_refused(void) { collect_in_time(true); }
 
 RUN_ONE_OF(SCENARIO(threads_that_never_come_back_hold_up_nobody),
            SCENARIO(a_huge_commit_is_refused_without_a_look_at_its_pages),
            SCENARIO(a_buffer_grows_to_most_of_the_limit),
            SCENARIO(a_vm_that_collects_when_told_is_never_refused),
+           SCENARIO(a_vm_that_sets_its_threshold_by_the_guard_is_never_refused),
            SCENARIO(commits_count_once_without_pagemap),
            SCENARIO(commits_count_once_though_mincore_calls_every_page_resident),
            SCENARIO(written_pages_that_a_fork_shares_are_not_promised_again),

@@ -33,8 +33,15 @@ scenarios!(
         a_huge_commit_is_refused_without_a_look_at_its_pages,
         a_buffer_grows_to_most_of_the_limit,
         a_vm_that_collects_when_told_is_never_refused,
+        a_vm_that_sets_its_threshold_by_the_guard_is_never_refused,
     ]
 );
+
+#[test]
+fn a_vm_that_has_only_dlopen_is_guarded() {
+    let vm = probe("heap_guard_dlopen.c", None, &["-ldl"]);
+    Limited::new().command(vm).arg(artefact("liboslimits.so")).stdout_text();
+}
 
 /// The MiB that a guard would admit, with the reserve.
 fn room_at_best(tree: &Tree) -> u64 {
