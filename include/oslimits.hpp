@@ -103,6 +103,9 @@ class HeapGuard {
   void* resize_block(void* address, size_t old_bytes, size_t bytes, void* (*resize)(void*, size_t)) noexcept {
     return oslimits_heap_guard_resize_block(&values, address, old_bytes, bytes, resize);
   }
+  void collect_if_due(void (*collector)(void*)) noexcept {
+    if (values.may_be_due) oslimits_heap_guard_collect_if_due(&values, collector);
+  }
   size_t collect_after() noexcept { return oslimits_heap_guard_collect_after(&values); }
   bool commit(const void* address, size_t bytes) noexcept {
     return oslimits_heap_guard_commit(&values, address, bytes);
