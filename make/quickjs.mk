@@ -1,0 +1,24 @@
+# QuickJS with the heap guard.
+
+packages.example-quickjs += $(packages.build) binutils patch xz-utils
+packages.test-example-quickjs += $(packages.example-quickjs)
+packages.bench-quickjs += $(packages.example-quickjs) valgrind
+packages.test-kernel += $(packages.example-quickjs)
+
+.PHONY: example-quickjs test-example-quickjs bench-quickjs
+
+example-quickjs: build ## Build QuickJS with the heap guard into target/examples/qjs
+	@$(NEED)
+	examples/quickjs/build
+
+test-example-quickjs: example-quickjs ## Run QuickJS's own tests on that build
+	@$(NEED)
+	MAKEFLAGS= $(MAKE) --directory target/examples/quickjs/port --assume-old qjs test
+
+bench-quickjs: example-quickjs ## Count the instructions of healthy scripts in that build and in the stock one
+	@$(NEED)
+	benches/quickjs
+
+test-kernel: example-quickjs
+test-all: test-example-quickjs
+bench: bench-quickjs
