@@ -1,19 +1,19 @@
-# QuickJS with the heap guard.
+# QuickJS with the heap guard: docs/porting.md.
 
-packages.example-quickjs += $(packages.build) binutils patch xz-utils
+packages.example-quickjs += $(packages.build) binutils dpkg-dev patch xz-utils
 packages.test-example-quickjs += $(packages.example-quickjs)
 packages.bench-quickjs += $(packages.example-quickjs) valgrind
 packages.test-kernel += $(packages.example-quickjs)
 
 .PHONY: example-quickjs test-example-quickjs bench-quickjs
 
-example-quickjs: build ## Build QuickJS with the heap guard into target/examples/qjs
+example-quickjs: examples-prefix ## Build QuickJS with the heap guard into target/examples/qjs
 	@$(NEED)
 	examples/quickjs/build
 
 test-example-quickjs: example-quickjs ## Run QuickJS's own tests on that build
 	@$(NEED)
-	MAKEFLAGS= $(MAKE) --directory target/examples/quickjs/port --assume-old qjs test
+	MAKEFLAGS= $(MAKE) --directory target/examples/quickjs/port/source --assume-old qjs test
 
 bench-quickjs: example-quickjs ## Count the instructions of healthy scripts in that build and in the stock one
 	@$(NEED)

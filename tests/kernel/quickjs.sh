@@ -43,12 +43,12 @@ expect_both() {
 
 # expect_leaks_caught LEAST_MIB KIND...: one process must catch them all, each with that much resident.
 expect_leaks_caught() {
-  local output sizes index kinds=("${@:2}")
+  local output sizes index kind kinds=("${@:2}")
   output=$(run_js "$QJS" leak.js "${kinds[@]}") || fail "leak.js ${kinds[*]} ended with $?: $output"
   read -ra sizes <<<"$output"
   for index in "${!kinds[@]}"; do
     expect_between "the MiB at the leak of ${kinds[index]}" "${sizes[index]}" "$1" 1000
   done
   note "${kinds[*]}: $output MiB"
-  for index in $(printf '%s\n' "${kinds[@]}" | sort -u); do expect_stock_killed leak.js "$index"; done
+  for kind in $(printf '%s\n' "${kinds[@]}" | sort -u); do expect_stock_killed leak.js "$kind"; done
 }
