@@ -4,6 +4,7 @@ packages.example-quickjs += $(packages.build) binutils dpkg-dev patch xz-utils
 packages.test-example-quickjs += $(packages.example-quickjs)
 packages.bench-quickjs += $(packages.example-quickjs) valgrind
 packages.test-kernel += $(packages.example-quickjs)
+packages.bench += $(packages.bench-quickjs)
 
 .PHONY: example-quickjs test-example-quickjs bench-quickjs
 
