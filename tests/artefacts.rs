@@ -14,6 +14,9 @@ fn header_as_rust() -> String {
     let builder =
         bindgen::builder().header(header().to_str().unwrap()).allowlist_file(".*/oslimits.h");
     builder
+        // The library exports the inline functions too.
+        .clang_arg("-Dstatic=extern")
+        .generate_inline_functions(true)
         .rustified_enum(".*")
         .generate_comments(false)
         .formatter(bindgen::Formatter::None)
