@@ -103,9 +103,21 @@ impl Vm for Callbacks {
 /// `theirs` is null, or as large as it says and writable.
 unsafe fn update<T>(
     theirs: *mut oslimits_heap_guard,
-    change: impl FnOnce(&mut HeapGuard, &mut Callbacks) -> T,
+    mut change: impl FnMut(&mut HeapGuard, &mut Callbacks) -> T,
 ) -> Outcome<T> {
-    // SAFETY: by this function's contract. No reference to it lives across a callback.
+    let mut outcome = None;
+    // SAFETY: by this function's contract.
+    unsafe { with_copy(theirs, &mut |guard, vm| outcome = Some(change(guard, vm))) }?;
+    outcome.ok_or(OSLIMITS_ERROR_BAD_VALUE)
+}
+
+/// The part of [`update`] that is not generic, so that the library has one copy of it.
+#[inline(never)]
+unsafe fn with_copy(
+    theirs: *mut oslimits_heap_guard,
+    change: &mut dyn FnMut(&mut HeapGuard, &mut Callbacks),
+) -> Outcome {
+    // SAFETY: by the contract of `update`. No reference to it lives across a callback.
     unsafe {
         let store = |guard: HeapGuard| {
             let may_be_due = guard.may_be_due().into();
@@ -117,8 +129,8 @@ unsafe fn update<T>(
         let mut vm = Callbacks(read_struct(theirs)?);
         let mut guard = HeapGuard::from_words(vm.0.budget, vm.0.state);
         store(HeapGuard::default())?;
-        let outcome = change(&mut guard, &mut vm);
-        store(guard).map(|()| outcome)
+        change(&mut guard, &mut vm);
+        store(guard)
     }
 }
 
