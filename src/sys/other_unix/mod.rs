@@ -43,26 +43,18 @@ pub fn affinity_count(_thread: Thread) -> Result<u32> {
 }
 
 /// Whether the program runs with more rights than whoever set its environment.
-#[cfg(any(
-    target_vendor = "apple",
-    target_os = "freebsd",
-    target_os = "dragonfly",
-    target_os = "netbsd",
-    target_os = "openbsd"
-))]
 pub fn is_set_uid() -> bool {
+    #[cfg(any(
+        target_vendor = "apple",
+        target_os = "freebsd",
+        target_os = "dragonfly",
+        target_os = "netbsd",
+        target_os = "openbsd"
+    ))]
     // SAFETY: `issetugid` has no preconditions.
-    unsafe { libc::issetugid() != 0 }
-}
-
-#[cfg(not(any(
-    target_vendor = "apple",
-    target_os = "freebsd",
-    target_os = "dragonfly",
-    target_os = "netbsd",
-    target_os = "openbsd"
-)))]
-pub fn is_set_uid() -> bool {
+    if unsafe { libc::issetugid() } != 0 {
+        return true;
+    }
     // SAFETY: none of these has preconditions.
     unsafe { libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid() }
 }
