@@ -157,11 +157,13 @@ impl Reader {
     }
 
     fn locate(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {
-        match self.history() {
-            Some(_) => self.locations.follow_own(cgroup, self.asked, trust),
+        if self.files.is_own() {
+            self.locations.follow_own(cgroup, self.asked, trust)
+        } else if self.files.recorder.is_some() {
             // A capture must hold every file that led to the cgroup.
-            None if self.files.recorder.is_some() => cgroup.locate(),
-            None => self.locations.find(cgroup, self.asked, Trust::Nothing),
+            cgroup.locate()
+        } else {
+            self.locations.find(cgroup, self.asked, Trust::Nothing)
         }
     }
 

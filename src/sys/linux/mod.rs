@@ -46,6 +46,22 @@ fn retry<T>(mut call: impl FnMut() -> rustix::io::Result<T>) -> Result<T> {
     Err(Errno::INTR.into())
 }
 
+/// Makes a call that rustix does not. It may change `errno`.
+///
+/// # Safety
+///
+/// The arguments are valid for that call, which must not need a fifth or a sixth that is not 0.
+#[inline]
+unsafe fn system_call(number: c_long, [a, b, c, d]: [usize; 4]) -> rustix::io::Result<usize> {
+    // SAFETY: by this function's contract, and `errno` is this thread's.
+    unsafe {
+        match libc::syscall(number, a, b, c, d, 0usize, 0usize) {
+            ..0 => Err(Errno::from_raw_os_error(*errno_location())),
+            result => Ok(result as usize),
+        }
+    }
+}
+
 // These go through `syscall`, as rustix assumes that they cannot fail, and under seccomp they can.
 fn own_id(call: c_long) -> u32 {
     let _errno = KeepErrno::save();
@@ -93,18 +109,11 @@ pub fn affinity_count(thread: Thread) -> Result<u32> {
     // 8192 CPUs, the most that a kernel can be built for; `cpu_set_t` stops at 1024.
     let mut mask = Scratch::<[usize; 8192 / usize::BITS as usize]>::claim()?;
     let _errno = KeepErrno::save();
-    let written = retry(|| {
-        // SAFETY: the kernel writes at most the given size to `mask`, and `errno` is this thread's.
-        unsafe {
-            let (call, size) = (libc::SYS_sched_getaffinity, size_of_val(&*mask));
-            let mask = mask.as_mut_ptr();
-            // The kernel ignores a fourth argument. This one asks the preload for the real mask.
-            match libc::syscall(call, id as c_long, size, mask, !mask.addr()) {
-                ..0 => Err(Errno::from_raw_os_error(*errno_location())),
-                bytes => Ok(bytes as usize),
-            }
-        }
-    })?;
+    let (size, address) = (size_of_val(&*mask), mask.as_mut_ptr().expose_provenance());
+    // The kernel ignores a fourth argument. This one asks the preload for the real mask.
+    let arguments = [id as usize, size, address, !address];
+    // SAFETY: the kernel writes at most the given size to `mask`.
+    let written = retry(|| unsafe { system_call(libc::SYS_sched_getaffinity, arguments) })?;
     Ok(mask.iter().take(written / size_of::<usize>()).map(|word| word.count_ones()).sum())
 }
 

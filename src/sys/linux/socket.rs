@@ -1,9 +1,9 @@
 //! A client's Unix socket. rustix has these calls, but their feature adds 7 MB of bindings to the
 //! source that a VM vendors.
 
-use super::{KeepErrno, errno_location, retry};
+use super::{KeepErrno, retry, system_call};
 use crate::base::Result;
-use core::ffi::{CStr, c_long};
+use core::ffi::CStr;
 use rustix::fd::{AsRawFd, FromRawFd, OwnedFd};
 use rustix::io::Errno;
 
@@ -17,24 +17,17 @@ pub fn connect(path: &CStr, request: &[u8]) -> Result<OwnedFd> {
     let kind = libc::SOCK_STREAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
     // SAFETY: the new descriptor is ours alone, and the kernel reads only the sizes that it is given.
     unsafe {
-        let number = call(libc::SYS_socket, [libc::AF_UNIX as _, kind as _, 0, 0])?;
+        let number = system_call(libc::SYS_socket, [libc::AF_UNIX as _, kind as _, 0, 0])?;
         let socket = OwnedFd::from_raw_fd(number as _);
         let number = socket.as_raw_fd() as usize;
-        call(libc::SYS_connect, [number, &raw const address as _, size_of_val(&address), 0])?;
+        system_call(
+            libc::SYS_connect,
+            [number, &raw const address as _, size_of_val(&address), 0],
+        )?;
         if !request.is_empty() {
             let message = [number, request.as_ptr() as _, request.len(), libc::MSG_NOSIGNAL as _];
-            retry(|| call(libc::SYS_sendto, message))?;
+            retry(|| system_call(libc::SYS_sendto, message))?;
         }
         Ok(socket)
-    }
-}
-
-unsafe fn call(number: c_long, [a, b, c, d]: [usize; 4]) -> rustix::io::Result<c_long> {
-    // SAFETY: the caller vouches for the arguments, and `errno` is this thread's.
-    unsafe {
-        match libc::syscall(number, a, b, c, d, 0usize, 0usize) {
-            ..0 => Err(Errno::from_raw_os_error(*errno_location())),
-            result => Ok(result),
-        }
     }
 }
