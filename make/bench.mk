@@ -4,6 +4,8 @@ BENCH_DIR := target/bench
 BENCH_CXX = $(CXX) -std=c++17 -O2 -Wall -Wextra -Werror -pthread -Iinclude
 BENCH_LINK := -Ltarget/release -loslimits -Wl,-rpath,'$$ORIGIN/../release'
 JVM_DIR := target/jdk25
+# The peer of the benchmarks, and the control of the port's tests.
+NEED_LIBUV := scripts/need-conda libuv-1.52 libuv=1.52.1
 
 packages.bench-programs += $(packages.build) g++ strace binutils valgrind
 packages.bench += $(packages.bench-programs) $(packages.examples)
@@ -20,7 +22,7 @@ bench-programs: build $(JVM_DIR)
 	$(BENCH_CXX) benches/preload.cpp -o $(BENCH_DIR)/preload
 	$(CC) -shared -x c /dev/null -o $(BENCH_DIR)/libempty.so
 	rustc --edition 2024 -O -D warnings --crate-type staticlib benches/rust_peer.rs --out-dir $(BENCH_DIR)
-	uv=$$(scripts/need-conda libuv 'libuv>=1.49') && $(BENCH_CXX) benches/peers.cpp $(BENCH_LINK) \
+	uv=$$($(NEED_LIBUV)) && $(BENCH_CXX) benches/peers.cpp $(BENCH_LINK) \
 	  -isystem $(JVM_DIR)/include -isystem $(JVM_DIR)/include/linux -isystem "$$uv/include" \
 	  $(BENCH_DIR)/librust_peer.a "$$uv/lib/libuv.so" -Wl,-rpath,"$$uv/lib" \
 	  -L$(JVM_DIR)/lib/server -ljvm -Wl,-rpath,'$$ORIGIN/../jdk25/lib/server' -o $(BENCH_DIR)/peers

@@ -15,7 +15,7 @@ example-libuv: examples-prefix ## Build libuv on oslimits into target/examples/l
 
 # For tests/kernel/suites/libuv.sh. The probe is linked once, and run with each libuv.
 libuv-programs: example-libuv
-	prefix=$$(scripts/need-conda libuv-1.52 libuv=1.52.1) && ln -sfn "$$prefix" target/examples/libuv-1.52
+	prefix=$$($(NEED_LIBUV)) && ln -sfn "$$prefix" target/examples/libuv-1.52
 	prefix=$$(scripts/need-conda node20 nodejs=20) && ln -sfn "$$prefix" target/examples/node
 	@mkdir -p target/probes
 	$(CC) -O1 -Wall -Werror -isystem target/examples/libuv-stock/include tests/probes/libuv.c \
