@@ -12,9 +12,10 @@ example-quickjs: examples-prefix ## Build QuickJS with the heap guard into targe
 	@$(NEED)
 	examples/quickjs/build
 
+# Not `$(MAKE)`, which --dry-run would run before the source is there.
 test-example-quickjs: example-quickjs ## Run QuickJS's own tests on that build
 	@$(NEED)
-	MAKEFLAGS= $(MAKE) --directory target/examples/quickjs/port/source --assume-old qjs test
+	MAKEFLAGS= make --directory target/examples/quickjs/port/source --assume-old qjs test
 
 bench-quickjs: example-quickjs ## Count the instructions of healthy scripts in that build and in the stock one
 	@$(NEED)
