@@ -1,6 +1,6 @@
 //! The heap guard
 
-use crate::boundary::{Growable, decode, read_struct, write_struct};
+use crate::boundary::{Growable, decode, read_struct, shared_size, write_struct};
 use crate::status::*;
 use core::ffi::c_void;
 use core::ops::Range;
@@ -165,8 +165,12 @@ pub unsafe extern "C" fn oslimits_heap_guard_try_charge(
     guard: *mut oslimits_heap_guard,
     bytes: usize,
 ) -> bool {
-    // SAFETY: the pointer is null or as the header describes it.
-    unsafe { update(guard, |guard, _| guard.try_charge(bytes)) }.unwrap_or(true)
+    // In place, as it runs for each allocation and calls nothing back.
+    // SAFETY: the pointer is null or as the header describes it, and every valid size has the budget.
+    let Ok(budget) = (unsafe { shared_size(guard).map(|_| &mut (*guard).budget) }) else {
+        return true;
+    };
+    budget.checked_sub(bytes).map(|left| *budget = left).is_some()
 }
 
 /// cbindgen:ignore
@@ -176,7 +180,9 @@ pub unsafe extern "C" fn oslimits_heap_guard_charge(
     bytes: usize,
 ) -> bool {
     // SAFETY: the pointer is null or as the header describes it.
-    unsafe { update(guard, |guard, vm| guard.charge(bytes, vm).is_ok()) }.unwrap_or(true)
+    unsafe {
+        oslimits_heap_guard_try_charge(guard, bytes) || oslimits_heap_guard_check(guard, bytes)
+    }
 }
 
 /// The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
