@@ -64,13 +64,6 @@ expect_to_outgrow() {
   expect_between "the MiB that ${*:2} held" "$held" "$1" 1000
 }
 
-# with_swap COMMAND...: while the guest has 512 MiB of swap.
-with_swap() (
-  fallocate -l 512M "$DISK.swap" && chmod 600 "$DISK.swap" && mkswap -q "$DISK.swap" && swapon "$DISK.swap"
-  trap 'swapoff "$DISK.swap" && rm "$DISK.swap"' EXIT
-  "$@"
-)
-
 # without_huge_pages COMMAND...: the guests start with `always`.
 without_huge_pages() (
   echo never >/sys/kernel/mm/transparent_hugepage/enabled

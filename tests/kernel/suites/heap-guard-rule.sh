@@ -47,8 +47,9 @@ test_charges_that_each_take_a_huge_page_are_refused_in_time() {
 
 test_swap_is_room() {
   limited $((LIMIT / 2))
-  cg_write pod memory.memsw.limit_in_bytes "${LIMIT}M" memory.swap.max $((LIMIT / 2))M
-  with_swap expect_to_outgrow $((LIMIT * 5 / 8)) plain
+  cg_swap pod $((LIMIT / 2)) $((LIMIT / 2))
+  add_swap 512
+  expect_to_outgrow $((LIMIT * 5 / 8)) plain
 }
 
 if [[ $CGROUP == v2 ]]; then
@@ -76,7 +77,8 @@ if [[ $CGROUP == v2 ]]; then
     limited 1024
     echo 48M >"$(cg_dir memory pod)/memory.high"
     echo 16M >"$(cg_dir memory pod)/memory.swap.high"
-    with_swap expect_to_outgrow 36 plain
+    add_swap 512
+    expect_to_outgrow 36 plain
     expect_contains memory.swap.events "$(<"$(cg_dir memory pod)/memory.swap.events")" 'high 0'
   }
 fi

@@ -119,9 +119,10 @@ if [[ $CGROUP == v2 ]]; then
   test_swap_raises_the_headroom_under_memory_high() {
     limited 96
     echo 32M >"$(cg_dir memory pod)/memory.high"
-    expect_between 'the headroom in MiB' "$(with_swap headroom_mebibytes)" 530 544
+    add_swap 512
+    expect_between 'the headroom in MiB' "$(headroom_mebibytes)" 530 544
     echo 0 >"$(cg_dir memory pod)/memory.swap.max"
-    expect_between 'the headroom in MiB' "$(with_swap headroom_mebibytes)" 26 32
+    expect_between 'the headroom in MiB' "$(headroom_mebibytes)" 26 32
   }
 fi
 
