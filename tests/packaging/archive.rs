@@ -19,7 +19,7 @@ fn run_in_the_container(program: &Path) {
 fn make_seals_cargos_archive_and_cargo_leaves_it_so() {
     artefact("liboslimits.a");
     let mut build = shell("make build && cargo build --release --locked");
-    build.env_remove("MAKEFLAGS").current_dir(project()).stdout_text();
+    build.current_dir(project()).stdout_text();
     assert_is_sealed(&artefact("liboslimits.a"));
 }
 

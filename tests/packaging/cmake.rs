@@ -45,7 +45,7 @@ fn cmake_installs_what_make_installs() {
     let cmake = |script: &str| {
         let mut shell = shell(script);
         shell.arg(project()).arg(&build).arg(artefact("..")).current_dir(work.path());
-        shell.env_remove("MAKEFLAGS").stdout_text()
+        shell.stdout_text()
     };
     for (libdir, prefix) in [("", "/usr"), ("lib64", "/"), ("/opt/my lib", "/usr/local")] {
         let option = if libdir.is_empty() { "U" } else { "D" };

@@ -13,7 +13,7 @@ fn cmake_installs_the_library_for_aarch64() {
         cmake --build build
         cmake --install build --prefix prefix"#,
     );
-    install.arg(project()).arg(rust).env_remove("MAKEFLAGS").current_dir(work.path()).stdout_text();
+    install.arg(project()).arg(rust).current_dir(work.path()).stdout_text();
     let prefix = work.path().join("prefix");
     assert_is_sealed(&prefix.join("lib/liboslimits.a"));
     for library in ["liboslimits.so", "liboslimits.a"] {

@@ -58,7 +58,7 @@ fn destdir_stages_files_that_all_can_read() {
     let base = scratch();
     let (prefix, stage) = (base.path().join("final"), base.path().join("staging area/"));
     // Without `--old-file`, as a user would, and with a umask that hides files from others.
-    let mut install = shell(r#"umask 077; MAKEFLAGS= make install PREFIX="$1" DESTDIR="$2""#);
+    let mut install = shell(r#"umask 077; make install PREFIX="$1" DESTDIR="$2""#);
     install.arg("sh").args([&prefix, &stage]).current_dir(project()).stdout_text();
     assert!(!prefix.exists());
     let staged = stage.join(prefix.strip_prefix("/").unwrap());

@@ -77,7 +77,7 @@ fn make_cmake_and_meson_install_the_same_library() {
         meson setup "$0/meson build" --prefix "$0/meson" --libdir lib
         meson install -C "$0/meson build""#,
     );
-    install.arg(work.path()).env_remove("MAKEFLAGS").current_dir(&source);
+    install.arg(work.path()).current_dir(&source);
     sealed(install);
 
     let prefix = work.path().join("make");

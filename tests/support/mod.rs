@@ -20,6 +20,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     // Cargo's leads to the debug libraries, which would beat a program's own run path.
     command.env_remove("LD_LIBRARY_PATH");
+    command.env_remove("MAKEFLAGS");
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("OSLIMITS_") || name.contains("JAVA_"))
         {

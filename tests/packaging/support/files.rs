@@ -48,7 +48,7 @@ pub fn git_repository() -> Scratch {
 /// `make` as someone would start it in `directory`, whoever started the tests.
 pub fn make(directory: &Path) -> Command {
     let mut make = command("make");
-    for name in ["MAKEFLAGS", "MAKELEVEL", "PREFIX", "LIBDIR", "DESTDIR", "SUDO_USER"] {
+    for name in ["MAKELEVEL", "PREFIX", "LIBDIR", "DESTDIR", "SUDO_USER"] {
         make.env_remove(name);
     }
     make.current_dir(directory);

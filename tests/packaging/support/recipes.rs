@@ -93,7 +93,7 @@ impl CMakeProject {
 
     pub fn compile(&self) -> Command {
         let mut cmake = command("cmake");
-        cmake.env_remove("MAKEFLAGS").arg("--build").arg(&self.build).args(["--parallel", "2"]);
+        cmake.arg("--build").arg(&self.build).args(["--parallel", "2"]);
         cmake
     }
 
