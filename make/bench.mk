@@ -7,7 +7,7 @@ JVM_DIR := target/jdk25
 # The peer of the benchmarks, and the control of the port's tests.
 NEED_LIBUV := scripts/need-conda libuv-1.52 libuv=1.52.1
 
-packages.bench-programs += $(packages.build) g++ strace binutils valgrind
+packages.bench-programs += $(packages.build) g++ strace valgrind
 packages.bench += $(packages.bench-programs) $(packages.examples)
 packages.bench-guest += $(packages.bench-programs) $(packages.test-kernel)
 

@@ -1,6 +1,6 @@
 # CPython on oslimits: docs/porting.md.
 
-packages.example-cpython += $(packages.build) binutils dpkg-dev xz-utils libffi-dev zlib1g-dev
+packages.example-cpython += $(packages.build) dpkg-dev xz-utils libffi-dev zlib1g-dev
 packages.test-example-cpython += $(packages.example-cpython) iproute2
 packages.bench-cpython += $(packages.example-cpython) $(packages.test-kernel)
 

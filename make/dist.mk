@@ -2,7 +2,7 @@
 
 ARCH := $(shell uname -m)
 
-packages.dist += $(packages.build) dpkg binutils git xz-utils
+packages.dist += $(packages.build) dpkg git xz-utils
 
 .PHONY: dist notices
 

@@ -1,6 +1,6 @@
 # OpenJDK 17 on oslimits: docs/hotspot.md.
 
-packages.example-hotspot += $(packages.build) g++ binutils autoconf dpkg-dev file unzip zip xz-utils \
+packages.example-hotspot += $(packages.build) g++ autoconf dpkg-dev file unzip zip xz-utils \
   libasound2-dev libcups2-dev libfontconfig-dev libfreetype-dev libx11-dev libxext-dev libxrandr-dev \
   libxrender-dev libxt-dev libxtst-dev
 packages.hotspot-programs += $(packages.example-hotspot) libh2-java

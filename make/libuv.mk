@@ -1,6 +1,6 @@
 # libuv on oslimits, and Node on that libuv: docs/porting.md.
 
-packages.example-libuv += $(packages.harnesses) binutils dpkg-dev
+packages.example-libuv += $(packages.harnesses) dpkg-dev
 packages.test-example-libuv += $(packages.example-libuv) iproute2 util-linux
 packages.bench-libuv += $(packages.example-libuv) $(packages.test-kernel)
 packages.test-kernel += $(packages.example-libuv)

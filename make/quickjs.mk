@@ -1,6 +1,6 @@
 # QuickJS with the heap guard: docs/porting.md.
 
-packages.example-quickjs += $(packages.build) binutils dpkg-dev xz-utils
+packages.example-quickjs += $(packages.build) dpkg-dev xz-utils
 packages.test-example-quickjs += $(packages.example-quickjs)
 packages.bench-quickjs += $(packages.example-quickjs) valgrind
 packages.test-kernel += $(packages.example-quickjs)
