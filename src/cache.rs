@@ -10,9 +10,10 @@ pub const USAGE_NANOS: u64 = 1_000_000;
 /// from, and together they stay within the 20 ms promised.
 pub const LIMIT_NANOS: u64 = 20_000_000 - USAGE_NANOS;
 
-/// How long the mounts and the process's NUMA nodes are taken to stay as they are. They seldom
-/// change, and are dear to read.
-pub const SETUP_NANOS: u64 = 1_000_000_000;
+/// How long the mounts, the host's memory and the process's NUMA nodes are taken to stay as they
+/// are, and the most that its cgroups are. They seldom change, and are dear to read. With the answers
+/// that rest on them, they stay within the second promised.
+pub const SETUP_NANOS: u64 = 1_000_000_000 - LIMIT_NANOS - USAGE_NANOS;
 
 /// Even, and raised whenever all cached answers must go.
 static EPOCH: AtomicU32 = AtomicU32::new(0);
@@ -45,11 +46,12 @@ impl Stamp {
         Self { epoch: self.epoch | 1, ..self }
     }
 
+    /// The nanoseconds until `now`, unless all answers were expired in between.
     #[inline]
-    pub fn is_within(self, lifetime_nanos: u64, now: Self) -> bool {
+    pub fn age(self, now: Self) -> Option<u64> {
         let [then, now_nanos] = [self.nanos, now.nanos].map(bytemuck::must_cast::<_, u64>);
         // Either way round: another thread may have stamped its answer after we read the clock.
-        self.epoch == now.epoch && now_nanos.abs_diff(then) < lifetime_nanos
+        (self.epoch == now.epoch).then(|| now_nanos.abs_diff(then))
     }
 }
 
@@ -78,7 +80,7 @@ impl<const LIFETIME_NANOS: u64> Fresh<LIFETIME_NANOS> {
     #[inline]
     pub fn get_with_stamp(&self, now: Option<Stamp>) -> Option<(u64, Stamp)> {
         let Entry { stamp, value } = bytemuck::must_cast(self.0.load_five()?);
-        stamp.is_within(LIFETIME_NANOS, now?).then(|| (bytemuck::must_cast(value), stamp))
+        (stamp.age(now?)? < LIFETIME_NANOS).then(|| (bytemuck::must_cast(value), stamp))
     }
 
     /// The last number, however old.

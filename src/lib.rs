@@ -74,11 +74,11 @@ pub mod internal {
     pub use crate::limits::processors::Bound;
     pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
-    pub use crate::reader::{FreeCache, Memory, Processors, Reader};
+    pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
     pub use crate::settings::Variables;
     #[cfg(target_os = "linux")]
     pub use crate::sys::process_id;
-    pub use crate::sys::{KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
+    pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -2,12 +2,12 @@
 
 #![no_main]
 
-use oslimits::internal::{FreeCache, Reader};
+use oslimits::internal::{FreeCache, Question, Reader};
 use oslimits_fuzz::{sections, serve};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     serve(sections(input), |recorder| {
-        let reader = Reader::of(None, Some(recorder));
+        let reader = Reader::new(Question::Of(None, Some(recorder)));
         if input.len().is_multiple_of(2) {
             let memory = reader.memory().unwrap();
             assert!(memory.room(FreeCache::None).bytes <= memory.physical());

@@ -5,7 +5,7 @@
 
 use crate::sys;
 use core::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
-use oslimits::internal::{Reader, Scratch};
+use oslimits::internal::{Clock, Question, Reader, Scratch};
 use oslimits::plain_data;
 
 /// Microseconds in user mode, in the kernel, and idle.
@@ -59,9 +59,7 @@ impl Times {
 
 #[inline(never)]
 fn time_used() -> Option<[u64; 2]> {
-    let mut reader = Reader::own();
-    reader.trust_recent_limits();
-    reader.cpu_time_used()
+    Reader::new(Question::Query(Clock::Coarse)).cpu_time_used()
 }
 
 fn add(counters: &[AtomicU64; 3], mut steps: Spent) -> Spent {

@@ -7,7 +7,7 @@
 
 use crate::{cpus, sandbox, sys, text};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use oslimits::internal::Reader;
+use oslimits::internal::{Clock, Question, Reader};
 use rustix::fs::OFlags;
 use rustix::io;
 
@@ -65,8 +65,7 @@ fn decay(millionths: u64) -> u64 {
 
 #[inline(never)]
 fn read_threads() -> Option<Threads> {
-    let mut reader = Reader::own();
-    reader.trust_recent_limits();
+    let reader = Reader::new(Question::Query(Clock::Coarse));
     let caller = sys::thread_id() as u64;
     reader.fold_threads(|threads: &mut Threads, id| {
         threads.all += 1;

@@ -1,7 +1,9 @@
 //! The figures that all memory views share.
 
 use crate::settings::Switch;
-use oslimits::internal::{CachedUsage, Contents, Reader, Scratch, physical_memory_if_different};
+use oslimits::internal::{
+    CachedUsage, Clock, Contents, Question, Reader, Scratch, physical_memory_if_different,
+};
 use oslimits::plain_data;
 
 /// In these, two sizes of up to 16 TiB fit one cached word.
@@ -68,8 +70,7 @@ impl MemoryUse {
 
     #[inline(never)]
     fn read_counters(&mut self) -> Option<()> {
-        let mut reader = Reader::own();
-        reader.trust_recent_limits();
+        let reader = Reader::new(Question::Query(Clock::Coarse));
         let memory = reader.memory().ok()?;
         let room = memory.headroom_without_swap();
         if !room.had_failures {

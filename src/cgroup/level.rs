@@ -85,6 +85,9 @@ impl<'a> Level<'a> {
     #[inline(never)]
     fn excuse(&self, error: Error) -> Error {
         let is_denial = matches!(error, Error::Os(_)) && !error.is_shortage();
+        if error == Error::Absent {
+            self.cgroup.files.absences.update(|count| count.wrapping_add(1));
+        }
         if is_denial && self.cgroup.location.is_assumed() { Error::Absent } else { error }
     }
 

@@ -102,7 +102,7 @@ impl Cgroup<'_> {
         let (files, location) = (self.files, &mut *self.location);
         location.clear();
         let listing = optional(files.read(&files.of_process("cgroup"), |file| {
-            let text = file.first_piece().filter(|_| files.is_live()).map_or(0, fingerprint);
+            let text = file.first_piece().map_or(0, fingerprint);
             if let Some(last) = last.filter(|last| text != 0 && last.text == text) {
                 return Ok(*last);
             }

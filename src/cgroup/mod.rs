@@ -122,6 +122,11 @@ impl<'a> Cgroup<'a> {
         self.top().is_some_and(|top| files.into_iter().any(|file| top.has(file) == Ok(true)))
     }
 
+    /// Whether the mounts were read, and showed this.
+    pub(crate) fn mounts_show(&self, flag: Flag) -> bool {
+        self.location.is_mounted() && self.location.has(flag)
+    }
+
     /// The level nearest the process that has `file`. On v2 a controller may stop above the leaf.
     pub fn nearest_with(&self, file: PerVersion) -> Option<Level<'_>> {
         self.levels().find(|level| level.has(file) == Ok(true))

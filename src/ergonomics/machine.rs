@@ -2,7 +2,7 @@
 
 use crate::cgroup::Figure;
 use crate::limits::processors::ONE_CPU;
-use crate::reader::Reader;
+use crate::reader::{Question, Reader};
 use crate::settings::Overrides;
 use crate::sys::{self, Rlimit};
 
@@ -50,10 +50,10 @@ impl Machine {
 
     /// What this process would have with `overrides` on top of those in force. They are not applied.
     pub fn current(overrides: &Overrides) -> Self {
-        let mut machine = Self::read(&Reader::what_if(overrides));
+        let mut machine = Self::read(&Reader::new(Question::WhatIf(overrides)));
         // The kernel also throttles a VM that ignores its limits, so these are read either way.
-        let heeding =
-            Reader::what_if(&Overrides { use_container_support: Some(true), ..*overrides });
+        let heeding = Overrides { use_container_support: Some(true), ..*overrides };
+        let heeding = Reader::new(Question::WhatIf(&heeding));
         let quota = heeding.processors().ok().and_then(|processors| processors.quota());
         machine.cpu_quota = quota.map(|quota| quota.value as f64 / ONE_CPU as f64);
         let high = heeding.figure(Figure::MemoryThrottleLimit, None);

@@ -16,9 +16,10 @@ mod sample;
 mod service_manager;
 
 use crate::base::OsError;
+use crate::cache;
 use crate::cgroup::{Controller, PerVersion, cpu, cpuset, memory};
 use crate::log::log;
-use crate::reader::Reader;
+use crate::reader::{Question, Reader};
 use crate::sys::{CallScope, Waker};
 use core::ffi::c_int;
 use sample::Sample;
@@ -69,13 +70,13 @@ impl Events {
     ///
     /// If no descriptor is left, or this is not Linux.
     pub fn open(interval_millis: u32) -> Result<Self, OsError> {
-        let reader = Reader::own();
+        let reader = Reader::new(Question::Own);
         let mut waker = Waker::open(if interval_millis == 0 { 1000 } else { interval_millis })
             .map_err(OsError)?;
         watch(&mut waker, &reader);
         let last = Sample::take(&mut waker, &reader, sample::cgroups(&reader).unwrap_or(0));
         // Or a query could still give an answer from before the first sample, with no event to follow.
-        crate::queries::refresh();
+        cache::expire_all();
         Ok(Self { stall_judge: StallJudge::from_environment(&waker), waker, last })
     }
 
@@ -89,7 +90,7 @@ impl Events {
     pub fn read(&mut self) -> Changes {
         let _scope = CallScope::enter();
         self.waker.drain();
-        let reader = Reader::own();
+        let reader = Reader::new(Question::Own);
         let cgroups = sample::cgroups(&reader).unwrap_or(self.last.cgroups);
         if cgroups != self.last.cgroups {
             self.waker.unwatch_all();
@@ -100,7 +101,7 @@ impl Events {
         let changes = sample.changes_since(&self.last, judge_stall);
         self.last = sample.or(&self.last);
         if changes != Changes::default() {
-            crate::queries::refresh();
+            cache::expire_all();
         }
         changes
     }

@@ -5,7 +5,7 @@ use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::base::{Error, combine};
 use crate::limits::headroom::Left;
 use crate::procfs::own_pages::{self, OwnPages};
-use crate::reader::Reader;
+use crate::reader::{Question, Reader};
 use crate::sys::{self, Clock, Growth, kept, own_memory};
 use core::ops::Range;
 
@@ -33,7 +33,7 @@ impl System {
     fn read_with(&self, reader: &mut Reader, heeds_host: bool) -> Option<Reading> {
         let Growth { faults, peak } =
             own_memory::growth().unwrap_or(Growth { faults: None, peak: 0 });
-        reader.keep_files();
+        reader.files.adds_to_kept = true;
         let memory = reader.memory().ok()?;
         if !heeds_host && memory.tightest().is_none() {
             return Some(Reading {
@@ -57,7 +57,7 @@ impl System {
 
 impl Kernel for System {
     fn read(&self) -> Option<Reading> {
-        self.read_with(&mut Reader::own(), true)
+        self.read_with(&mut Reader::new(Question::Own), true)
     }
 
     fn faults(&self) -> Option<u64> {
@@ -121,7 +121,7 @@ impl Sealed {
 
 impl Kernel for Sealed {
     fn read(&self) -> Option<Reading> {
-        let (mut reader, losses) = (Reader::own(), kept::losses());
+        let (mut reader, losses) = (Reader::new(Question::Own), kept::losses());
         [0, reader.files.process().id().into()].contains(&self.owner.load(Relaxed)).then_some(())?;
         if self.seal.load(Relaxed) == state(&reader, losses) {
             reader.files.sealed_at = Some(losses);

@@ -54,7 +54,9 @@ plain_data! {
         pub host: u64,
         host_is_virtual: u16,
         had_failures: u16,
-        len: u32,
+        /// How many of the files were not there, so that one which vanishes is a change.
+        absences: u16,
+        len: u16,
         entries: [Limit; MAX_LIMITS],
     }
 }
@@ -64,8 +66,8 @@ impl Limits {
     pub(crate) const HEAD_WORDS: usize = core::mem::offset_of!(Self, entries) / size_of::<u32>();
 
     pub(crate) fn clear(&mut self) {
-        (self.scope, self.host, self.host_is_virtual, self.had_failures, self.len) =
-            (0, 0, 0, 0, 0);
+        (self.scope, self.host, self.host_is_virtual) = (0, 0, 0);
+        (self.had_failures, self.absences, self.len) = (0, 0, 0);
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self) {
@@ -125,7 +127,7 @@ impl Limits {
     /// Covers the limits, but not whether they were read or carried over.
     pub(crate) fn fingerprint(&self) -> u64 {
         let add = |hash, it: Limit| combine([hash, it.value, it.level.into(), it.kind.into()]);
-        self.iter().fold(combine([self.scope, self.host]), add)
+        self.iter().fold(combine([self.scope, self.host, self.absences.into()]), add)
     }
 }
 
@@ -162,6 +164,10 @@ impl<'a> Update<'a> {
 
     pub fn set_host_is_virtual(&mut self, is_virtual: bool) {
         self.limits.host_is_virtual = is_virtual.into();
+    }
+
+    pub fn set_absences(&mut self, count: u16) {
+        self.limits.absences = count;
     }
 
     /// The limit that was last read from the same place.

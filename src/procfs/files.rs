@@ -7,7 +7,7 @@ use crate::base::text::Escaped;
 use crate::base::{Error, HostMemory, Result, optional};
 use crate::log::{self, log};
 use crate::sys::{File, Input, Label, Node, Root, Scratch, kept};
-use core::cell::OnceCell;
+use core::cell::{Cell, OnceCell};
 
 /// Linux's `PATH_MAX`, and the most that one read of a `/proc` file returns on 4 KiB pages.
 /// One buffer holds the path until the file is open, and then its content.
@@ -24,6 +24,8 @@ pub struct Files {
     pub adds_to_kept: bool,
     /// While [`kept::losses`] is this, no file is opened, and those that are not kept count as absent.
     pub sealed_at: Option<u32>,
+    /// How often a cgroup's file was not there. It wraps around.
+    pub absences: Cell<u16>,
     /// If the root cannot be opened, every read fails as that did.
     root: Result<Root>,
     pub(super) process: Process,
@@ -33,10 +35,14 @@ pub struct Files {
 
 impl Files {
     /// Those of the calling process.
-    pub fn new(root: Result<Root>, recorder: Option<&'static dyn Recorder>) -> Self {
+    pub fn new(
+        root: Result<Root>,
+        recorder: Option<&'static dyn Recorder>,
+        adds_to_kept: bool,
+    ) -> Self {
         let process = Process::calling(root.as_ref().is_ok_and(Root::is_real));
-        let host_memory = OnceCell::new();
-        Self { recorder, adds_to_kept: false, sealed_at: None, root, process, host_memory }
+        let (absences, host_memory) = Default::default();
+        Self { recorder, adds_to_kept, sealed_at: None, absences, root, process, host_memory }
     }
 
     /// Makes them those of another process.

@@ -24,12 +24,9 @@ impl Files {
         })
     }
 
-    /// The machine's total memory. Unless something covers the file, a system call gives the same
-    /// at a fraction of the cost.
-    pub fn host_total(&self, meminfo_is_the_kernels: bool) -> Result<u64> {
-        let may_ask = meminfo_is_the_kernels && self.is_live() && self.host_memory.get().is_none();
-        let asked = may_ask.then(sys::host_memory).flatten();
-        asked.map_or_else(|| self.host_memory(), Ok).map(|host| host.total)
+    /// Whether [`host_memory`](Self::host_memory) costs nothing more.
+    pub fn has_read_host_memory(&self) -> bool {
+        self.host_memory.get().is_some()
     }
 
     /// The machine's swap space in bytes, and how much of it is free.
@@ -47,11 +44,12 @@ impl Files {
             .or_else(|error| sys::online_count().map(u64::from).ok_or(error))
     }
 
-    /// How many online CPUs the process may run on.
-    pub fn affinity(&self) -> Result<u64> {
-        let from_kernel = |thread| sys::affinity_count(thread).map(u64::from);
+    /// How many online CPUs the process may run on. The main thread stands for it while that lives.
+    pub fn affinity(&self, main_thread_has_exited: bool) -> Result<u64> {
         let count = if self.is_live() {
-            from_kernel(self.process.thread())
+            let main = || Thread::MainOf(self.process.id());
+            sys::affinity_count(if main_thread_has_exited { Thread::Calling } else { main() })
+                .map(u64::from)
                 .or_else(|error| self.listed_affinity().or(Err(error)))
         } else {
             match self.listed_affinity() {

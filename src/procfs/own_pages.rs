@@ -21,7 +21,7 @@ pub struct OwnPages<'a> {
 }
 
 fn real_files(sealed_at: Option<u32>) -> Files {
-    let mut files = Files::new(Ok(Root::REAL), None);
+    let mut files = Files::new(Ok(Root::REAL), None, false);
     files.sealed_at = sealed_at;
     files
 }

@@ -1,7 +1,7 @@
 //! Which process the files describe, and where its directory is under `/proc`.
 
 use super::{FilePath, Keeping};
-use crate::sys::{self, Thread};
+use crate::sys;
 use arrayvec::ArrayString;
 use core::cell::OnceCell;
 use core::fmt::Write;
@@ -41,14 +41,6 @@ impl Process {
         *self.main_thread_has_exited.get_or_init(|| {
             self.is_calling() && self.is_on_this_machine && sys::main_thread_has_exited(self.id())
         })
-    }
-
-    /// The thread that stands for it.
-    pub fn thread(&self) -> Thread {
-        match self.main_thread_has_exited() {
-            true => Thread::Calling,
-            false => Thread::MainOf(self.id()),
-        }
     }
 
     /// A file in its directory.

@@ -2,7 +2,7 @@
 
 use crate::base::Result;
 use crate::cache::{Fresh, LIMIT_NANOS, Stamp, USAGE_NANOS};
-use crate::reader::Reader;
+use crate::reader::{Question, Reader};
 use crate::sys::Clock;
 
 /// An answer that is read again only when it has expired.
@@ -26,22 +26,20 @@ impl<const LIFETIME_NANOS: u64> Cached<LIFETIME_NANOS> {
     /// The answer, from `read` if need be. If that fails it is the last one, or 0.
     #[inline]
     pub fn get(&self, read: fn(&Reader) -> Result<u64>) -> u64 {
-        let now = Stamp::now(Self::CLOCK);
-        self.0.get(now).unwrap_or_else(|| self.refresh(now, read))
+        self.0.get(Stamp::now(Self::CLOCK)).unwrap_or_else(|| self.refresh(read))
     }
 
     #[cold]
     #[inline(never)]
-    fn refresh(&self, now: Option<Stamp>, read: fn(&Reader) -> Result<u64>) -> u64 {
-        let mut reader = Reader::own_at(now);
-        reader.keep_files();
-        if Self::IS_OF_USAGE {
-            reader.trust_recent_limits();
-        }
+    fn refresh(&self, read: fn(&Reader) -> Result<u64>) -> u64 {
+        let reader = Reader::new(Question::Query(Self::CLOCK));
+        let store = |&answer: &u64| {
+            let stamp =
+                if Self::IS_OF_USAGE { reader.asked } else { reader.limits_were_read.get() };
+            self.0.set(stamp, answer);
+        };
         // An answer from before the environment was set up matches only the reader's own stamp.
-        let asked = reader.asked;
-        let answer =
-            self.0.get(asked).or_else(|| read(&reader).ok().inspect(|&it| self.0.set(asked, it)));
+        let answer = self.0.get(reader.asked).or_else(|| read(&reader).ok().inspect(store));
         answer.or_else(|| self.0.last()).unwrap_or(0)
     }
 }

@@ -2,14 +2,17 @@
 
 use crate::base::OsError;
 use crate::cache;
-use crate::reader::{self, Reader};
+use crate::reader::{self, Question, Reader};
 use crate::settings::{self, RootError};
 use crate::sys::{CallScope, kept};
 
-/// Makes the next query read the kernel again.
+/// Makes the next query read the kernel again. Call it after moving the process to another cgroup,
+/// or setting its NUMA policy.
 ///
-/// Without it, limits are at most 20 ms and a clock tick old, and usage at most 1 ms.
+/// Without it, limits are at most 20 ms and a clock tick old, and usage at most 1 ms. A move can take
+/// up to 1 s to be noticed, and a new policy is not noticed.
 pub fn refresh() {
+    reader::forget_memory_policy();
     cache::expire_all();
 }
 
@@ -47,7 +50,7 @@ pub fn ignore_variables() {
 pub fn keep_descriptors() -> Result<(), OsError> {
     let was_on = kept::is_on();
     kept::turn(true);
-    match Reader::own().keep_open() {
+    match Reader::new(Question::Own).keep_open() {
         Err(error) if error.is_shortage() => {
             kept::turn(was_on);
             Err(OsError(error))

@@ -101,7 +101,7 @@ fn publish_physical(reader: &Reader, memory: &Memory) -> u64 {
     let flagged = bytes.min(VIRTUAL - 1)
         | tightest.map_or(0, |_| LIMITED)
         | if is_virtual { VIRTUAL } else { 0 };
-    let asked = memory.reading.asked;
+    let asked = reader.limits_were_read.get();
     if PHYSICAL.0.get(asked) != Some(flagged) {
         if PHYSICAL.0.last() != Some(flagged) {
             [&AVAILABLE, &AVAILABLE_WITH_CACHE, &HEADROOM].iter().for_each(|room| room.0.clear());

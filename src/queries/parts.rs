@@ -2,7 +2,7 @@
 
 use super::cached::{Cached, CachedLimit, CachedUsage};
 use crate::limits::processors::ONE_CPU;
-use crate::reader::{Host, Reader};
+use crate::reader::{Host, Question, Reader};
 use crate::sys::{self, Rlimit};
 
 /// The tightest CPU quota of the cgroup and its ancestors, in CPUs, such as 1.5. Neither the affinity
@@ -73,7 +73,7 @@ pub fn swap_left() -> u64 {
 #[inline]
 pub fn host_memory() -> u64 {
     static BYTES: CachedLimit = Cached::empty();
-    BYTES.get(|reader| Ok(reader.host_memory()))
+    BYTES.get(|reader| Ok(reader.recent_host_memory()))
 }
 
 /// How many of those bytes can be had without swapping.
@@ -92,7 +92,7 @@ pub fn host_processor_count() -> u32 {
 
 /// The machine's three figures together, read afresh.
 pub fn host() -> Host {
-    Reader::own().host()
+    Reader::new(Question::Own).host()
 }
 
 /// A limit as it is cached. The cache answers 0 when it knows nothing, so that stands for no limit.

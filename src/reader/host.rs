@@ -1,7 +1,8 @@
 //! The whole machine's figures, whatever the limits and overrides.
 
-use super::Reader;
+use super::{OWN, Reader};
 use crate::base::{HostMemory, Result};
+use crate::cgroup::{Cgroup, Controller, Flag};
 use crate::limits::{memory, processors};
 use crate::sys;
 
@@ -31,12 +32,36 @@ impl Reader {
         self.memory_of_host().map_or(0, |host| host.total)
     }
 
+    /// The same for a query, which learns from the mounts whether it must read `/proc/meminfo`.
+    pub(crate) fn recent_host_memory(&self) -> u64 {
+        let cgroup = self.settings.limit_memory_by_cgroup.then(|| self.cgroup(Controller::Memory));
+        let total = self.host_total(cgroup.as_ref().and_then(|cgroup| cgroup.as_ref().ok()));
+        total.unwrap_or_else(|_| self.host_memory())
+    }
+
+    /// The machine's memory. If something covers `/proc/meminfo`, as lxcfs does, that figure may be
+    /// a limit, and is read as often as one. The kernel's own seldom changes, and `sysinfo` has it too.
+    pub(super) fn host_total(&self, memory_cgroup: Option<&Cgroup>) -> Result<u64> {
+        let from_file = || self.files.host_memory().map(|host| host.total);
+        if !(self.is_live()
+            && memory_cgroup.is_some_and(|it| it.mounts_show(Flag::MeminfoIsTheKernels)))
+        {
+            return from_file();
+        }
+        let (last, is_read) = (&OWN.host_total, self.files.has_read_host_memory());
+        if let Some(total) = last.get(self.asked).filter(|_| self.is_query && !is_read) {
+            return Ok(total);
+        }
+        let asked = (!is_read).then(sys::host_memory).flatten();
+        asked.map_or_else(from_file, |host| Ok(host.total)).inspect(|&it| last.set(self.asked, it))
+    }
+
     pub(crate) fn host_available_memory(&self) -> u64 {
         self.memory_of_host().and_then(|host| memory::left_on_host(host, false)).unwrap_or(0)
     }
 
     pub(crate) fn host_processor_count(&self) -> u32 {
-        processors::whole(self.online_cpus().or_else(|_| self.files.affinity()).unwrap_or(1))
+        processors::whole(self.online_cpus().or_else(|_| self.affinity()).unwrap_or(1))
     }
 
     /// The machine's swap space in bytes, and how much of it is free.

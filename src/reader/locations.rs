@@ -1,46 +1,33 @@
 //! Where each controller's cgroup was last found, so that mountinfo is read only after a change.
 
+use super::Reader;
+use super::history::Sighting;
 use crate::base::{Error, Record, Result, words};
-use crate::cache::{Fresh, LIMIT_NANOS, SETUP_NANOS, Stamp};
+use crate::cache::{Fresh, SETUP_NANOS, Stamp};
 use crate::cgroup::{Cgroup, Controller, Listing, Location, Membership};
 use crate::procfs::{MACHINE_GROUP, MEMINFO};
 use crate::sys::kept;
 use bytemuck::Zeroable;
 
-/// How much of what was seen lately is believed without looking again.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
-    /// The process may have moved, and the directory may have been replaced.
+/// What one reader knows of `/proc/PID/cgroup`. It need not look twice, as the file names every controller.
+#[derive(Clone, Copy)]
+pub enum Seen {
+    /// A query has not yet asked for the last sighting.
+    NotYet,
     Nothing,
-    /// The process may have moved.
-    Mount,
-    /// Neither has happened.
-    Membership,
+    Sighting(Sighting),
 }
 
 /// In this order, so that a query finds all that it needs on one page.
 #[repr(C)]
 struct Remembered {
-    /// The scope of the location, for as long as each finding holds.
+    /// The scope of the location, for as long as its mount is taken to be in place.
     mount_was_checked: Fresh<SETUP_NANOS>,
-    membership_was_checked: Fresh<LIMIT_NANOS>,
     listing: Record<{ words::<Listing>() }>,
     location: Record<{ words::<Location>() }>,
 }
 
 impl Remembered {
-    /// Parsing the file would take half of the instructions of a query.
-    #[inline(never)]
-    fn read_membership(&self, cgroup: &mut Cgroup) -> Result<Membership> {
-        let mut last = Listing::zeroed();
-        let last = self.listing.load(&mut last).then_some(&last);
-        let listing = cgroup.read_listing(last)?;
-        if last.is_none_or(|last| last.text != listing.text) {
-            self.listing.store(&listing);
-        }
-        Ok(listing.membership)
-    }
-
     fn load(&self, cgroup: &mut Cgroup) -> bool {
         self.location
             .load_start::<_, { Location::HEAD_WORDS }>(&mut *cgroup.location, Location::spare)
@@ -57,7 +44,6 @@ impl Locations {
                     listing: Record::empty(),
                     location: Record::empty(),
                     mount_was_checked: Fresh::empty(),
-                    membership_was_checked: Fresh::empty(),
                 }
             }; Controller::ALL.len()],
         )
@@ -71,25 +57,20 @@ impl Locations {
         self.0.get(cgroup.controller as usize).ok_or(Error::Absent)
     }
 
-    /// Like [`find`](Self::find), but after a failure `cgroup` is the last one that was found.
-    pub fn follow_own(&self, cgroup: &mut Cgroup, now: Option<Stamp>, trust: Trust) -> Result<()> {
-        let own = self.of(cgroup)?;
-        if trust == Trust::Membership
-            && own.load(cgroup)
-            && own.membership_was_checked.get(now) == Some(cgroup.location.scope)
-        {
-            return Ok(());
-        }
-        self.find(cgroup, now, trust)
-            .or_else(|error| own.load(cgroup).then_some(()).ok_or(error))?;
-        own.membership_was_checked.set(now, cgroup.location.scope);
-        Ok(())
+    /// Makes `cgroup` the last one that was found, and tells whether there is one.
+    pub fn recall(&self, cgroup: &mut Cgroup) -> bool {
+        self.of(cgroup).is_ok_and(|own| own.load(cgroup))
     }
 
-    /// Makes `cgroup` the one that the process is in now.
-    pub fn find(&self, cgroup: &mut Cgroup, now: Option<Stamp>, trust: Trust) -> Result<()> {
+    /// Makes `cgroup` the one that `membership` names.
+    fn find(
+        &self,
+        cgroup: &mut Cgroup,
+        membership: Membership,
+        now: Option<Stamp>,
+        doubts_mount: bool,
+    ) -> Result<()> {
         let own = self.of(cgroup)?;
-        let membership = own.read_membership(cgroup)?;
         let mut own_scope = None;
         // Controllers that share a hierarchy share a directory, so another's may serve.
         for remembered in core::iter::once(own).chain(&self.0) {
@@ -107,8 +88,7 @@ impl Locations {
             // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
             let has_levels = cgroup.location.levels > 0;
             // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
-            if !(was_checked && (trust > Trust::Nothing || !has_levels) || cgroup.files.is_sealed())
-            {
+            if !(was_checked && !(doubts_mount && has_levels) || cgroup.files.is_sealed()) {
                 if cgroup.location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
                     continue;
                 }
@@ -126,6 +106,94 @@ impl Locations {
         relocate(own, cgroup)?;
         own.mount_was_checked.set(now, cgroup.location.scope);
         Ok(())
+    }
+}
+
+impl Reader {
+    /// Makes `cgroup` the process's, or if that cannot be found the last one that was.
+    pub(super) fn locate(&self, cgroup: &mut Cgroup) -> Result<()> {
+        // What is remembered of other processes may be from long ago, and of any of them.
+        self.locate_doubting(cgroup, !self.files.is_own())
+    }
+
+    /// The same after a sign of change, with a new look at the process and at the mount.
+    pub(super) fn locate_again(&self, cgroup: &mut Cgroup) -> Result<()> {
+        self.seen.set(Seen::Nothing);
+        self.locate_doubting(cgroup, true)
+    }
+
+    /// What `read` gives. If that is nothing and a file was missing, the process may have left its
+    /// cgroup since it was last seen there, so it is looked for and `read` tries again.
+    pub(crate) fn unless_moved<T>(&self, mut read: impl FnMut() -> Option<T>) -> Option<T> {
+        read().or_else(|| {
+            (self.is_query && self.files.absences.get() > 0).then_some(())?;
+            self.seen.set(Seen::Nothing);
+            read()
+        })
+    }
+
+    /// The process as this reader has seen it, or for a query as it was last seen if that still holds.
+    pub(super) fn sighting(&self) -> Option<Sighting> {
+        if let Seen::NotYet = self.seen.get() {
+            let last =
+                self.history().zip(self.asked).and_then(|(it, now)| it.sighting.trusted(now));
+            let ours = last.filter(|last| last.process_id == self.files.process().id());
+            self.seen.set(ours.map_or(Seen::Nothing, Seen::Sighting));
+        }
+        match self.seen.get() {
+            Seen::Sighting(sighting) => Some(sighting),
+            Seen::NotYet | Seen::Nothing => None,
+        }
+    }
+
+    fn locate_doubting(&self, cgroup: &mut Cgroup, doubts_mount: bool) -> Result<()> {
+        if self.files.recorder.is_some() {
+            // A capture must hold every file that led to the cgroup.
+            return cgroup.locate();
+        }
+        let found = self.membership_of(cgroup).and_then(|membership| {
+            self.locations.find(cgroup, membership, self.asked, doubts_mount)?;
+            if cgroup.location.membership != membership {
+                // The search for the mount has found that the process is elsewhere by now.
+                self.seen.set(Seen::Nothing);
+                self.history().inspect(|history| history.sighting.withdraw());
+            }
+            Ok(())
+        });
+        found.or_else(|error| {
+            (self.files.is_own() && self.locations.recall(cgroup)).then_some(()).ok_or(error)
+        })
+    }
+
+    /// Reads `/proc/PID/cgroup`, unless the controller's line is known from the text that was seen.
+    #[inline(never)]
+    fn membership_of(&self, cgroup: &mut Cgroup) -> Result<Membership> {
+        let (remembered, mut last) = (&self.locations.of(cgroup)?.listing, Listing::zeroed());
+        let last = remembered.load(&mut last).then_some(&last);
+        if let Some((last, seen)) = last.zip(self.sighting())
+            && last.text == seen.listing
+        {
+            return Ok(last.membership);
+        }
+        let listing = cgroup.read_listing(last)?;
+        if last.is_none_or(|last| last.text != listing.text) {
+            remembered.store(&listing);
+        }
+        self.note_sighting(listing.text);
+        Ok(listing.membership)
+    }
+
+    fn note_sighting(&self, listing: u64) {
+        let process = self.files.process();
+        let main_thread_has_exited = process.main_thread_has_exited().into();
+        let sighting = Sighting { listing, process_id: process.id(), main_thread_has_exited };
+        // A file that is missing or very long has no fingerprint, and is read each time.
+        self.seen.set(if listing == 0 { Seen::Nothing } else { Seen::Sighting(sighting) });
+        match self.history().zip(self.asked) {
+            Some((history, _)) if listing == 0 => history.sighting.withdraw(),
+            Some((history, now)) => history.sighting.add(sighting, now),
+            None => {}
+        }
     }
 }
 

@@ -40,11 +40,8 @@ impl Reader {
     /// Adds the host's memory and the limits. It gets no cgroup if that could not be found.
     #[inline(never)]
     pub(super) fn add_memory_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
-        let is_so =
-            |flag| cgroup.is_some_and(|it| it.location.is_mounted() && it.location.has(flag));
-        update.set_host_is_virtual(is_so(Flag::MeminfoIsCovered));
-        let total = self.files.host_total(is_so(Flag::MeminfoIsTheKernels));
-        update.set_host(total, || sys::host_memory().map(|host| host.total));
+        update.set_host_is_virtual(cgroup.is_some_and(|it| it.mounts_show(Flag::MeminfoIsCovered)));
+        update.set_host(self.host_total(cgroup), || sys::host_memory().map(|host| host.total));
         if !self.settings.limit_memory_by_cgroup {
             return;
         }

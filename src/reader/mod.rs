@@ -18,6 +18,7 @@ pub use figures::Limiting;
 pub use host::Host;
 pub use job::{is_in_job, job_figure};
 pub use memory::{FreeCache, Memory};
+pub use nodes::forget_memory_policy;
 pub use processors::Processors;
 pub use reading::Reading;
 pub use source::Source;
@@ -28,13 +29,28 @@ use crate::cgroup::{Cgroup, Controller};
 use crate::procfs::{self, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, CallScope, Clock};
+use core::cell::Cell;
 use history::History;
-use locations::{Locations, Trust};
+use locations::{Locations, Seen};
 
 /// What is remembered of the calling process, which only readers under its own settings write.
 static OWN: History = History::new();
 /// Where other processes' cgroups were found, so that mountinfo is not read for each question.
 static OTHERS: Locations = Locations::new();
+
+/// What a reader is for.
+#[derive(Clone, Copy)]
+pub enum Question<'a> {
+    /// One that the calling process asks again and again. Whatever is still within the promised
+    /// freshness is not read again, and the files stay open if descriptors are kept.
+    Query(Clock),
+    /// The calling process, read afresh.
+    Own,
+    /// The same, as it would be with these overrides on top of those in force.
+    WhatIf(&'a Overrides),
+    /// The same for another process if the id names one, with every file passed through any recorder.
+    Of(Option<u32>, Option<&'static dyn Recorder>),
+}
 
 /// Reads one process's limits. It is meant for one question, as it holds the time of asking.
 pub struct Reader {
@@ -44,69 +60,51 @@ pub struct Reader {
     locations: &'static Locations,
     /// Older than the settings, so that an answer under old settings is never cached as new.
     pub(crate) asked: Option<Stamp>,
+    /// When the limits were read, which for a query may be before it was asked.
+    pub(crate) limits_were_read: Cell<Option<Stamp>>,
+    seen: Cell<Seen>,
     environment_was_read: bool,
     may_write_history: bool,
-    trusts_recent: bool,
+    is_query: bool,
     // Last, so that `errno` is put back after the root is closed.
     _scope: CallScope,
 }
 
 impl Reader {
-    /// The calling process, read afresh.
-    pub fn own() -> Self {
-        Self::own_at(Stamp::now(Clock::Coarse))
-    }
-
-    /// The same for a query, which has read the clock already.
-    pub(crate) fn own_at(now: Option<Stamp>) -> Self {
-        Self::new(now, None, None)
-    }
-
-    /// Another process if `pid` names one, with every file passed through any `recorder`.
-    pub fn of(pid: Option<u32>, recorder: Option<&'static dyn Recorder>) -> Self {
-        let mut reader = Self::new(Stamp::now(Clock::Coarse), recorder, None);
-        if let Some(pid) = pid {
+    /// Takes the time, and the settings that are in force.
+    #[inline(always)]
+    pub fn new(question: Question) -> Self {
+        let mut reader = Self::of_calling_process(&question);
+        if let Question::Of(Some(pid), _) = question {
             reader.files.describe(pid);
             reader.locations = &OTHERS;
         }
         reader
     }
 
-    /// The calling process, as it would be with `overrides` on top of those in force.
-    pub fn what_if(overrides: &Overrides) -> Self {
-        Self::new(Stamp::now(Clock::Coarse), None, Some(overrides))
-    }
-
     #[inline(never)]
-    fn new(
-        now: Option<Stamp>,
-        recorder: Option<&'static dyn Recorder>,
-        what_if: Option<&Overrides>,
-    ) -> Self {
-        let _scope = CallScope::enter();
+    fn of_calling_process(question: &Question) -> Self {
+        let (query, what_if, recorder) = match *question {
+            Question::Query(clock) => (Some(clock), None, None),
+            Question::Own => (None, None, None),
+            Question::WhatIf(overrides) => (None, Some(overrides), None),
+            Question::Of(_, recorder) => (None, None, recorder),
+        };
+        let (now, _scope) = (Stamp::now(query.unwrap_or(Clock::Coarse)), CallScope::enter());
         let environment_was_read = settings::read_environment();
         let asked = now.map(|now| if environment_was_read { now } else { now.provisional() });
         Self {
             settings: Settings::current(what_if),
-            files: Files::new(settings::open_root(), recorder),
+            files: Files::new(settings::open_root(), recorder, query.is_some()),
             locations: &OWN.locations,
             asked,
+            limits_were_read: Cell::new(asked),
+            seen: Cell::new(if query.is_some() { Seen::NotYet } else { Seen::Nothing }),
             environment_was_read,
             may_write_history: what_if.is_none(),
-            trusts_recent: false,
+            is_query: query.is_some(),
             _scope,
         }
-    }
-
-    /// For a question that is asked again and again: its files may stay open, if descriptors are kept.
-    pub fn keep_files(&mut self) {
-        self.files.adds_to_kept = true;
-    }
-
-    /// Takes the cgroup and its limits from any reading that is within the promised freshness.
-    /// What is read with this must itself be cached no longer than a usage figure.
-    pub fn trust_recent_limits(&mut self) {
-        self.trusts_recent = true;
     }
 
     /// The overrides in force.
@@ -128,10 +126,7 @@ impl Reader {
     pub fn cgroup(&self, controller: Controller) -> Result<Cgroup<'_>> {
         let mut cgroup = Cgroup::new(&self.files, controller)?;
         cgroup.counts_shares = self.settings.count_cpu_shares;
-        self.locate(
-            &mut cgroup,
-            if self.trusts_recent { Trust::Membership } else { Trust::Mount },
-        )?;
+        self.locate(&mut cgroup)?;
         Ok(cgroup)
     }
 
@@ -154,17 +149,6 @@ impl Reader {
             files.keep_open(&file)?;
         }
         self.cgroup(Controller::Memory)?.keep_open()
-    }
-
-    fn locate(&self, cgroup: &mut Cgroup, trust: Trust) -> Result<()> {
-        if self.files.is_own() {
-            self.locations.follow_own(cgroup, self.asked, trust)
-        } else if self.files.recorder.is_some() {
-            // A capture must hold every file that led to the cgroup.
-            cgroup.locate()
-        } else {
-            self.locations.find(cgroup, self.asked, Trust::Nothing)
-        }
     }
 
     fn history(&self) -> Option<&'static History> {

@@ -1,14 +1,21 @@
 //! The NUMA nodes that the process is confined to, as one more limit on its memory.
 
 use super::Reader;
-use crate::base::{Record, Result, if_readable, words};
+use crate::base::{Record, Result, combine, if_readable, words};
 use crate::cache::{Fresh, SETUP_NANOS};
 use crate::limits::nodes::{self as rules, NodeSet};
 use crate::limits::{Kind, Limit, Update, memory};
+use core::sync::atomic::{
+    AtomicU32,
+    Ordering::{Acquire, Release},
+};
+
+/// A count, so that a policy which another thread is just reading is forgotten too.
+static REFRESHES: AtomicU32 = AtomicU32::new(0);
 
 pub struct LastNodes {
     confinement: Fresh<SETUP_NANOS>,
-    /// The cpuset's nodes, and the policy's under that cpuset.
+    /// A fingerprint of the cpuset's nodes and of [`REFRESHES`], and the policy's nodes at that time.
     policy: Record<{ words::<[NodeSet; 2]>() }>,
 }
 
@@ -16,10 +23,11 @@ impl LastNodes {
     pub const fn new() -> Self {
         Self { confinement: Fresh::empty(), policy: Record::empty() }
     }
+}
 
-    pub fn forget(&self) {
-        self.policy.clear();
-    }
+/// For when the program may have set a policy. It is read again once the cache has been expired.
+pub fn forget_memory_policy() {
+    REFRESHES.fetch_add(1, Release);
 }
 
 impl Reader {
@@ -64,13 +72,13 @@ impl Reader {
             (self.files.nodes_with_memory()?, self.files.nodes_of_cpuset()?);
         // To show the policy the kernel walks the process's pages, which is too dear to repeat.
         // But it moves a policy to other nodes when the cpuset changes.
-        let mut known = [0; 2];
-        let is_known = last.is_some_and(|last| last.policy.load(&mut known)) && known[0] == cpuset;
+        let (mut known, state) = ([0; 2], combine([cpuset, REFRESHES.load(Acquire).into()]));
+        let is_known = last.is_some_and(|last| last.policy.load(&mut known)) && known[0] == state;
         let policy = if is_known { known[1] } else { self.files.nodes_of_policy()? };
         let nodes = rules::confinement(with_memory, cpuset, policy);
         if let Some(last) = last {
             if !is_known {
-                last.policy.store(&[cpuset, policy]);
+                last.policy.store(&[state, policy]);
             }
             last.confinement.set(self.asked, nodes);
         }

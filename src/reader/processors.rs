@@ -28,8 +28,15 @@ impl Reader {
     /// Adds the affinity mask and the limits. It gets no cgroup if that could not be found.
     #[inline(never)]
     pub(super) fn add_cpu_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
-        update.set_host(self.files.affinity(), || self.files.guessed_affinity().ok());
+        update.set_host(self.affinity(), || self.files.guessed_affinity().ok());
         self.add_quotas(cgroup, update);
+    }
+
+    /// On other threads it is dear to learn whether the main one has exited, so a sighting tells.
+    pub(super) fn affinity(&self) -> Result<u64> {
+        let has_exited = self.sighting().map(|seen| seen.main_thread_has_exited != 0);
+        self.files
+            .affinity(has_exited.unwrap_or_else(|| self.files.process().main_thread_has_exited()))
     }
 
     /// The tightest quota in millionths of a CPU. The affinity mask is not read for it.

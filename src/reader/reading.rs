@@ -1,9 +1,7 @@
 //! Reading the limits on one resource: what a query does when its answer has expired.
 
-use super::locations::Trust;
 use super::{Reader, throttles};
 use crate::base::{Error, Result};
-use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
 use crate::limits::{Limits, Update};
 use crate::sys::Scratch;
@@ -27,8 +25,6 @@ pub struct Reading<'a> {
     lists: Scratch<[Limits; 2]>,
     cgroup: Cgroup<'a>,
     found: Result<()>,
-    /// When the limits were asked of the kernel, which may be before the reader was made.
-    pub(crate) asked: Option<Stamp>,
 }
 
 impl<'a> Reading<'a> {
@@ -65,49 +61,50 @@ impl Reader {
         let needs_cgroup =
             heeds_cgroup || resource == Resource::Memory && settings.memory_limit.is_some();
         let cgroup = Cgroup::new(&self.files, controller)?;
-        let mut reading =
-            Reading { lists: Scratch::claim()?, cgroup, found: Ok(()), asked: self.asked };
-        let Reading { lists, cgroup, found, asked } = &mut reading;
+        let mut reading = Reading { lists: Scratch::claim()?, cgroup, found: Ok(()) };
+        let Reading { lists, cgroup, found } = &mut reading;
         let [limits, last_good] = &mut **lists;
 
-        // Recall the last good limits. For a query of usage, recent ones will do.
+        // Recall the last good limits. For a query, recent ones will do.
         last_good.clear();
         let history = self.history().map(|history| history.limits(resource, heeds_cgroup));
         let known = history.and_then(|history| history.load(last_good));
-        if self.trusts_recent
+        if self.is_query
             && let Some(then) =
-                history.zip(known).and_then(|(it, known)| it.read_recently(known, *asked))
-            && (!needs_cgroup || self.locate(cgroup, Trust::Membership).is_ok())
+                history.zip(known).and_then(|(it, known)| it.read_recently(known, self.asked))
+            && (!needs_cgroup || self.locations.recall(cgroup))
             && cgroup.location.scope == last_good.scope
         {
             limits.copy_from(last_good);
-            *asked = Some(then);
+            self.limits_were_read.set(Some(then));
             return Ok(reading);
         }
 
         // Locate.
         if needs_cgroup {
-            *found = self.locate(cgroup, Trust::Mount);
+            *found = self.locate(cgroup);
         }
         for retries in 0.. {
             // Read. Whatever fails keeps its last good value.
             let scope = found.map(|()| cgroup.location.scope);
             let (update, located) =
                 (&mut Update::start(limits, last_good, scope), found.ok().map(|()| &*cgroup));
+            let absences = self.files.absences.get();
             match resource {
                 Resource::Memory => self.add_memory_limits(located, update),
                 Resource::Throttles => throttles::add_limits(located, update),
                 Resource::Processors => self.add_cpu_limits(located, update),
                 Resource::Quotas => self.add_quotas(located, update),
             }
+            update.set_absences(self.files.absences.get().wrapping_sub(absences));
 
-            // Check again. The files of a cgroup that the process has just left may be gone, and
-            // would read as "no limit". So new limits count only if it is still in the same cgroup.
+            // Check again. The files of a cgroup that the process has left may be gone, and would
+            // read as "no limit". So a change counts only if it is still in the same cgroup.
             let may_have_moved = needs_cgroup && found.is_ok() && self.files.recorder.is_none();
             if !may_have_moved || known == Some(limits.fingerprint()) {
                 break;
             }
-            *found = self.locate(cgroup, Trust::Nothing);
+            *found = self.locate_again(cgroup);
             if found.is_err() || Ok(cgroup.location.scope) == scope {
                 break;
             }
@@ -118,7 +115,7 @@ impl Reader {
 
         // Remember.
         if let Some(history) = history.filter(|_| self.may_write_history) {
-            history.store(limits, known, *asked);
+            history.store(limits, known, self.asked);
         }
         Ok(reading)
     }

@@ -27,7 +27,8 @@ pub use output::{Report, Text};
 pub use snapshot::{Figures, Hierarchy, Snapshot};
 
 use crate::procfs::Recorder;
-use crate::reader::Reader;
+use crate::reader::{Question, Reader};
+use crate::sys::Clock;
 use core::fmt;
 
 /// Looks at one process. The overrides that apply are always the calling process's.
@@ -82,10 +83,9 @@ impl Inspector {
     /// `level` 0 is the process's own cgroup, 1 its parent, and so on. With `None`, a limit is the
     /// tightest of all levels and usage is that of the level which sets it, as in a snapshot.
     pub fn figure(&self, figure: Figure, level: Option<u32>) -> Value {
-        let mut reader = self.reader();
-        reader.keep_files();
-        reader.trust_recent_limits();
-        reader.figure(figure, level).unwrap_or_default()
+        let reader = self.query();
+        let read = || reader.figure(figure, level).ok().filter(|&it| it != Value::Unsupported);
+        reader.unless_moved(read).unwrap_or_default()
     }
 
     /// The version of the hierarchy that the process is in for this controller, mounted or not.
@@ -110,9 +110,8 @@ impl Inspector {
 
     /// Writes one of the cpuset's lists to `out`, as in `0-3,8`. `None` if there is no such list.
     pub fn write_list(&self, list: List, out: &mut dyn fmt::Write) -> Option<fmt::Result> {
-        let mut reader = self.reader();
-        reader.keep_files();
-        list.write_ranges(&reader, out)
+        let reader = self.query();
+        reader.unless_moved(|| list.write_ranges(&reader, out))
     }
 
     /// One of HotSpot's reports. The kernel is read each time that it is shown or written.
@@ -121,6 +120,13 @@ impl Inspector {
     }
 
     fn reader(&self) -> Reader {
-        Reader::of(self.pid, self.recorder)
+        Reader::new(Question::Of(self.pid, self.recorder))
+    }
+
+    fn query(&self) -> Reader {
+        match self {
+            Self { pid: None, recorder: None } => Reader::new(Question::Query(Clock::Coarse)),
+            _ => self.reader(),
+        }
     }
 }

@@ -64,10 +64,12 @@ pub struct Node {
     pub inode: u64,
 }
 
+/// A monotonic clock.
 #[derive(Clone, Copy, Debug)]
 pub enum Clock {
     /// Cheapest to read, and up to one tick behind.
     Coarse,
+    /// Exact.
     Fine,
 }
 

@@ -4,8 +4,8 @@ use super::reach::Binary;
 use super::variables::set_unless_users;
 use super::{Run, go, library, sys};
 use crate::quantity::PodLimits;
-use oslimits::internal::Reader;
 use oslimits::internal::text::Escaped;
+use oslimits::internal::{Question, Reader};
 use oslimits::report::{Controller, Inspector, Source};
 use std::env;
 use std::ffi::OsString;
@@ -78,7 +78,7 @@ impl Run {
 }
 
 fn own_quota() -> Option<u64> {
-    let cpus = Reader::own().cgroup(Controller::Cpu).ok()?.level(0)?.quota_cpus()?;
+    let cpus = Reader::new(Question::Own).cgroup(Controller::Cpu).ok()?.level(0)?.quota_cpus()?;
     Some(cpus.ceil() as u64)
 }
 

@@ -1,7 +1,7 @@
 //! One look at a target, with every file passed through the same record.
 
 use super::{Files, system_path};
-use oslimits::internal::{Level, ReadError, Reader, Recorder};
+use oslimits::internal::{Level, Question, ReadError, Reader, Recorder};
 use oslimits::report::{Controller, Inspector};
 use std::ffi::OsStr;
 use std::fs;
@@ -24,7 +24,7 @@ impl View<'_> {
     }
 
     pub fn reader(&self) -> Reader {
-        Reader::of(self.pid, Some(self.recorder))
+        Reader::new(Question::Of(self.pid, Some(self.recorder)))
     }
 
     /// What `read` makes of each visible level, from the target's own up. The cgroup is found once,

@@ -11,7 +11,7 @@ use crate::cpu_set::CpuSet;
 use crate::memory::MemoryUse;
 use crate::sys;
 use crate::text::{self, Output, read_lines};
-use oslimits::internal::Reader;
+use oslimits::internal::{Clock, Question, Reader};
 use rustix::fs::OFlags;
 
 /// The starts of keys that describe the machine, and are no part of `MemTotal`'s use.
@@ -46,7 +46,7 @@ fn place_among_nodes(node: usize) -> Option<(Option<usize>, u64)> {
 /// These follow a memory policy too.
 #[inline(never)]
 fn confined_nodes() -> Option<CpuSet> {
-    let reader = Reader::own();
+    let reader = Reader::new(Question::Query(Clock::Coarse));
     let nodes = reader.is_live().then(|| reader.confined_nodes().ok())?.filter(|&it| it != 0)?;
     CpuSet::of(&mut (0..u64::BITS as usize).filter(|node| nodes >> node & 1 != 0))
 }
