@@ -1,18 +1,8 @@
 // libuv LIBRARY...   times the calls that the port replaces in each libuv, beside those of the first.
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include "measure.hpp"
-
-// The pause is longer than anything is cached.
-static Batch seldom(void (*call)()) {
-  return [call](long) {
-    call();
-    usleep(30000);
-    return timed(call)(1);
-  };
-}
 
 int main(int argc, char** argv) {
   for (std::string name : {"uv_get_constrained_memory", "uv_get_available_memory", "uv_available_parallelism",

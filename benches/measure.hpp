@@ -3,6 +3,10 @@
 #ifndef MEASURE_HPP
 #define MEASURE_HPP
 
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -32,6 +36,49 @@ Batch timed(Call call) {
     auto start = std::chrono::steady_clock::now();
     for (long i = 0; i < times; i++) call();
     return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+  };
+}
+
+// One call after a pause. 30 ms is longer than we or OpenJDK cache any answer.
+inline Batch seldom(void (*call)(), int millis = 30) {
+  return [=](long) {
+    call();
+    usleep(1000 * millis);
+    return timed(call)(1);
+  };
+}
+
+// Makes such a call between two marks for benches/system-calls. That counts the round with the fewest,
+// in which none of the checks of each second was due.
+inline void mark(const std::string& name, void (*call)()) {
+  for (int round = 0; round < 5; round++) {
+    usleep(30000);
+    require(access(("begin " + name).c_str(), F_OK) < 0, "mark a call");
+    call();
+    require(access("end", F_OK) < 0, "mark a call");
+  }
+}
+
+// Runs `child` in a new process, which has not queried yet if this one has not.
+template <typename Result, typename Child>
+Result in_child(Child child) {
+  void* shared = mmap(nullptr, sizeof(Result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (fork() == 0) {
+    *static_cast<Result*>(shared) = child();
+    _exit(0);
+  }
+  int status;
+  require(wait(&status) > 0 && status == 0, "run a child");
+  Result result = *static_cast<Result*>(shared);
+  munmap(shared, sizeof(Result));
+  return result;
+}
+
+inline Batch once_in_each_child(Batch batch) {
+  return [=](long times) {
+    double nanos = 0;
+    while (times--) nanos += in_child<double>([&] { return timed([] {})(1), batch(1); });
+    return nanos;
   };
 }
 

@@ -1,6 +1,7 @@
-// peers          times our calls beside those of libuv, Rust and an embedded OpenJDK, as a VM makes
-//                them: so seldom that nothing is cached. Then it times them in a loop.
-// peers --marks  makes each call once, uncached, between two marks that strace can see.
+// peers          times our queries beside those of libuv, Rust and an embedded OpenJDK: a process's first,
+//                then so seldom that nothing is cached, as a VM makes them, and then in a loop.
+// peers MILLIS   times them only that far apart.
+// peers --marks  makes each call between two marks that strace can see.
 
 #include <jni.h>
 #include <oslimits.hpp>
@@ -49,29 +50,30 @@ static std::vector<std::vector<Call>> queries() {
   };
 }
 
-static std::vector<Call> figures() {
-  return ours("one figure of the limiting level", [] { oslimits::figure(OSLIMITS_FIGURE_MEMORY_USAGE); },
-              ours("one figure of its own cgroup", [] { oslimits::figure(OSLIMITS_FIGURE_MEMORY_USAGE, 0); },
-                   {{"`oslimits_snapshot_take`", [] { oslimits::snapshot(); }, false}}));
-}
-
-// Runs `measure` 30 ms after the last such call, which is longer than we or OpenJDK cache anything.
-template <typename Measure>
-static double after_a_pause(const Call& call, Measure measure) {
+// Keeps descriptors during `measure`, if the call is meant to have them.
+static double as_meant(const Call& call, const Batch& measure) {
   require(!call.keeps_descriptors || oslimits::keep_descriptors(), "keep descriptors");
-  call.make();
-  usleep(30000);
-  double nanos = measure();
+  double nanos = measure(1);
   oslimits::release_descriptors();
   return nanos;
 }
 
-static void compare_seldom(const std::vector<Call>& calls) {
-  std::vector<Case> cases;
-  for (const Call& call : calls) {
-    cases.push_back({call.name, [=](long) { return after_a_pause(call, [&] { return timed(call.make)(1); }); }});
+static void compare_seldom(const char* thread, int millis) {
+  print_heading((std::to_string(millis) + " ms apart, on " + thread + ", libuv " + uv_version_string()).c_str());
+  for (const std::vector<Call>& calls : queries()) {
+    std::vector<Case> cases;
+    for (const Call& call : calls) {
+      cases.push_back({call.name, [=](long) { return as_meant(call, seldom(call.make, millis)); }});
+    }
+    compare(cases, 0, 101);
   }
-  compare(cases, 0, 101);
+}
+
+static void compare_first_calls() {
+  auto of_libuv = [] { uv_get_constrained_memory(), uv_get_available_memory(), uv_available_parallelism(); };
+  auto of_ours = [] { os_physical_memory(), os_available_memory(), os_active_processor_count(); };
+  print_heading("the first three queries of a process");
+  compare({{"libuv", once_in_each_child(timed(of_libuv))}, {"ours", once_in_each_child(timed(of_ours))}}, 0);
 }
 
 static void compare_in_a_loop(const std::vector<Call>& calls) {
@@ -80,40 +82,30 @@ static void compare_in_a_loop(const std::vector<Call>& calls) {
   compare(cases);
 }
 
-static void mark(const Call& call) {
-  // Or the check of the mount, which is due once a second, might fall between the marks.
-  oslimits_refresh();
-  after_a_pause(call, [&] {
-    require(access(("begin " + call.name).c_str(), F_OK) < 0, "mark a call");
-    call.make();
-    require(access("end", F_OK) < 0, "mark a call");
-    return 0;
-  });
-}
-
 static void print_times() {
-  const std::string libuv = std::string(", libuv ") + uv_version_string();
-  print_heading(("30 ms apart, on the main thread" + libuv).c_str());
-  for (const std::vector<Call>& calls : queries()) compare_seldom(calls);
-  compare_seldom(figures());
-  print_heading("30 ms apart, on another thread");
+  compare_seldom("the main thread", 30);
   std::thread([] {
     void* environment;
     require(vm->AttachCurrentThread(&environment, nullptr) == JNI_OK, "attach a thread to the JVM");
-    for (const std::vector<Call>& calls : queries()) compare_seldom(calls);
+    compare_seldom("another thread", 30);
     vm->DetachCurrentThread();
   }).join();
   print_heading("in a loop");
   for (const std::vector<Call>& calls : queries()) compare_in_a_loop(calls);
 }
 
-int main(int argc, char**) {
+int main(int argc, char** argv) {
+  // While this process has no answers for its children to inherit.
+  if (argc == 1) compare_first_calls();
   start_jvm();
   if (argc == 1) {
     print_times();
+  } else if (int millis = std::atoi(argv[1])) {
+    compare_seldom("the main thread", millis);
   } else {
-    for (const std::vector<Call>& calls : queries()) std::for_each(calls.begin(), calls.end(), mark);
-    for (const Call& call : figures()) mark(call);
+    for (const std::vector<Call>& calls : queries()) {
+      for (const Call& call : calls) as_meant(call, [&](long) { return mark(call.name, call.make), 0; });
+    }
   }
   // Returning would run destructors under the JVM's threads.
   _exit(0);

@@ -1,11 +1,9 @@
 // Each query against the least that it could cost: when cached a clock read, and the first time
-// the system calls for its files. Then each part of an answer against a query.
+// the system calls for its files.
 
 #include <fcntl.h>
 #include <oslimits.hpp>
 #include <sched.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -27,33 +25,6 @@ static const Query QUERIES[] = {
     {"physical memory", [] { os_physical_memory(); }, CLOCK_MONOTONIC_COARSE, false},
     {"available memory", [] { os_available_memory(); }, CLOCK_MONOTONIC, false},
 };
-
-static const std::pair<const char*, void (*)()> PARTS[] = {
-    {"oslimits_cpu_quota", [] { oslimits_cpu_quota(); }},
-    {"oslimits_processor_count_override", [] { oslimits_processor_count_override(); }},
-    {"oslimits_memory_throttle_limit", [] { oslimits_memory_throttle_limit(); }},
-    {"oslimits_memory_throttle_left", [] { oslimits_memory_throttle_left(); }},
-    {"oslimits_address_space_limit", [] { oslimits_address_space_limit(); }},
-    {"oslimits_swap_left", [] { oslimits_swap_left(); }},
-    {"oslimits_host_memory", [] { oslimits_host_memory(); }},
-    {"oslimits_host_available_memory", [] { oslimits_host_available_memory(); }},
-    {"oslimits_host_processor_count", [] { oslimits_host_processor_count(); }},
-};
-
-// Runs `child` in a new process, which has not queried yet if this one has not.
-template <typename Result, typename Child>
-static Result in_child(Child child) {
-  void* shared = mmap(nullptr, sizeof(Result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (fork() == 0) {
-    *static_cast<Result*>(shared) = child();
-    _exit(0);
-  }
-  int status;
-  require(wait(&status) > 0 && status == 0, "run a child");
-  Result result = *static_cast<Result*>(shared);
-  munmap(shared, sizeof(Result));
-  return result;
-}
 
 // The files that a first query tries to read, each once, as its log names them.
 static std::set<std::string> files_of(const Query& query) {
@@ -95,14 +66,6 @@ static Case bare(const Query& query) {
           })};
 }
 
-static Batch once_in_each_child(Batch batch) {
-  return [=](long times) {
-    double nanos = 0;
-    while (times--) nanos += in_child<double>([&] { return timed([] {})(1), batch(1); });
-    return nanos;
-  };
-}
-
 static Batch beside_other_threads(Batch batch) {
   return [=](long times) {
     std::atomic<bool> done(false);
@@ -134,12 +97,5 @@ int main() {
     compare({{clock == CLOCK_MONOTONIC ? "fine clock" : "coarse clock", timed(read_clock)},
              {query.name, timed(query.call)},
              {query.name + ", on every CPU at once", beside_other_threads(timed(query.call))}});
-  }
-  for (bool is_expired : {false, true}) {
-    print_heading(is_expired ? "a part, after oslimits_refresh" : "a part, in a loop");
-    auto asked = [=](void (*call)()) { return is_expired ? timed([=] { oslimits_refresh(), call(); }) : timed(call); };
-    std::vector<Case> cases{{"os_physical_memory", asked([] { os_physical_memory(); })}};
-    for (auto [name, call] : PARTS) cases.push_back({name, asked(call)});
-    compare(cases);
   }
 }

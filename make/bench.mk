@@ -18,6 +18,7 @@ bench-programs: build $(JVM_DIR)
 	@$(NEED)
 	@mkdir -p $(BENCH_DIR)
 	$(BENCH_CXX) benches/queries.cpp $(BENCH_LINK) -o $(BENCH_DIR)/queries
+	$(BENCH_CXX) benches/calls.cpp $(BENCH_LINK) -o $(BENCH_DIR)/calls
 	$(BENCH_CXX) benches/scale.cpp $(BENCH_LINK) -o $(BENCH_DIR)/scale
 	$(BENCH_CXX) benches/preload.cpp -o $(BENCH_DIR)/preload
 	$(CC) -shared -x c /dev/null -o $(BENCH_DIR)/libempty.so
@@ -29,8 +30,10 @@ bench-programs: build $(JVM_DIR)
 
 bench: bench-programs examples ## Time the queries beside their peers; ROUNDS sets how long
 	@$(BENCH_DIR)/peers
+	@ROUNDS=9 $(BENCH_DIR)/peers 2000
 	@$(BENCH_DIR)/queries
-	@benches/system-calls $(BENCH_DIR)/peers
+	@$(BENCH_DIR)/calls
+	@benches/system-calls $(BENCH_DIR)/peers $(BENCH_DIR)/calls
 	@$(BENCH_DIR)/scale $(BENCH_DIR)/trees
 	@ours="$(CURDIR)/target/release/liboslimits_preload.so" && \
 	  LD_PRELOAD=$$ours $(BENCH_DIR)/preload "$(CURDIR)/$(BENCH_DIR)/libempty.so" "$$ours"
