@@ -41,4 +41,5 @@ bench: bench-programs examples ## Time the queries beside their peers; ROUNDS se
 
 bench-guest: bench-programs ## The same under real limits in QEMU, on cgroup v2 and v1
 	@$(NEED)
-	@benches/in-guest 'benches/system-calls $(BENCH_DIR)/peers; $(BENCH_DIR)/peers'
+	@benches/in-guest 'benches/system-calls $(BENCH_DIR)/peers; $(BENCH_DIR)/peers' 1 2
+	@benches/in-guest 'benches/system-calls $(BENCH_DIR)/calls; $(BENCH_DIR)/calls' 1 10

@@ -68,6 +68,12 @@ impl<const N: usize> Record<N> {
         head.is_some() && head == load(value, N.saturating_sub(spare(value) / 4))
     }
 
+    /// Loads only the `T` that the value starts with.
+    pub fn load_first<T: Pod, const WORDS: usize>(&self) -> Option<T> {
+        let mut words = [0; WORDS];
+        self.load_words(&mut words).map(|_| bytemuck::must_cast(words))
+    }
+
     /// Whether a miss means that there is no value, and not that one is being written.
     pub fn is_empty(&self) -> bool {
         self.slots.first().is_none_or(|first| first.load(Relaxed) == 0)

@@ -3,7 +3,7 @@
 //! The location's one path holds everything in turn: the cgroup's path, then that and the best
 //! mount point so far, and last the directory made of both.
 
-use super::location::{Listing, Membership};
+use super::location::Membership;
 use super::search::{self, Outcome};
 use super::{Cgroup, Controller, Flag, Level, PerVersion, Version, covering, memory};
 use crate::base::path::{self, Path};
@@ -11,7 +11,7 @@ use crate::base::text::Escaped;
 use crate::base::{Error, Result, combine, fingerprint, optional};
 use crate::log::log;
 use crate::procfs::{FilePath, MEMINFO, Scanner, membership, mountinfo};
-use bytemuck::Zeroable;
+use crate::sys::Node;
 
 /// How many mounts are tried, best first. Each costs two passes over mountinfo.
 const MAX_CANDIDATES: usize = 8;
@@ -41,7 +41,7 @@ enum Failure {
 }
 
 impl Cgroup<'_> {
-    /// Reads which cgroup the process is in, and finds its directory.
+    /// Finds the directory of the cgroup whose path [has just been read](Self::read_membership).
     pub(crate) fn locate(&mut self) -> Result<()> {
         let by_mount = self.find_mount();
         let is_found = match by_mount {
@@ -69,9 +69,11 @@ impl Cgroup<'_> {
     fn find_mount(&mut self) -> core::result::Result<bool, Failure> {
         let mut below = (usize::MAX, 0);
         let mut searched_in_vain = false;
-        for _ in 0..MAX_CANDIDATES {
-            let membership = self.read_membership().map_err(Failure::Membership)?;
-            let Some(version) = membership.version() else { break };
+        for tried in 0..MAX_CANDIDATES {
+            if tried > 0 {
+                self.read_membership().map_err(Failure::Membership)?;
+            }
+            let Some(version) = self.location.membership.version() else { break };
             let path_len = self.location.directory.len();
             let chosen = self.choose_mount(version, below).map_err(Failure::Mountinfo)?;
             let Some((mount, is_reachable)) = chosen else { break };
@@ -94,26 +96,32 @@ impl Cgroup<'_> {
 
     /// Starts afresh from the process's current cgroup. Its path takes the place of the directory.
     pub(crate) fn read_membership(&mut self) -> Result<Membership> {
-        self.read_listing(None).map(|listing| listing.membership)
+        self.location.clear();
+        self.reread_membership().map(|_| self.location.membership)
     }
 
-    /// The same, but a file that reads as it did for `last` is not parsed, and leaves no path.
-    pub(crate) fn read_listing(&mut self, last: Option<&Listing>) -> Result<Listing> {
+    /// The same, unless the file reads as it did when the location was found. Tells whether it does.
+    pub(crate) fn reread_membership(&mut self) -> Result<bool> {
         let (files, location) = (self.files, &mut *self.location);
-        location.clear();
-        let listing = optional(files.read(&files.of_process("cgroup"), |file| {
-            let text = file.first_piece().map_or(0, fingerprint);
-            if let Some(last) = last.filter(|last| text != 0 && last.text == text) {
-                return Ok(*last);
+        let is_unchanged = optional(files.read(&files.of_process("cgroup"), |file| {
+            let listing = file.first_piece().map_or(0, fingerprint);
+            if listing != 0 && listing == location.listing {
+                return Ok(true);
             }
+            location.clear();
             let path = &mut location.directory;
-            let id = membership::find(file, self.controller.name(), files.is_live(), path)?;
-            let (hierarchy, path) = (id.saturating_add(1), fingerprint(path.as_bytes()));
-            Ok(Listing { text, membership: Membership { hierarchy, path } })
+            let id =
+                optional(membership::find(file, self.controller.name(), files.is_live(), path))?;
+            if let Some(hierarchy) = id.map(|id| id.saturating_add(1)) {
+                location.membership = Membership { hierarchy, path: fingerprint(path.as_bytes()) };
+            }
+            location.listing = listing;
+            Ok(false)
         }))?;
-        let listing = listing.unwrap_or(Listing::zeroed());
-        location.membership = listing.membership;
-        Ok(listing)
+        if is_unchanged.is_none() {
+            location.clear();
+        }
+        Ok(is_unchanged == Some(true))
     }
 
     /// The best mount ranked under `below`, and whether its path leads to it.
@@ -159,17 +167,19 @@ impl Cgroup<'_> {
             (self.controller.name(), Escaped(self.location.directory.as_bytes()));
         let version = self.version().map_or(0, |version| version as u8);
         log!(Info, "The {name} controller is on cgroup v{version}, at {directory}");
-        let identity = self.current_identity()?;
-        self.location.set_identity(identity);
         // `O_NOFOLLOW` guards only a path's last name, so the directories are checked here, once.
-        let (mut linked_levels, mut top_inode) = (0, None);
+        let (mut identity, mut linked_levels, mut top_inode) = (0, 0, None);
         for level in self.levels() {
             let node = optional(self.files.node(&FilePath::new(level.directory, "")))?;
+            if level.index == 0 {
+                identity = self.identity_given(node)?;
+            }
             if node.is_some_and(|node| !node.is_directory) {
                 linked_levels = level.index as u16 + 1;
             }
             top_inode = node.map(|node| node.inode);
         }
+        self.location.set_identity(identity);
         self.location.linked_levels = linked_levels;
         let top = self.top().filter(|_| linked_levels < self.location.levels);
         let top_is_true_root = top.map_or(Ok(false), |top| is_true_root(&top, top_inode))?;
@@ -192,11 +202,15 @@ impl Cgroup<'_> {
     }
 
     fn current_identity(&self) -> Result<u64> {
-        let node = |file| optional(self.files.node(file));
         let directory = FilePath::new(self.location.directory.as_bytes(), "");
-        let Some(directory) = node(&directory)? else { return Ok(0) };
+        self.identity_given(optional(self.files.node(&directory))?)
+    }
+
+    fn identity_given(&self, directory: Option<Node>) -> Result<u64> {
+        let Some(directory) = directory else { return Ok(0) };
         // A mount on `/proc/meminfo` changes its device, and so has mountinfo read again.
-        let meminfo = if self.files.is_live() { node(&MEMINFO)? } else { None };
+        let meminfo =
+            if self.files.is_live() { optional(self.files.node(&MEMINFO))? } else { None };
         Ok(combine([directory.device, directory.inode, meminfo.map_or(0, |node| node.device)]))
     }
 }

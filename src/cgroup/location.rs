@@ -22,14 +22,6 @@ impl Membership {
     }
 }
 
-plain_data! {
-    /// A membership, with a fingerprint of the whole file that it was read from, or 0 for none.
-    pub struct Listing {
-        pub text: u64,
-        pub membership: Membership,
-    }
-}
-
 /// What was learnt while the cgroup was looked for.
 #[derive(Clone, Copy)]
 pub enum Flag {
@@ -50,9 +42,11 @@ pub enum Flag {
 plain_data! {
     pub struct Location {
         pub membership: Membership,
+        /// A fingerprint of the whole file that the membership was read from. 0 if it is missing or very long.
+        pub listing: u64,
         /// Changes when the directory or its mount is replaced. 0 if the directory does not exist.
         pub(super) identity: u64,
-        /// A fingerprint of the two above and the directory: this very cgroup, under this very mount.
+        /// A fingerprint of the membership, the identity and the directory: this very cgroup, under this very mount.
         pub scope: u64,
         /// How many directories are visible, from the cgroup's own up to the mount's top.
         pub levels: u16,

@@ -20,7 +20,7 @@ pub use crate::procfs::membership::Version;
 pub use contents::Contents;
 pub use figure::Figure;
 pub use level::{Level, Levels, PerVersion};
-pub use location::{Flag, Listing, Location, Membership};
+pub use location::{Flag, Location, Membership};
 
 use crate::base::Result;
 use crate::procfs::Files;

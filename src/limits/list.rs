@@ -114,6 +114,11 @@ impl Limits {
         self.had_failures != 0
     }
 
+    /// Whether every file was there, and could be read.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.absences == 0 && !self.had_failures()
+    }
+
     /// How many bytes at the end of this struct are not in use.
     pub(crate) fn spare(&self) -> usize {
         MAX_LIMITS.saturating_sub(self.len as usize) * size_of::<Limit>()

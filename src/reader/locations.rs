@@ -1,60 +1,57 @@
 //! Where each controller's cgroup was last found, so that mountinfo is read only after a change.
 
-use super::Reader;
-use super::history::Sighting;
 use crate::base::{Error, Record, Result, words};
 use crate::cache::{Fresh, SETUP_NANOS, Stamp};
-use crate::cgroup::{Cgroup, Controller, Listing, Location, Membership};
+use crate::cgroup::{Cgroup, Controller, Location, Membership};
 use crate::procfs::{MACHINE_GROUP, MEMINFO};
 use crate::sys::kept;
-use bytemuck::Zeroable;
 
-/// What one reader knows of `/proc/PID/cgroup`. It need not look twice, as the file names every controller.
-#[derive(Clone, Copy)]
-pub enum Seen {
-    /// A query has not yet asked for the last sighting.
-    NotYet,
-    Nothing,
-    Sighting(Sighting),
-}
+const CONTROLLERS: usize = Controller::ALL.len();
 
-/// In this order, so that a query finds all that it needs on one page.
+/// The small records come first, so that a query touches few pages.
 #[repr(C)]
-struct Remembered {
-    /// The scope of the location, for as long as its mount is taken to be in place.
-    mount_was_checked: Fresh<SETUP_NANOS>,
-    listing: Record<{ words::<Listing>() }>,
-    location: Record<{ words::<Location>() }>,
+pub struct Locations {
+    /// The scope of each location, for as long as its mount is taken to be in place.
+    mounts_were_checked: [Fresh<SETUP_NANOS>; CONTROLLERS],
+    locations: [Record<{ words::<Location>() }>; CONTROLLERS],
 }
 
-impl Remembered {
-    fn load(&self, cgroup: &mut Cgroup) -> bool {
-        self.location
-            .load_start::<_, { Location::HEAD_WORDS }>(&mut *cgroup.location, Location::spare)
-    }
+/// What is remembered for one controller.
+#[derive(Clone, Copy)]
+struct Remembered<'a> {
+    mount_was_checked: &'a Fresh<SETUP_NANOS>,
+    location: &'a Record<{ words::<Location>() }>,
 }
 
-pub struct Locations([Remembered; Controller::ALL.len()]);
+/// What a search may go by.
+#[derive(Clone, Copy)]
+pub struct Belief {
+    pub now: Option<Stamp>,
+    /// The fingerprint of `/proc/PID/cgroup`, if the file need not be read to know it.
+    pub listing: Option<u64>,
+    /// Whether the directory may have been replaced since it was last checked, however lately.
+    pub doubts_mount: bool,
+}
 
 impl Locations {
     pub const fn new() -> Self {
-        Self(
-            [const {
-                Remembered {
-                    listing: Record::empty(),
-                    location: Record::empty(),
-                    mount_was_checked: Fresh::empty(),
-                }
-            }; Controller::ALL.len()],
-        )
+        Self {
+            mounts_were_checked: [const { Fresh::empty() }; CONTROLLERS],
+            locations: [const { Record::empty() }; CONTROLLERS],
+        }
     }
 
     pub fn forget(&self) {
-        self.0.iter().for_each(|remembered| remembered.location.clear());
+        self.locations.iter().for_each(Record::clear);
     }
 
-    fn of(&self, cgroup: &Cgroup) -> Result<&Remembered> {
-        self.0.get(cgroup.controller as usize).ok_or(Error::Absent)
+    fn all(&self) -> impl Iterator<Item = Remembered<'_>> {
+        let pairs = self.mounts_were_checked.iter().zip(&self.locations);
+        pairs.map(|(mount_was_checked, location)| Remembered { mount_was_checked, location })
+    }
+
+    fn of(&self, cgroup: &Cgroup) -> Result<Remembered<'_>> {
+        self.all().nth(cgroup.controller as usize).ok_or(Error::Absent)
     }
 
     /// Makes `cgroup` the last one that was found, and tells whether there is one.
@@ -62,173 +59,127 @@ impl Locations {
         self.of(cgroup).is_ok_and(|own| own.load(cgroup))
     }
 
-    /// Makes `cgroup` the one that `membership` names.
-    fn find(
-        &self,
-        cgroup: &mut Cgroup,
-        membership: Membership,
-        now: Option<Stamp>,
-        doubts_mount: bool,
-    ) -> Result<()> {
+    /// Makes `cgroup` the one that the process is in. Tells whether that took a look at its membership.
+    pub fn find(&self, cgroup: &mut Cgroup, belief: &Belief) -> Result<bool> {
         let own = self.of(cgroup)?;
-        let mut own_scope = None;
+        if !own.load(cgroup) {
+            cgroup.location.clear();
+        }
+        let (listing, scope) = (cgroup.location.listing, cgroup.location.scope);
+        let must_look = belief.listing != Some(listing);
+        if !must_look || cgroup.reread_membership()? {
+            if own.mount_holds(own, cgroup, belief)? {
+                return Ok(must_look);
+            }
+            cgroup.read_membership()?;
+        }
+        self.find_anew(own, [listing, scope], cgroup, belief).map(|()| true)
+    }
+
+    /// For a `cgroup` whose path has just been read. `own` had the `old` listing and scope.
+    #[cold]
+    #[inline(never)]
+    fn find_anew(
+        &self,
+        own: Remembered,
+        old: [u64; 2],
+        cgroup: &mut Cgroup,
+        belief: &Belief,
+    ) -> Result<()> {
+        let (membership, listing) = (cgroup.location.membership, cgroup.location.listing);
+        let mut holds_path = true;
         // Controllers that share a hierarchy share a directory, so another's may serve.
-        for remembered in core::iter::once(own).chain(&self.0) {
-            if !remembered.load(cgroup) || cgroup.location.membership != membership {
-                continue;
-            }
-            let (scope, is_mounted) = (cgroup.location.scope, cgroup.location.is_mounted());
-            if core::ptr::eq(remembered, own) {
-                own_scope = Some(scope);
-            } else if !is_mounted {
-                // Each controller has usual places of its own.
-                continue;
-            }
-            let was_checked = remembered.mount_was_checked.get(now) == Some(scope);
-            // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
-            let has_levels = cgroup.location.levels > 0;
-            // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
-            if !(was_checked && !(doubts_mount && has_levels) || cgroup.files.is_sealed()) {
-                if cgroup.location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
-                    continue;
+        for other in self.all().filter(|other| other.is_of(membership)) {
+            holds_path = false;
+            // Each controller has usual places of its own.
+            let is_own = core::ptr::eq(other.location, own.location);
+            if other.load(cgroup)
+                && cgroup.location.membership == membership
+                && (is_own || cgroup.location.is_mounted())
+                && other.mount_holds(own, cgroup, belief)?
+            {
+                cgroup.location.listing = listing;
+                if old != [listing, cgroup.location.scope] {
+                    own.store(cgroup, old[1] != cgroup.location.scope);
                 }
-                own.mount_was_checked.set(now, scope);
+                return Ok(());
             }
-            if own_scope != Some(scope) {
-                remember(own, cgroup);
-            }
-            return Ok(());
         }
         if cgroup.files.is_sealed() && membership.version().is_some() {
             // The process has moved, so the files that are kept are the wrong ones.
             kept::count_loss();
         }
-        relocate(own, cgroup)?;
-        own.mount_was_checked.set(now, cgroup.location.scope);
+        if !holds_path {
+            cgroup.read_membership()?;
+        }
+        own.relocate(cgroup)?;
+        own.mount_was_checked.set(belief.now, cgroup.location.scope);
         Ok(())
     }
 }
 
-impl Reader {
-    /// Makes `cgroup` the process's, or if that cannot be found the last one that was.
-    pub(super) fn locate(&self, cgroup: &mut Cgroup) -> Result<()> {
-        // What is remembered of other processes may be from long ago, and of any of them.
-        self.locate_doubting(cgroup, !self.files.is_own())
+impl Remembered<'_> {
+    fn load(self, cgroup: &mut Cgroup) -> bool {
+        self.location
+            .load_start::<_, { Location::HEAD_WORDS }>(&mut *cgroup.location, Location::spare)
     }
 
-    /// The same after a sign of change, with a new look at the process and at the mount.
-    pub(super) fn locate_again(&self, cgroup: &mut Cgroup) -> Result<()> {
-        self.seen.set(Seen::Nothing);
-        self.locate_doubting(cgroup, true)
+    fn is_of(self, membership: Membership) -> bool {
+        // The first test spares a fault on each page that was never used.
+        self.mount_was_checked.last().is_some()
+            && self.location.load_first::<_, { words::<Membership>() }>() == Some(membership)
     }
 
-    /// What `read` gives. If that is nothing and a file was missing, the process may have left its
-    /// cgroup since it was last seen there, so it is looked for and `read` tries again.
-    pub(crate) fn unless_moved<T>(&self, mut read: impl FnMut() -> Option<T>) -> Option<T> {
-        read().or_else(|| {
-            (self.is_query && self.files.absences.get() > 0).then_some(())?;
-            self.seen.set(Seen::Nothing);
-            read()
-        })
-    }
-
-    /// The process as this reader has seen it, or for a query as it was last seen if that still holds.
-    pub(super) fn sighting(&self) -> Option<Sighting> {
-        if let Seen::NotYet = self.seen.get() {
-            let last =
-                self.history().zip(self.asked).and_then(|(it, now)| it.sighting.trusted(now));
-            let ours = last.filter(|last| last.process_id == self.files.process().id());
-            self.seen.set(ours.map_or(Seen::Nothing, Seen::Sighting));
+    /// Whether `cgroup`, which was loaded from here, is still where its mount shows it. A check counts for `own`.
+    fn mount_holds(self, own: Self, cgroup: &Cgroup, belief: &Belief) -> Result<bool> {
+        let location = &cgroup.location;
+        // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
+        let has_levels = location.levels > 0;
+        let is_trusted = self.mount_was_checked.get(belief.now) == Some(location.scope)
+            && !(belief.doubts_mount && has_levels);
+        // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
+        if is_trusted || cgroup.files.is_sealed() {
+            return Ok(true);
         }
-        match self.seen.get() {
-            Seen::Sighting(sighting) => Some(sighting),
-            Seen::NotYet | Seen::Nothing => None,
+        if location.awaits_mount() || has_levels && !cgroup.is_unreplaced()? {
+            return Ok(false);
         }
+        own.mount_was_checked.set(belief.now, location.scope);
+        Ok(true)
     }
 
-    fn locate_doubting(&self, cgroup: &mut Cgroup, doubts_mount: bool) -> Result<()> {
-        if self.files.recorder.is_some() {
-            // A capture must hold every file that led to the cgroup.
-            return cgroup.locate();
+    fn relocate(self, cgroup: &mut Cgroup) -> Result<()> {
+        let keeps_descriptors = kept::is_on() && cgroup.files.is_own();
+        let mut located = cgroup.locate();
+        if keeps_descriptors && located == Err(Error::Os(libc::EMFILE)) {
+            // Those of the old cgroup are of no more use, and make room.
+            kept::give_up(Some(cgroup.controller as u8));
+            located = cgroup.read_membership().and_then(|_| cgroup.locate());
         }
-        let found = self.membership_of(cgroup).and_then(|membership| {
-            self.locations.find(cgroup, membership, self.asked, doubts_mount)?;
-            if cgroup.location.membership != membership {
-                // The search for the mount has found that the process is elsewhere by now.
-                self.seen.set(Seen::Nothing);
-                self.history().inspect(|history| history.sighting.withdraw());
+        located?;
+        if keeps_descriptors && cgroup.location.levels == 0 {
+            // After a `chroot` no mount is in sight, but the descriptors still lead to the cgroup.
+            let mut old = Cgroup::new(cgroup.files, cgroup.controller)?;
+            if self.load(&mut old) && old.location.levels > 0 && !old.is_in_sight() {
+                *cgroup = old;
+                return Ok(());
             }
-            Ok(())
-        });
-        found.or_else(|error| {
-            (self.files.is_own() && self.locations.recall(cgroup)).then_some(()).ok_or(error)
-        })
+        }
+        self.store(cgroup, true);
+        Ok(())
     }
 
-    /// Reads `/proc/PID/cgroup`, unless the controller's line is known from the text that was seen.
-    #[inline(never)]
-    fn membership_of(&self, cgroup: &mut Cgroup) -> Result<Membership> {
-        let (remembered, mut last) = (&self.locations.of(cgroup)?.listing, Listing::zeroed());
-        let last = remembered.load(&mut last).then_some(&last);
-        if let Some((last, seen)) = last.zip(self.sighting())
-            && last.text == seen.listing
-        {
-            return Ok(last.membership);
-        }
-        let listing = cgroup.read_listing(last)?;
-        if last.is_none_or(|last| last.text != listing.text) {
-            remembered.store(&listing);
-        }
-        self.note_sighting(listing.text);
-        Ok(listing.membership)
-    }
-
-    fn note_sighting(&self, listing: u64) {
-        let process = self.files.process();
-        let main_thread_has_exited = process.main_thread_has_exited().into();
-        let sighting = Sighting { listing, process_id: process.id(), main_thread_has_exited };
-        // A file that is missing or very long has no fingerprint, and is read each time.
-        self.seen.set(if listing == 0 { Seen::Nothing } else { Seen::Sighting(sighting) });
-        match self.history().zip(self.asked) {
-            Some((history, _)) if listing == 0 => history.sighting.withdraw(),
-            Some((history, now)) => history.sighting.add(sighting, now),
-            None => {}
-        }
-    }
-}
-
-#[cold]
-fn relocate(own: &Remembered, cgroup: &mut Cgroup) -> Result<()> {
-    let keeps_descriptors = kept::is_on() && cgroup.files.is_own();
-    let mut located = cgroup.locate();
-    if keeps_descriptors && located == Err(Error::Os(libc::EMFILE)) {
-        // Those of the old cgroup are of no more use, and make room.
-        kept::give_up(Some(cgroup.controller as u8));
-        located = cgroup.locate();
-    }
-    located?;
-    if keeps_descriptors && cgroup.location.levels == 0 {
-        // After a `chroot` no mount is in sight, but the descriptors still lead to the cgroup.
-        let mut old = Cgroup::new(cgroup.files, cgroup.controller)?;
-        if own.load(&mut old) && old.location.levels > 0 && !old.is_in_sight() {
-            *cgroup = old;
-            return Ok(());
-        }
-    }
-    remember(own, cgroup);
-    Ok(())
-}
-
-fn remember(own: &Remembered, cgroup: &Cgroup) {
-    own.location.store_start(&*cgroup.location, cgroup.location.spare());
-    if kept::is_on() && cgroup.files.is_own() {
-        kept::give_up(Some(cgroup.controller as u8));
-        // What cannot be opened now is tried again when it is needed.
-        let _ = cgroup.keep_open();
-        if cgroup.controller == Controller::Memory {
-            // Something may have been mounted on it.
-            kept::give_up(Some(MACHINE_GROUP));
-            let _ = cgroup.files.keep_open(&MEMINFO);
+    fn store(self, cgroup: &Cgroup, has_other_files: bool) {
+        self.location.store_start(&*cgroup.location, cgroup.location.spare());
+        if has_other_files && kept::is_on() && cgroup.files.is_own() {
+            kept::give_up(Some(cgroup.controller as u8));
+            // What cannot be opened now is tried again when it is needed.
+            let _ = cgroup.keep_open();
+            if cgroup.controller == Controller::Memory {
+                // Something may have been mounted on it.
+                kept::give_up(Some(MACHINE_GROUP));
+                let _ = cgroup.files.keep_open(&MEMINFO);
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ mod headroom;
 mod history;
 mod host;
 mod job;
+mod locating;
 mod locations;
 mod memory;
 mod nodes;
@@ -31,7 +32,8 @@ use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, CallScope, Clock};
 use core::cell::Cell;
 use history::History;
-use locations::{Locations, Seen};
+use locating::Seen;
+use locations::Locations;
 
 /// What is remembered of the calling process, which only readers under its own settings write.
 static OWN: History = History::new();

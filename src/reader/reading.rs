@@ -101,7 +101,8 @@ impl Reader {
             // Check again. The files of a cgroup that the process has left may be gone, and would
             // read as "no limit". So a change counts only if it is still in the same cgroup.
             let may_have_moved = needs_cgroup && found.is_ok() && self.files.recorder.is_none();
-            if !may_have_moved || known == Some(limits.fingerprint()) {
+            let has_changed = known.map_or(!limits.is_complete(), |it| it != limits.fingerprint());
+            if !(may_have_moved && has_changed) {
                 break;
             }
             *found = self.locate_again(cgroup);

@@ -4,10 +4,12 @@ use crate::base::{Record, words};
 use crate::cache::{Fresh, LIMIT_NANOS, Stamp};
 use crate::limits::Limits;
 
+/// In this order, as only the start of the list is in use.
+#[repr(C)]
 pub struct LastLimits {
-    limits: Record<{ words::<Limits>() }>,
     /// Their fingerprint, for as long as they count as current.
     were_read: Fresh<LIMIT_NANOS>,
+    limits: Record<{ words::<Limits>() }>,
 }
 
 impl LastLimits {

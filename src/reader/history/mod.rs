@@ -15,15 +15,17 @@ use limits::LastLimits;
 use room::LastRoom;
 use sighting::LastSighting;
 
+/// The small records come first, and then those of the three queries, so that they touch few pages.
+#[repr(C)]
 pub struct History {
     pub sighting: LastSighting,
+    room: LastRoom,
     /// The machine's memory, where it is the kernel that says so.
     pub host_total: Fresh<SETUP_NANOS>,
-    pub locations: Locations,
     pub nodes: LastNodes,
-    /// Without the cgroup's limits and with them, so that turning those off does not lose them.
-    limits: [[LastLimits; 2]; 4],
-    room: LastRoom,
+    /// With the cgroup's limits and without them, so that turning those off does not lose them.
+    limits: [[LastLimits; 4]; 2],
+    pub locations: Locations,
 }
 
 impl History {
@@ -33,20 +35,20 @@ impl History {
             host_total: Fresh::empty(),
             locations: Locations::new(),
             nodes: LastNodes::new(),
-            limits: [const { [const { LastLimits::new() }; 2] }; 4],
+            limits: [const { [const { LastLimits::new() }; 4] }; 2],
             room: LastRoom::new(),
         }
     }
 
     pub fn limits(&self, resource: Resource, heeds_cgroup: bool) -> &LastLimits {
-        let [memory, throttles, processors, quotas] = &self.limits;
-        let [without, with] = match resource {
+        let [with, without] = &self.limits;
+        let [memory, processors, throttles, quotas] = if heeds_cgroup { with } else { without };
+        match resource {
             Resource::Memory => memory,
             Resource::Throttles => throttles,
             Resource::Processors => processors,
             Resource::Quotas => quotas,
-        };
-        if heeds_cgroup { with } else { without }
+        }
     }
 
     pub fn forget(&self) {

@@ -34,10 +34,6 @@ impl LastSighting {
         Self(Record::empty())
     }
 
-    pub fn withdraw(&self) {
-        self.0.clear();
-    }
-
     /// The last sighting, if it still holds. It may be that of a parent.
     pub fn trusted(&self, now: Stamp) -> Option<Sighting> {
         let (last, age) = self.load(now)?;
