@@ -140,7 +140,7 @@ impl Level<'_> {
             MemoryReclaimableSlab => self.key(memory::STAT, memory::RECLAIMABLE_SLAB),
             OomKills => memory::oom_kills(self).into(),
             SwapLimit => swap().alone,
-            SwapUsage if is_v1 => statistic("total_swap", ""),
+            SwapUsage if is_v1 => self.key(memory::STAT, memory::SWAPPED),
             SwapUsage => self.value(memory::SWAP_USAGE),
             MemoryAndSwapLimit => swap().with_memory,
             MemoryAndSwapUsage => match self.value(memory::SWAP_USAGE) {

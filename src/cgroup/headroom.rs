@@ -50,23 +50,15 @@ pub fn swap_left(cgroup: &Cgroup, outlook: Outlook) -> u64 {
     bounds.flatten().min().unwrap_or(u64::MAX)
 }
 
-/// What v1's limit on memory and swap together leaves, once the swap in use is taken off.
+/// What v1's limit on memory and swap together leaves, once the swap in use is taken off. A limit that
+/// is `hidden` above the mount holds for every level. One that can be seen has its own usage.
 #[inline(never)]
-pub fn left_by_joint_limit(level: &Level) -> u64 {
-    if level.version == Version::V2 {
-        return u64::MAX;
-    }
-    let size = |limit| match limit {
-        SwapLimit::WithMemory(Value::Known(both)) => both,
-        SwapLimit::WithMemory(_) | SwapLimit::Alone(_) => u64::MAX,
+pub fn left_by_joint_limit(level: &Level, hidden: Option<u64>) -> u64 {
+    let own = || match (level.version == Version::V1).then(|| memory::swap_limit(level))? {
+        SwapLimit::WithMemory(both) => both.known(),
+        SwapLimit::Alone(_) => None,
     };
-    let tightest = size(memory::tightest_swap_limit(level.cgroup));
-    // A limit above the mount holds for every level. One that can be seen has its own usage.
-    let is_visible = level.cgroup.levels().any(|it| size(memory::swap_limit(&it)) == tightest);
-    match if is_visible { size(memory::swap_limit(level)) } else { tightest } {
-        u64::MAX => u64::MAX,
-        both => both.saturating_sub(memory::charged_swap(level)),
-    }
+    hidden.or_else(own).map_or(u64::MAX, |both| both.saturating_sub(memory::charged_swap(level)))
 }
 
 /// The room under what `level` is `allowed`, given its `usage` just now.

@@ -31,6 +31,7 @@ pub const INACTIVE_ANONYMOUS: PerVersion = PerVersion("total_inactive_anon", "in
 pub const ACTIVE_ANONYMOUS: PerVersion = PerVersion("total_active_anon", "active_anon");
 pub const SHARED: PerVersion = PerVersion("total_shmem", "shmem");
 pub const RECLAIMABLE_SLAB: PerVersion = PerVersion("", "slab_reclaimable");
+pub const SWAPPED: PerVersion = PerVersion("total_swap", "");
 const CHARGES: PerVersion = PerVersion("total_pgpgin", "");
 const INHERITED_LIMIT: PerVersion = PerVersion("hierarchical_memory_limit", "");
 const INHERITED_SWAP_LIMIT: PerVersion = PerVersion("hierarchical_memsw_limit", "");
@@ -120,9 +121,21 @@ pub fn charged_swap(level: &Level) -> u64 {
 /// The tightest limit on swap of any level, visible or not.
 pub fn tightest_swap_limit(cgroup: &Cgroup) -> SwapLimit {
     let Some(own) = cgroup.level(0) else { return SwapLimit::Alone(Value::Unsupported) };
-    let hidden = own.unless_huge(inherited(cgroup, INHERITED_SWAP_LIMIT).ok().flatten().into());
     let visible = cgroup.levels().map(|level| level.size_limit(SWAP_LIMIT));
-    as_swap_limit(own.version, visible.fold(hidden, Value::min))
+    as_swap_limit(own.version, visible.fold(inherited_swap_limit(&own), Value::min))
+}
+
+/// v1's limit on memory and swap together, if the tightest is set above the mount.
+#[inline(never)]
+pub fn hidden_joint_limit(cgroup: &Cgroup) -> Option<u64> {
+    let tightest = inherited_swap_limit(&cgroup.level(0)?).known()?;
+    let is_looser =
+        |level: Level| level.size_limit(SWAP_LIMIT).known().is_none_or(|it| it > tightest);
+    cgroup.levels().all(is_looser).then_some(tightest)
+}
+
+fn inherited_swap_limit(own: &Level) -> Value {
+    own.unless_huge(inherited(own.cgroup, INHERITED_SWAP_LIMIT).ok().flatten().into())
 }
 
 fn as_swap_limit(version: Version, limit: Value) -> SwapLimit {

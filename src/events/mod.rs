@@ -110,11 +110,15 @@ impl Events {
 /// Comes before each sample, so that no write falls between the two. Files can appear at any time,
 /// so all are watched anew.
 fn watch(waker: &mut Waker, reader: &Reader) {
+    let main_has_exited = reader.files.process().main_thread_has_exited();
     for (controller, files) in WATCHED {
         let Ok(cgroup) = reader.cgroup(controller) else { continue };
         // What makes files appear is watched before them.
         let all_watched = [ENABLED_CONTROLLERS].iter().chain(files).all(|&name| {
-            cgroup.levels().filter_map(|level| level.open(name).ok()).all(|file| waker.watch(&file))
+            cgroup
+                .levels()
+                .filter_map(|level| level.open(name).ok())
+                .all(|file| waker.watch(&file, main_has_exited))
         });
         if !all_watched {
             log!(Debug, "Cannot watch the {} limits, which leaves the timer", controller.name());

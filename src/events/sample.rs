@@ -93,7 +93,7 @@ impl Counters {
         let limiting = reader.limiting(Controller::Memory, binding).ok()?;
         let (cgroup, level) = (&limiting.cgroup, limiting.level()?);
         if let Ok(events) = level.open(memory::EVENTS) {
-            waker.watch(&events);
+            waker.watch(&events, reader.files.process().main_thread_has_exited());
         }
         // Siblings can fill a looser ancestor, so every level's hits count.
         let hits = cgroup.levels().filter_map(|level| memory::limit_hits(&level));

@@ -45,10 +45,11 @@ pub fn left_on_host(host: HostMemory, is_limited: bool) -> Option<u64> {
 }
 
 /// Limit minus usage, for the limit that leaves least, and never more than the host can give.
+/// `usage` is also told the least so far, and need not be exact if it leaves more than that.
 pub fn room(
     limits: &Limits,
     host: Option<HostMemory>,
-    usage: &dyn Fn(Limit) -> Result<u64>,
+    usage: &dyn Fn(Limit, u64) -> Result<u64>,
 ) -> Room {
     let tightest = limits.tightest();
     let on_host = host.and_then(|host| left_on_host(host, tightest.is_some()));
@@ -58,7 +59,7 @@ pub fn room(
         had_failures: false,
     };
     for limit in limits.iter() {
-        let used = usage(limit);
+        let used = usage(limit, least.bytes);
         least.had_failures |= used.is_err();
         let left = limit.value.saturating_sub(used.unwrap_or(0));
         // A virtual host's figure is this same difference, so a tie goes to the limit.

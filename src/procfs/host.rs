@@ -14,24 +14,29 @@ const SWAPPINESS: FilePath = FilePath::new(b"/proc/sys/vm", "swappiness").kept(K
 impl Files {
     /// The machine's memory. What ZFS would give up of its cache counts as available.
     pub fn host_memory(&self) -> Result<HostMemory> {
-        *self.host_memory.get_or_init(|| {
-            let from_file = optional(self.read(&MEMINFO, values::host_memory))?;
-            let mut host = from_file.or_else(sys::host_memory).ok_or(Error::Absent)?;
-            if let Some(available) = &mut host.available {
-                *available = available.saturating_add(self.zfs_cache(host.total)?).min(host.total);
-            }
-            Ok(host)
-        })
+        *self.host_memory.get_or_init(|| self.complete(self.read(&MEMINFO, values::host_memory)))
     }
 
-    /// Whether [`host_memory`](Self::host_memory) costs nothing more.
-    pub fn has_read_host_memory(&self) -> bool {
-        self.host_memory.get().is_some()
+    fn complete(&self, from_file: Result<HostMemory>) -> Result<HostMemory> {
+        let mut host = optional(from_file)?.or_else(sys::host_memory).ok_or(Error::Absent)?;
+        if let Some(available) = &mut host.available {
+            *available = available.saturating_add(self.zfs_cache(host.total)?).min(host.total);
+        }
+        Ok(host)
     }
 
-    /// The machine's swap space in bytes, and how much of it is free.
+    /// The machine's swap space in bytes, and how much of it is free. It comes later in the same
+    /// file, so after this call [`host_memory`](Self::host_memory) costs nothing.
     pub fn host_swap(&self) -> Result<[u64; 2]> {
-        let swap = self.read(&MEMINFO, |file| values::keyed(file, ["SwapTotal", "SwapFree"]))?;
+        let mut host = None;
+        let swap = self.read(&MEMINFO, |file| {
+            host = values::host_memory(file).ok();
+            file.rewind();
+            values::keyed(file, ["SwapTotal", "SwapFree"])
+        })?;
+        if let Some(host) = host {
+            self.host_memory.get_or_init(|| self.complete(Ok(host)));
+        }
         Ok(swap.map(|bytes| bytes.unwrap_or(0)))
     }
 

@@ -113,8 +113,6 @@ fn publish_physical(reader: &Reader, memory: &Memory) -> u64 {
 }
 
 fn read_room(reader: &Reader, name: &str, measure: fn(&Memory) -> Room) -> Result<u64> {
-    // Needed in any case, and if it is read first it also gives the host's total.
-    let _ = reader.files.host_memory();
     let memory = reader.memory();
     let memory = memory.as_ref().map_err(|&error| error)?;
     publish_physical(reader, memory);

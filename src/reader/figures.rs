@@ -77,13 +77,7 @@ impl Limiting<'_> {
         let raw_swap =
             || Swap::new(self.figure(MemoryLimit), memory::tightest_swap_limit(&self.cgroup));
         match figure {
-            MemoryLimit | CpuQuota if self.limit.is_none() => {
-                match of(self.level()) {
-                    // Such a limit does not bind.
-                    Value::Known(_) | Value::Unlimited => Value::Unlimited,
-                    Value::Unsupported => Value::Unsupported,
-                }
-            }
+            MemoryLimit | CpuQuota if self.limit.is_none() => self.if_binding(of(self.level())),
             MemoryLimit => self.limit.map(|limit| limit.value).into(),
             MemoryThrottleLimit => tightest(&self.cgroup, figure).0,
             SwapLimit => raw_swap().alone,
@@ -127,9 +121,14 @@ impl Limiting<'_> {
         }
     }
 
+    /// What [the level's](Self::level) own limit counts as. It may not bind, as when it exceeds the host.
+    pub fn if_binding(&self, limit: Value) -> Value {
+        if self.limit.is_none() && limit.known().is_some() { Value::Unlimited } else { limit }
+    }
+
     /// The limits on swap, with the swappiness taken into account.
-    pub fn swap(&self) -> Swap {
-        effective_swap(&self.cgroup, self.figure(Figure::MemoryLimit))
+    pub fn swap(&self, memory_limit: Value) -> Swap {
+        effective_swap(&self.cgroup, memory_limit)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The bytes that the process can still touch before the kernel kills or stalls it.
 
+use super::Memory;
 use super::history::RoomKind;
-use super::{FreeCache, Memory};
 use crate::base::Result;
-use crate::cgroup::memory::usage;
+use crate::cgroup::memory::{hidden_joint_limit, usage};
 use crate::cgroup::{Figure, Level, Version, headroom as controller};
 use crate::limits::headroom::{Allowed, Left, Outlook};
 use crate::limits::memory::{self as rules, Room};
@@ -37,9 +37,11 @@ impl Memory<'_> {
         let mut binding = None;
         // Only when the whole machine runs out does the kernel swap against this setting.
         let swap = if swap > 0 && self.is_swappiness_0() { 0 } else { swap };
+        let cgroup = self.reading.cgroup().ok().filter(|_| self.tightest().is_some());
+        let joint = cgroup.and_then(hidden_joint_limit);
         for limit in self.reading.limits().iter() {
             let before = least.bytes;
-            if self.heed_hard_limit(limit, swap, outlook, &mut least).is_err() {
+            if self.heed_hard_limit(limit, swap, joint, outlook, &mut least).is_err() {
                 had_failures = true;
                 least = least.min(Left::under(Allowed { memory: limit.value, swap: 0 }, 0));
             }
@@ -68,10 +70,11 @@ impl Memory<'_> {
         &self,
         limit: Limit,
         swap: u64,
+        hidden_joint_limit: Option<u64>,
         outlook: Outlook,
         least: &mut Left,
     ) -> Result<()> {
-        let used = self.usage(limit, FreeCache::None)?;
+        let used = self.usage(limit)?;
         // An override is the most that the user wants used, and the kernel would not swap for it.
         let swap = if limit.kind() == Kind::Override { 0 } else { swap };
         let allowed = Allowed { memory: limit.value, swap };
@@ -79,7 +82,7 @@ impl Memory<'_> {
             *least = least.min(Left::under(allowed, used));
             return Ok(());
         };
-        let allowed = allowed.within(controller::left_by_joint_limit(&level));
+        let allowed = allowed.within(controller::left_by_joint_limit(&level, hidden_joint_limit));
         self.heed(&level, allowed, used, outlook, least)
     }
 

@@ -48,12 +48,12 @@ impl Reader {
         {
             return from_file();
         }
-        let (last, is_read) = (&OWN.host_total, self.files.has_read_host_memory());
-        if let Some(total) = last.get(self.asked).filter(|_| self.is_query && !is_read) {
+        if let Some(total) = OWN.host_total.get(self.asked).filter(|_| self.is_query) {
             return Ok(total);
         }
-        let asked = (!is_read).then(sys::host_memory).flatten();
-        asked.map_or_else(from_file, |host| Ok(host.total)).inspect(|&it| last.set(self.asked, it))
+        let total = sys::host_memory().map_or_else(from_file, |host| Ok(host.total))?;
+        OWN.host_total.set(self.asked, total);
+        Ok(total)
     }
 
     pub(crate) fn host_available_memory(&self) -> u64 {

@@ -77,7 +77,12 @@ impl Memory<'_> {
     /// Limit minus usage. After a failed read it is no more than it last was.
     pub fn room(&self, free_cache: FreeCache) -> Room {
         let host = self.reader.files.host_memory();
-        let usage = |limit| self.usage(limit, free_cache);
+        let usage = |limit: Limit, least| {
+            let used = self.usage(limit)?;
+            let cache_matters =
+                free_cache == FreeCache::Inactive && limit.value.saturating_sub(used) <= least;
+            Ok(used.saturating_sub(if cache_matters { self.inactive_cache(limit)? } else { 0 }))
+        };
         let mut room =
             rules::room(self.reading.limits(), host.ok().or_else(sys::host_memory), &usage);
         room.had_failures |= host.is_err();
@@ -98,7 +103,7 @@ impl Memory<'_> {
     }
 
     /// The bytes that count against `limit`.
-    pub fn usage(&self, limit: Limit, free_cache: FreeCache) -> Result<u64> {
+    pub(super) fn usage(&self, limit: Limit) -> Result<u64> {
         if limit.kind() == Kind::Job {
             use sys::job::{commit, commit_left, own_commit};
             return job::usage(limit.value, commit(), own_commit, commit_left);
@@ -109,10 +114,12 @@ impl Memory<'_> {
         let Some(level) = self.charged_level(limit)? else {
             return self.reader.files.resident_size();
         };
-        Ok(controller::usage(&level)?.saturating_sub(match free_cache {
-            FreeCache::None => 0,
-            FreeCache::Inactive => controller::inactive_cache(&level)?,
-        }))
+        controller::usage(&level)
+    }
+
+    #[inline(never)]
+    fn inactive_cache(&self, limit: Limit) -> Result<u64> {
+        self.charged_level(limit).ok().flatten().map_or(Ok(0), |it| controller::inactive_cache(&it))
     }
 
     /// How much swap the cgroup lets the process use. The machine may have less.

@@ -18,7 +18,7 @@ impl Reader {
     pub(crate) fn left_under_throttle_limits(&self) -> Result<Option<u64>> {
         let reading = self.read_limits(Resource::Throttles)?;
         let used =
-            |limit: Limit| usage(&reading.cgroup()?.level(limit.level).ok_or(Error::Absent)?);
+            |limit: Limit, _| usage(&reading.cgroup()?.level(limit.level).ok_or(Error::Absent)?);
         let left = room(reading.limits(), None, &used);
         let bytes = self.settle_room(RoomKind::Unthrottled, left.bytes, left.had_failures);
         Ok(reading.limits().tightest().map(|_| bytes))

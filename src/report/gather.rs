@@ -38,8 +38,8 @@ fn blank() -> Snapshot {
 
 #[inline(never)]
 fn fill(reader: &Reader, snapshot: &mut Snapshot) {
-    snapshot.host = reader.host();
     let memory_limit = memory_answers(reader, snapshot);
+    snapshot.host = reader.host();
     let (quota, cpus_are_limited) = processor_answers(reader, snapshot);
     for &controller in Controller::ALL {
         let limit = if controller == Controller::Memory { &memory_limit } else { &quota };
@@ -62,8 +62,9 @@ fn fill(reader: &Reader, snapshot: &mut Snapshot) {
 fn memory_answers(reader: &Reader, snapshot: &mut Snapshot) -> Option<Limit> {
     let memory = reader.memory();
     let memory = memory.as_ref().ok()?;
-    add_memory_answers(memory, snapshot);
+    // First, as it reads the most of `/proc/meminfo`.
     snapshot.memory_headroom = memory.headroom().bytes;
+    add_memory_answers(memory, snapshot);
     memory.tightest_setting()
 }
 
@@ -120,12 +121,13 @@ fn add_figures(snapshot: &mut Snapshot, controller: Controller, limiting: &Limit
     match controller {
         Controller::Memory => add_memory(figures, limiting),
         Controller::Cpu => {
-            figures.cpu_quota = limiting.figure(Figure::CpuQuota);
-            figures.cpu_period = limiting.figure(Figure::CpuPeriod);
             figures.cpu_burst = limiting.figure(Figure::CpuBurst);
-            figures.cpu_shares = limiting.figure(Figure::CpuShares);
-            figures.cpu_weight = limiting.figure(Figure::CpuWeight);
-            // Together, as they are in one file.
+            // Those that are in one file are read together.
+            let [quota, period] = cpu::quota_and_period(&level);
+            (figures.cpu_quota, figures.cpu_period) = (limiting.if_binding(quota), period);
+            if let Some(own) = limiting.cgroup.level(0) {
+                [figures.cpu_shares, figures.cpu_weight] = cpu::shares_and_weight(&own);
+            }
             [figures.cpu_periods, figures.cpu_throttled_periods, figures.cpu_throttled_time] =
                 cpu::throttling(&level);
         }
@@ -155,15 +157,16 @@ fn add_memory(figures: &mut Figures, limiting: &Limiting) {
     figures.kernel_memory_limit = limiting.figure(Figure::KernelMemoryLimit);
     figures.kernel_memory_usage = limiting.figure(Figure::KernelMemoryUsage);
     figures.kernel_memory_peak = limiting.figure(Figure::KernelMemoryPeak);
-    figures.swap_usage = limiting.figure(Figure::SwapUsage);
-    let swap = limiting.swap();
+    let swap = limiting.swap(figures.memory_limit);
     (figures.swap_limit, figures.memory_and_swap_limit) = (swap.alone, swap.with_memory);
 
     // Together, as they are in one file.
-    let keys = &[memory::ANONYMOUS, memory::CACHE, memory::INACTIVE_FILE];
+    let keys = &[memory::ANONYMOUS, memory::CACHE, memory::INACTIVE_FILE, memory::SWAPPED];
     let statistics = limiting.level().and_then(|level| level.read_keys(memory::STAT, keys).ok());
+    let [anonymous, cache, inactive, swapped] = statistics.unwrap_or_default();
     [figures.memory_anonymous, figures.memory_cache, figures.memory_inactive_cache] =
-        statistics.unwrap_or_default().map(Value::from);
+        [anonymous, cache, inactive].map(Value::from);
+    figures.swap_usage = swapped.map_or_else(|| limiting.figure(Figure::SwapUsage), Value::Known);
 }
 
 fn add_job(figures: &mut Figures, memory_limit: Option<Limit>, quota: Option<Limit>) {

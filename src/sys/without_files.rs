@@ -103,7 +103,7 @@ impl Waker {
         match *self {}
     }
 
-    pub fn watch(&mut self, _file: &File) -> bool {
+    pub fn watch(&mut self, _file: &File, _main_thread_has_exited: bool) -> bool {
         match *self {}
     }
 

@@ -1,6 +1,6 @@
 //! One descriptor that turns readable on a timer, or when a watched file is written.
 
-use super::{File, main_thread_has_exited, process_id, retry};
+use super::{File, retry};
 use crate::base::Result;
 use arrayvec::ArrayString;
 use core::ffi::{CStr, c_int};
@@ -55,7 +55,7 @@ impl Waker {
     }
 
     /// Tells whether it could. Watching a file twice is harmless.
-    pub fn watch(&mut self, file: &File) -> bool {
+    pub fn watch(&mut self, file: &File, main_thread_has_exited: bool) -> bool {
         if self.watches.is_none() {
             let flags = inotify::CreateFlags::CLOEXEC | inotify::CreateFlags::NONBLOCK;
             self.watches = inotify::init(flags)
@@ -63,7 +63,7 @@ impl Waker {
                 .filter(|watches| self.add(watches, epoll::EventFlags::IN).is_ok());
         }
         // inotify takes only a path. This one names the very file that we opened, under any root.
-        let process = if main_thread_has_exited(process_id()) { "thread-self" } else { "self" };
+        let process = if main_thread_has_exited { "thread-self" } else { "self" };
         let mut path = ArrayString::<40>::new();
         let _ = write!(path, "/proc/{process}/fd/{}\0", file.0.as_raw_fd());
         let (Some(watches), Ok(path)) = (&self.watches, CStr::from_bytes_with_nul(path.as_bytes()))

@@ -115,10 +115,8 @@ pub fn find(label: Label) -> Option<Kept> {
         has_key(slot).then_some(())?;
         // Asked of the kernel, as a child in a new pid namespace can have its parent's number.
         let is_owner = |id| u32::try_from(fcntl(slot.descriptor(), libc::F_GETOWN, 0)) == Ok(id);
-        let seems_ours = match slot.reading.load(Relaxed) {
-            0 => slot.status().is_some_and(|status| status.is_linked),
-            _ => slot.has_mark(),
-        };
+        let is_there = || slot.status().is_some_and(|status| status.is_linked);
+        let seems_ours = slot.has_mark() && (slot.reading.load(Relaxed) != 0 || is_there());
         if seems_ours && label.process.is_none_or(is_owner) {
             return Some(file);
         }
@@ -181,11 +179,11 @@ impl Slot {
         fcntl(self.descriptor(), F_GETSIG, 0) == self.mark().into()
     }
 
-    /// The status of the file, if the descriptor is still the one that we opened.
+    /// The status of the descriptor's file, if that is still the one that we opened.
     #[inline(never)]
     fn status(&self) -> Option<Status> {
         let identity = self.identity.each_ref().map(|field| field.load(Relaxed));
-        Status::of(self.descriptor()).filter(|it| it.identity == identity && self.has_mark())
+        Status::of(self.descriptor()).filter(|it| it.identity == identity)
     }
 
     fn unlist(&self) {
@@ -200,7 +198,7 @@ impl Slot {
 
     #[cold]
     fn free(&self) {
-        if self.status().is_some() {
+        if self.status().is_some() && self.has_mark() {
             // SAFETY: it is our file with our mark, and no other thread of ours has the slot.
             unsafe { rustix::io::close(self.descriptor.load(Relaxed)) }
         }
