@@ -19,6 +19,7 @@ bench-programs: build $(JVM_DIR)
 	@mkdir -p $(BENCH_DIR)
 	$(BENCH_CXX) benches/queries.cpp $(BENCH_LINK) -o $(BENCH_DIR)/queries
 	$(BENCH_CXX) benches/calls.cpp $(BENCH_LINK) -o $(BENCH_DIR)/calls
+	$(BENCH_CXX) benches/sleeps.cpp $(BENCH_LINK) -o $(BENCH_DIR)/sleeps
 	$(BENCH_CXX) benches/scale.cpp $(BENCH_LINK) -o $(BENCH_DIR)/scale
 	$(BENCH_CXX) benches/preload.cpp -o $(BENCH_DIR)/preload
 	$(CC) -shared -x c /dev/null -o $(BENCH_DIR)/libempty.so
@@ -43,3 +44,4 @@ bench-guest: bench-programs ## The same under real limits in QEMU, on cgroup v2 
 	@$(NEED)
 	@benches/in-guest 'benches/system-calls $(BENCH_DIR)/peers; $(BENCH_DIR)/peers' 1 2
 	@benches/in-guest 'benches/system-calls $(BENCH_DIR)/calls; $(BENCH_DIR)/calls' 1 10
+	@benches/in-guest benches/cgroup-lock

@@ -26,7 +26,8 @@ fn commit(now: u64) -> Result<Commit> {
 /// Physical and available memory.
 fn memory_answers(job: JobMemoryLimits, job_commit: u64, own_commit: u64) -> (u64, u64) {
     let limits = limits_after(&Limits::zeroed(), |update| add_memory_limits(Ok(job), update));
-    let used = |limit: Limit| Ok(if limit.kind() == Kind::Job { job_commit } else { own_commit });
+    let used =
+        |limit: Limit, _| Ok(if limit.kind() == Kind::Job { job_commit } else { own_commit });
     (memory::physical(&limits), memory::room(&limits, Some(HOST), &used).bytes)
 }
 

@@ -12,6 +12,13 @@ expect_after() {
   expect_equal "the answers after '$1'" "$((physical / MIB)) $count" "$2 $3"
 }
 
+# Lets the library see the process stay, so that its next look for a move is about a second away.
+settle() {
+  sleep 1
+  echo query >&"${SERVER[1]}"
+  read -r -t 120 <&"${SERVER[0]}"
+}
+
 # start_driver [WRAPPER...]: in the cgroup 'first', with 512 MiB and 2 CPUs. 'second' has 300 MiB.
 # shellcheck disable=SC2120  # some suites pass one
 start_driver() {
@@ -20,10 +27,4 @@ start_driver() {
   cg_memory second 300
   start_vm first "$@" "$DRIVER"
   expect_after query 512 2
-}
-
-# cg_remove NAME
-cg_remove() {
-  local controller
-  for controller in "${CONTROLLERS[@]}"; do rmdir "$(cg_dir "$controller" "$1")"; done
 }

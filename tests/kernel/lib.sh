@@ -89,6 +89,13 @@ cg_move() {
   for dir in "${dirs[@]}"; do echo "$2" >"$dir/$SUBTREE/$1/cgroup.procs"; done
 }
 
+# cg_remove NAME
+cg_remove() {
+  local dirs
+  find_mounts
+  rmdir "${dirs[@]/%//$SUBTREE/$1}"
+}
+
 # cg_exec NAME COMMAND...: replaces this shell, so use it in the background or in a subshell.
 cg_exec() {
   cg_move "$1" "$BASHPID"
@@ -153,6 +160,12 @@ start_server() {
 start_vm() {
   [[ $# -gt 1 ]] || set -- "$1" "$VM" --serve
   start_server cg_exec "$@"
+}
+
+# move_vm NAME [PID]: and waits for as long as a move may take to be noticed.
+move_vm() {
+  cg_move "$1" "${2:-$VM_PID}"
+  sleep 1
 }
 
 # ask_vm [MIB]: has it allocate that much more, and sets $physical, $available and $count.

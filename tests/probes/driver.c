@@ -1,7 +1,7 @@
 /* Carries out one order from each line of standard input, then prints the three answers.
  *
  *   query | refresh | reset | apply OPTIONS | limit BYTES | root [DIRECTORY]
- *   chdir DIRECTORY | chroot DIRECTORY | exit-main
+ *   chdir DIRECTORY | chroot DIRECTORY | exit-main | bind NODE
  *   fork [ANYTHING]   the child goes on, with an argument in a new pid namespace; the parent waits
  *   plan OPTIONS | log LEVEL | ignore-variables | no-descriptors
  *   headroom | room   prints that first
@@ -13,6 +13,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/mempolicy.h>
 #include <oslimits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -20,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +48,8 @@ static int carry_out(const char *verb, const char *argument) {
     return chdir(argument);
   } else if (strcmp(verb, "chroot") == 0) {
     return chroot(argument);
+  } else if (strcmp(verb, "bind") == 0) {
+    return syscall(SYS_set_mempolicy, MPOL_BIND, &(unsigned long){1ul << atoi(argument)}, 32);
   } else if (strcmp(verb, "exit-main") == 0) {
     pthread_t successor;
     if (pthread_create(&successor, NULL, answer_and_serve, NULL)) return 1;

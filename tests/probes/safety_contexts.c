@@ -9,9 +9,9 @@
 #include <stdatomic.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "confine.h"
+#include "stopped_clock.h"
 
 #define LIMIT MIB(8192)
 #define USAGE MIB(100)
@@ -30,14 +30,6 @@ static void check_answers(void) {
 static void check_fresh_answers(void) {
   oslimits_refresh();
   check_answers();
-}
-
-/* The library's clock, by the linker's --wrap. While `stopped_at` is set, only the scenario moves it. */
-static uint64_t stopped_at;
-int __real_clock_gettime(clockid_t, struct timespec *);
-int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
-  *time = (struct timespec){stopped_at / 1000000000, stopped_at % 1000000000};
-  return stopped_at > 0 ? 0 : __real_clock_gettime(clock, time);
 }
 
 static void forbid_system_calls(unsigned action) {

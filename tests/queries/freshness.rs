@@ -5,6 +5,33 @@ use std::time::Duration;
 
 /// 20 ms, and the longest clock tick.
 pub const LIMIT_LIFETIME: Duration = Duration::from_millis(30);
+/// The same for what is at most a second old.
+pub const SETUP_LIFETIME: Duration = Duration::from_millis(1010);
+
+fn three_cgroups() -> Tree {
+    let tree = Tree::v2("/old");
+    tree.limit_v2("cg/old", 512 * MIB, 100 * MIB, 2);
+    tree.limit_v2("cg/new", 64 * MIB, 0, 1);
+    tree.write("cg/free/memory.max", "max");
+    tree
+}
+
+scenarios!(
+    three_cgroups(),
+    probe("moves.c", Some(Link::Static), &[WRAP_CLOCK]),
+    [
+        a_settled_process_looks_once_a_second,
+        a_move_is_noticed_within_the_time_that_the_process_had_stayed,
+        a_refresh_notices_a_move_and_starts_the_count_again,
+        a_child_starts_the_count_again,
+        limits_stay_fresh_and_a_change_causes_a_look,
+        a_vanished_file_causes_a_look_even_if_it_set_no_limit,
+        a_figure_is_not_lost_with_the_old_cgroup,
+        a_snapshot_looks_once_and_the_queries_follow_it,
+        events_and_the_heap_guard_look_each_time,
+        an_answer_is_no_newer_than_the_limits_that_it_took_from_another,
+    ]
+);
 
 #[test]
 fn answers_follow_without_a_refresh() {
@@ -20,10 +47,14 @@ fn answers_follow_without_a_refresh() {
     sleep(Duration::from_millis(1));
     assert_eq!(driver.order("query").1, 12 * MIB);
 
+    tree.write("proc/self/status", "Cpus_allowed_list:\t1,9");
+    sleep(LIMIT_LIFETIME);
+    assert_eq!(driver.order("query").2, 1);
+
     tree.limit_v2("cg/other", 64 * MIB, 0, 6);
     tree.write("proc/self/cgroup", "0::/other");
     tree.write("proc/self/status", "Cpus_allowed_list:\t1-3,9");
-    sleep(LIMIT_LIFETIME);
+    sleep(SETUP_LIFETIME);
     assert_eq!(driver.order("query"), (64 * MIB, 64 * MIB, 3));
 }
 
@@ -47,7 +78,7 @@ fn a_cgroup_that_is_mounted_later_is_found() {
     let mut driver = Driver::in_tree(&tree, &[]);
     assert_eq!(driver.answers(), HOST);
     tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup2 none rw");
-    sleep(Duration::from_secs(1) + LIMIT_LIFETIME);
+    sleep(SETUP_LIFETIME);
     assert_eq!(driver.order("query"), CONTAINER);
 }
 

@@ -75,9 +75,20 @@ fn a_new_cpuset_is_followed_with_the_policy_that_it_moved() {
     let mut driver = Driver::in_tree(&tree, &[]);
     assert_eq!(driver.answers(), on_nodes(1));
     confine(&tree, "1-2,12", "bind:1-2");
-    std::thread::sleep(std::time::Duration::from_millis(1030));
+    std::thread::sleep(super::freshness::SETUP_LIFETIME);
     assert_eq!(driver.order("query"), on_nodes(2));
     assert_eq!(driver.order("apply -XX:-UseContainerSupport"), HOST);
+}
+
+#[test]
+fn a_policy_that_is_set_later_is_read_after_a_refresh_and_only_then() {
+    let tree = with_nodes(Tree::host());
+    confine(&tree, "0-2,12", "default");
+    let mut driver = Driver::in_tree(&tree, &[]);
+    assert_eq!(driver.answers(), HOST);
+    confine(&tree, "0-2,12", "bind:1");
+    assert_eq!(driver.order("reset"), HOST);
+    assert_eq!(driver.order("refresh"), on_nodes(1));
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn container() -> Tree {
 
 scenarios!(
     container(),
-    probe("safety_contexts.c", Some(Link::Static), &[super::WRAP_CLOCK]),
+    probe("safety_contexts.c", Some(Link::Static), &[WRAP_CLOCK]),
     [
         inside_malloc,
         before_main,

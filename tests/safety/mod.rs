@@ -6,6 +6,3 @@ mod imports;
 mod kept_descriptors;
 mod sanitizers;
 mod stack;
-
-/// Gives the library the probe's `__wrap_clock_gettime` for a clock.
-const WRAP_CLOCK: &str = "-Wl,--wrap=clock_gettime";

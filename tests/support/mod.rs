@@ -84,6 +84,9 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
+/// Gives the library the probe's `__wrap_clock_gettime` for a clock.
+pub const WRAP_CLOCK: &str = "-Wl,--wrap=clock_gettime";
+
 /// Makes a test of each named scenario of a probe, which runs by the `command` of `place`.
 macro_rules! scenarios {
     ($place:expr, $probe:expr, [$($name:ident),+ $(,)?]) => {$(

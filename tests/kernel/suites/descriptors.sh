@@ -5,12 +5,13 @@
 . tests/kernel/driver.sh
 export KEEP_DESCRIPTORS=1
 
-# fork_and_move ORDER
+# fork_and_move ORDER MOVE
 fork_and_move() {
   local child
+  settle
   expect_after "$1" 512 2
   read -r child <"/proc/$VM_PID/task/$VM_PID/children" || true
-  cg_move second "$child"
+  $2 second "$child"
   expect_after query 300 "$HOST_CPUS"
   cg_memory second 400
   expect_after query 400 "$HOST_CPUS"
@@ -19,13 +20,13 @@ fork_and_move() {
 
 test_a_forked_child_gets_its_own_answers() {
   start_driver
-  fork_and_move fork
+  fork_and_move fork cg_move
 }
 
 test_so_does_a_child_with_its_parents_pid_in_a_new_namespace() {
   start_driver unshare --pid --fork --kill-child
   read -r VM_PID <"/proc/$VM_PID/task/$VM_PID/children" || true
-  fork_and_move 'fork new-namespace'
+  fork_and_move 'fork new-namespace' move_vm
 }
 
 test_a_resize_and_a_move_are_followed_with_no_descriptor_left() {
@@ -33,7 +34,7 @@ test_a_resize_and_a_move_are_followed_with_no_descriptor_left() {
   expect_after no-descriptors 512 2
   cg_memory first 256 && cg_quota first 1000
   expect_after query 256 1
-  cg_move second "$VM_PID"
+  move_vm second
   expect_after query 300 "$HOST_CPUS"
   cg_quota second 1000
   expect_after query 300 1

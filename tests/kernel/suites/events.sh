@@ -71,11 +71,10 @@ test_an_oom_kill_is_reported() {
 }
 
 test_a_cpuset_is_watched_in_a_cgroup_that_was_made_again() {
-  local controller
   start_watcher $NO_TICK
   cg_create other
   cg_move other "$VM_PID"
-  for controller in "${CONTROLLERS[@]}"; do rmdir "$(cg_dir "$controller" pod/app)"; done
+  cg_remove pod/app
   cg_create pod/app
   cg_move pod/app "$VM_PID"
   # Longer than a directory is taken to stay the same.

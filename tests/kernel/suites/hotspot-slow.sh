@@ -112,7 +112,7 @@ life() {
   rm "$file"
   cg_memory pod 600 && cg_quota pod 1000
   $2 pod/app 600 1
-  cg_move other "$VM_PID"
+  move_vm other
   $2 other 300 2
   stop_probe
 }

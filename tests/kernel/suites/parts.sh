@@ -23,7 +23,7 @@ test_the_quota_follows_a_resize_and_a_move_whatever_the_mask() {
   expect_parts 'cpu_quota host_processor_count host_memory' "2.5 $HOST_CPUS $HOST_MEMORY"
   cg_quota pod/vm 250
   expect_parts cpu_quota 0.25
-  cg_move other "$VM_PID"
+  move_vm other
   expect_parts cpu_quota inf
 }
 

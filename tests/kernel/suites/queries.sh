@@ -125,9 +125,9 @@ test_a_running_process_is_limited_resized_and_moved() {
   cg_memory first 1024 && cg_quota first 3100
   expect_vm 1024 4
   cg_memory second 300 && cg_quota second 500
-  cg_move second/deeper "$VM_PID"
+  move_vm second/deeper
   expect_vm 300 1
-  cg_move free "$VM_PID"
+  move_vm free
   expect_vm host "$HOST_CPUS"
 }
 
@@ -149,6 +149,22 @@ test_free_memory_is_no_bound_where_proc_shows_only_processes() {
   expect_between 'available memory' "$available" $(((limit - 22) * MIB)) $((limit * MIB))
 }
 
+test_memory_that_is_taken_from_the_machine() {
+  local state size
+  cg_create free
+  start_vm free
+  expect_vm host "$HOST_CPUS"
+  size=$((16#$(</sys/devices/system/memory/block_size_bytes)))
+  # Only a block without the kernel's own pages can go.
+  for state in /sys/devices/system/memory/memory*/state; do
+    if echo offline 2>/dev/null >"$state"; then break; fi
+  done
+  sleep 1
+  ask_vm
+  echo online >"$state"
+  expect_equal 'physical memory' "$physical" $((HOST_MEMORY - size))
+}
+
 test_a_file_mounted_on_meminfo_is_believed() {
   cg_create free
   start_vm free unshare -m "$VM" --serve
@@ -159,6 +175,9 @@ test_a_file_mounted_on_meminfo_is_believed() {
   sleep 1
   expect_vm 300 "$HOST_CPUS"
   expect_equal 'available memory' "$available" "$MIB"
+  # Its figure may be a limit, and so is as fresh as one.
+  printf 'MemTotal: 409600 kB\n' >/run/meminfo
+  expect_vm 400 "$HOST_CPUS"
 }
 
 # Without its capabilities, root is denied a file that has no permissions.
@@ -184,6 +203,9 @@ test_a_lone_limit_file() {
 
 # Only under GUEST_NODES=2, as in `make test-nodes`.
 if [[ -d /sys/devices/system/node/node1 ]]; then
+  # shellcheck source=tests/kernel/driver.sh
+  . tests/kernel/driver.sh
+
   # node_memory NODE: in bytes.
   node_memory() { echo $(($(awk '/MemTotal/ {print $4}' "/sys/devices/system/node/node$1/meminfo") * 1024)); }
 
@@ -210,6 +232,14 @@ if [[ -d /sys/devices/system/node/node1 ]]; then
     cg_create app
     start_vm app numactl --preferred=1 "$VM" --serve
     expect_vm host "$HOST_CPUS"
+  }
+
+  test_a_policy_of_one_node_that_the_program_sets_later() {
+    cg_create app
+    start_vm app "$DRIVER"
+    expect_after query $((HOST_MEMORY / MIB)) "$HOST_CPUS"
+    expect_after 'bind 1' $((HOST_MEMORY / MIB)) "$HOST_CPUS"
+    expect_after refresh $(($(node_memory 1) / MIB)) "$HOST_CPUS"
   }
 
   test_a_process_bound_to_a_node_can_use_what_is_available_and_little_more() {

@@ -8,17 +8,19 @@ test_after_the_main_thread_has_exited() {
   start_driver
   expect_after exit-main 512 2
   until grep -q '^State:.Z' "/proc/$VM_PID/status"; do sleep 0.05; done
+  settle
   cg_memory first 1024 && cg_quota first 5000
   expect_after query 1024 5
   cg_cpuset first 0-3
   expect_after query 1024 4
   cg_cpuset second 1-6
-  cg_move second "$VM_PID"
+  move_vm second
   expect_after query 300 6
 }
 
 test_a_cgroup_that_is_removed_and_made_again() {
   start_driver
+  settle
   cg_move second "$VM_PID"
   cg_remove first
   expect_after query 300 "$HOST_CPUS"
@@ -34,7 +36,7 @@ test_a_move_and_a_removal_in_the_middle_of_a_query() {
   for step in 0 1 2; do
     cg_create "old$step"
     cg_memory "old$step" 300
-    cg_move "old$step" "$VM_PID"
+    move_vm "old$step"
     expect_after query 300 "$HOST_CPUS"
     change=true
     for controller in "${CONTROLLERS[@]}"; do
