@@ -1,6 +1,5 @@
 //! What a plan is made for.
 
-use crate::cgroup::Figure;
 use crate::limits::processors::ONE_CPU;
 use crate::reader::{Question, Reader};
 use crate::settings::Overrides;
@@ -54,10 +53,8 @@ impl Machine {
         // The kernel also throttles a VM that ignores its limits, so these are read either way.
         let heeding = Overrides { use_container_support: Some(true), ..*overrides };
         let heeding = Reader::new(Question::WhatIf(&heeding));
-        let quota = heeding.processors().ok().and_then(|processors| processors.quota());
-        machine.cpu_quota = quota.map(|quota| quota.value as f64 / ONE_CPU as f64);
-        let high = heeding.figure(Figure::MemoryThrottleLimit, None);
-        machine.memory_throttle_limit = high.unwrap_or_default().known();
+        machine.cpu_quota = heeding.quota().ok().flatten().map(|it| it as f64 / ONE_CPU as f64);
+        machine.memory_throttle_limit = heeding.throttle_limit().ok().flatten();
         machine.address_space_limit = sys::soft_limit(Rlimit::AddressSpace);
         machine
     }

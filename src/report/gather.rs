@@ -1,7 +1,7 @@
 //! Taking a snapshot.
 
 use super::{Controller, Figure, Figures, Hierarchy, Pressure, Snapshot, Source, Value};
-use crate::cgroup::{Flag, PerVersion, cpu, memory};
+use crate::cgroup::{Flag, Level, PerVersion, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::{FreeCache, Host, Limiting, Memory, Reader, is_in_job, job_figure};
@@ -119,18 +119,11 @@ fn add_figures(snapshot: &mut Snapshot, controller: Controller, limiting: &Limit
     }
     let Some(level) = limiting.level() else { return };
     match controller {
-        Controller::Memory => add_memory(figures, limiting),
-        Controller::Cpu => {
-            figures.cpu_burst = limiting.figure(Figure::CpuBurst);
-            // Those that are in one file are read together.
-            let [quota, period] = cpu::quota_and_period(&level);
-            (figures.cpu_quota, figures.cpu_period) = (limiting.if_binding(quota), period);
-            if let Some(own) = limiting.cgroup.level(0) {
-                [figures.cpu_shares, figures.cpu_weight] = cpu::shares_and_weight(&own);
-            }
-            [figures.cpu_periods, figures.cpu_throttled_periods, figures.cpu_throttled_time] =
-                cpu::throttling(&level);
+        Controller::Memory => {
+            add_memory(figures, limiting);
+            add_memory_statistics(figures, &level);
         }
+        Controller::Cpu => add_cpu(figures, limiting, &level),
         Controller::Cpuacct => figures.cpu_time = limiting.figure(Figure::CpuTime),
         Controller::Pids => {
             figures.task_limit = limiting.figure(Figure::TaskLimit);
@@ -147,6 +140,19 @@ fn add_figures(snapshot: &mut Snapshot, controller: Controller, limiting: &Limit
 }
 
 #[inline(never)]
+fn add_cpu(figures: &mut Figures, limiting: &Limiting, level: &Level) {
+    figures.cpu_burst = limiting.figure(Figure::CpuBurst);
+    // Those that are in one file are read together.
+    let [quota, period] = cpu::quota_and_period(level);
+    (figures.cpu_quota, figures.cpu_period) = (limiting.if_binding(quota), period);
+    if let Some(own) = limiting.cgroup.level(0) {
+        [figures.cpu_shares, figures.cpu_weight] = cpu::shares_and_weight(&own);
+    }
+    [figures.cpu_periods, figures.cpu_throttled_periods, figures.cpu_throttled_time] =
+        cpu::throttling(level);
+}
+
+#[inline(never)]
 fn add_memory(figures: &mut Figures, limiting: &Limiting) {
     figures.memory_usage = limiting.figure(Figure::MemoryUsage);
     figures.memory_peak = limiting.figure(Figure::MemoryPeak);
@@ -159,14 +165,17 @@ fn add_memory(figures: &mut Figures, limiting: &Limiting) {
     figures.kernel_memory_peak = limiting.figure(Figure::KernelMemoryPeak);
     let swap = limiting.swap(figures.memory_limit);
     (figures.swap_limit, figures.memory_and_swap_limit) = (swap.alone, swap.with_memory);
+}
 
-    // Together, as they are in one file.
+/// Together, as they are in one file.
+#[inline(never)]
+fn add_memory_statistics(figures: &mut Figures, level: &Level) {
     let keys = &[memory::ANONYMOUS, memory::CACHE, memory::INACTIVE_FILE, memory::SWAPPED];
-    let statistics = limiting.level().and_then(|level| level.read_keys(memory::STAT, keys).ok());
-    let [anonymous, cache, inactive, swapped] = statistics.unwrap_or_default();
+    let [anonymous, cache, inactive, swapped] =
+        level.read_keys(memory::STAT, keys).unwrap_or_default();
     [figures.memory_anonymous, figures.memory_cache, figures.memory_inactive_cache] =
         [anonymous, cache, inactive].map(Value::from);
-    figures.swap_usage = swapped.map_or_else(|| limiting.figure(Figure::SwapUsage), Value::Known);
+    figures.swap_usage = swapped.map_or_else(|| level.figure(Figure::SwapUsage), Value::Known);
 }
 
 fn add_job(figures: &mut Figures, memory_limit: Option<Limit>, quota: Option<Limit>) {
