@@ -36,7 +36,9 @@ extern "C" {
  * =================================================================================================
  * The three queries
  *
- * They need no set-up, and cannot fail.
+ * They need no set-up, and cannot fail. The limits are at most 20 ms and a clock tick old. A move
+ * to another cgroup or a change in the host's memory can take up to 1 s to show, unless you call
+ * oslimits_refresh().
  */
 
 /**
@@ -44,8 +46,7 @@ extern "C" {
  * limits of its cgroup and of every ancestor.
  *
  * Without a limit it is the host's memory, never a marker such as -1. It is 0 only if a limit is 0
- * or every way of reading the host's memory fails. The answer is at most 20 ms and a clock tick
- * old.
+ * or every way of reading the host's memory fails.
  */
 uint64_t os_physical_memory(void);
 
@@ -63,7 +64,7 @@ uint64_t os_available_memory(void);
  * affinity mask, and the tightest CPU quota rounded up.
  *
  * It is at least 1. An override may put it above the number of CPUs, so do not index by CPU id
- * into an array of this size. The answer is at most 20 ms and a clock tick old.
+ * into an array of this size.
  */
 int os_active_processor_count(void);
 
@@ -107,7 +108,7 @@ int oslimits_detected_processor_count(void);
  * The parts of an answer
  *
  * For a runtime that combines them by a rule of its own. Like the three queries, they cannot fail.
- * A limit is at most 20 ms and a clock tick old, and usage at most 1 ms old.
+ * Limits and usage are as fresh as in those.
  */
 
 /**
@@ -222,12 +223,15 @@ const char *oslimits_status_message(int status);
  * The cache, and kept descriptors
  */
 
-/** Makes the next query, on any thread, read the kernel again. */
+/**
+ * Makes the next query, on any thread, read the kernel again. Call it after you move the process
+ * to another cgroup, or set its NUMA policy.
+ */
 void oslimits_refresh(void);
 
 /**
  * From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
- * of them. An uncached query then costs a third less, and still gives current answers when no
+ * of them. An uncached query then costs about half, and still gives current answers when no
  * descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
  * safely close them, or fork.
  *

@@ -2,14 +2,15 @@
 
 use crate::status::*;
 
-/// Makes the next query, on any thread, read the kernel again.
+/// Makes the next query, on any thread, read the kernel again. Call it after you move the process
+/// to another cgroup, or set its NUMA policy.
 #[unsafe(no_mangle)]
 pub extern "C" fn oslimits_refresh() {
     oslimits::refresh();
 }
 
 /// From now on, keeps open the files that the queries and oslimits_figure_read() read, at most 64
-/// of them. An uncached query then costs a third less, and still gives current answers when no
+/// of them. An uncached query then costs about half, and still gives current answers when no
 /// descriptor is left, or after a chroot. The descriptors are closed on exec. The program may
 /// safely close them, or fork.
 ///

@@ -1,7 +1,7 @@
 //! The parts of an answer
 //!
 //! For a runtime that combines them by a rule of its own. Like the three queries, they cannot fail.
-//! A limit is at most 20 ms and a clock tick old, and usage at most 1 ms old.
+//! Limits and usage are as fresh as in those.
 
 use core::ffi::c_int;
 

@@ -1,6 +1,8 @@
 //! The three queries
 //!
-//! They need no set-up, and cannot fail.
+//! They need no set-up, and cannot fail. The limits are at most 20 ms and a clock tick old. A move
+//! to another cgroup or a change in the host's memory can take up to 1 s to show, unless you call
+//! oslimits_refresh().
 
 use core::ffi::c_int;
 
@@ -8,8 +10,7 @@ use core::ffi::c_int;
 /// limits of its cgroup and of every ancestor.
 ///
 /// Without a limit it is the host's memory, never a marker such as -1. It is 0 only if a limit is 0
-/// or every way of reading the host's memory fails. The answer is at most 20 ms and a clock tick
-/// old.
+/// or every way of reading the host's memory fails.
 #[unsafe(no_mangle)]
 pub extern "C" fn os_physical_memory() -> u64 {
     oslimits::physical_memory()
@@ -29,7 +30,7 @@ pub extern "C" fn os_available_memory() -> u64 {
 /// affinity mask, and the tightest CPU quota rounded up.
 ///
 /// It is at least 1. An override may put it above the number of CPUs, so do not index by CPU id
-/// into an array of this size. The answer is at most 20 ms and a clock tick old.
+/// into an array of this size.
 #[unsafe(no_mangle)]
 pub extern "C" fn os_active_processor_count() -> c_int {
     oslimits::active_processor_count() as c_int

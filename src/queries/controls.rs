@@ -40,7 +40,7 @@ pub fn ignore_variables() {
 }
 
 /// Keeps the files that the queries read open from now on, at most 64 of them. An uncached query
-/// then costs about a third less, and stays live when no descriptor is left, or after a `chroot`.
+/// then costs about half, and stays live when no descriptor is left, or after a `chroot`.
 ///
 /// The descriptors are closed on `exec`. It is safe for the program to close them, or to `fork`.
 ///
