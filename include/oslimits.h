@@ -1027,7 +1027,8 @@ oslimits_status oslimits_cgroup_directory(int controller,
                                           size_t *needed);
 
 /**
- * Writes an oslimits_cpuset list as text, such as "0-3,8".
+ * Writes an oslimits_cpuset list as text, such as "0-3,8". The list is read afresh, but a move
+ * to another cgroup shows only as soon as it does in the three queries.
  *
  * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
  * oslimits_report_format().
