@@ -189,21 +189,20 @@ impl Cgroup<'_> {
 
     /// Whether the directory is still the one that was found.
     pub(crate) fn is_unreplaced(&self) -> Result<bool> {
-        Ok(self.current_identity()? == self.location.identity)
+        Ok(self.identity_given(self.node()?)? == self.location.identity)
     }
 
     pub(super) fn expect_unreplaced(&self) -> Result<()> {
         if self.is_unreplaced()? { Ok(()) } else { Err(Error::Os(libc::ENODEV)) }
     }
 
-    /// Whether the directory's path leads anywhere, as after a `chroot` it may not.
+    /// Whether the directory's path leads anywhere, as after its removal or a `chroot` it may not.
     pub(crate) fn is_in_sight(&self) -> bool {
-        self.current_identity() != Ok(0)
+        !matches!(self.node(), Ok(None))
     }
 
-    fn current_identity(&self) -> Result<u64> {
-        let directory = FilePath::new(self.location.directory.as_bytes(), "");
-        self.identity_given(optional(self.files.node(&directory))?)
+    fn node(&self) -> Result<Option<Node>> {
+        optional(self.files.node(&FilePath::new(self.location.directory.as_bytes(), "")))
     }
 
     fn identity_given(&self, directory: Option<Node>) -> Result<u64> {

@@ -4,7 +4,7 @@ use super::Reader;
 use super::history::Sighting;
 use super::locations::Belief;
 use crate::base::Result;
-use crate::cgroup::Cgroup;
+use crate::cgroup::{Cgroup, Controller};
 
 /// What one reader knows of `/proc/PID/cgroup`. One look serves it for every controller.
 #[derive(Clone, Copy)]
@@ -28,14 +28,26 @@ impl Reader {
         self.locate_doubting(cgroup, true)
     }
 
-    /// What `read` gives. If that is nothing and a file was missing, the process may have left its
-    /// cgroup since it was last seen there, so `read` tries again after a new look.
-    pub(crate) fn unless_moved<T>(&self, mut read: impl FnMut() -> Option<T>) -> Option<T> {
+    /// What `read` gives. If that is nothing because the cgroup has been removed, the process has left
+    /// it since it was last seen there, so `read` tries again after a new look.
+    pub(crate) fn unless_moved<T>(
+        &self,
+        controller: Controller,
+        mut read: impl FnMut() -> Option<T>,
+    ) -> Option<T> {
         read().or_else(|| {
-            (self.is_query && self.files.absences.get() > 0).then_some(())?;
+            self.has_lost(controller).then_some(())?;
             self.seen.set(Seen::Nothing);
             read()
         })
+    }
+
+    /// A missing file is no proof, as many cgroups never have some of them.
+    #[inline(never)]
+    fn has_lost(&self, controller: Controller) -> bool {
+        self.is_query
+            && self.files.absences.get() > 0
+            && self.cgroup(controller).is_ok_and(|cgroup| !cgroup.is_in_sight())
     }
 
     /// The process as this reader has seen it, or for a query as it was last seen if that still holds.

@@ -85,7 +85,7 @@ impl Inspector {
     pub fn figure(&self, figure: Figure, level: Option<u32>) -> Value {
         let reader = self.query();
         let read = || reader.figure(figure, level).ok().filter(|&it| it != Value::Unsupported);
-        reader.unless_moved(read).unwrap_or_default()
+        reader.unless_moved(figure.controller(), read).unwrap_or_default()
     }
 
     /// The version of the hierarchy that the process is in for this controller, mounted or not.
@@ -111,7 +111,7 @@ impl Inspector {
     /// Writes one of the cpuset's lists to `out`, as in `0-3,8`. `None` if there is no such list.
     pub fn write_list(&self, list: List, out: &mut dyn fmt::Write) -> Option<fmt::Result> {
         let reader = self.query();
-        reader.unless_moved(|| list.write_ranges(&reader, out))
+        reader.unless_moved(Controller::Cpuset, || list.write_ranges(&reader, out))
     }
 
     /// One of HotSpot's reports. The kernel is read each time that it is shown or written.

@@ -142,6 +142,21 @@ static void a_figure_is_not_lost_with_the_old_cgroup(void) {
   CHECK_EQUAL(atoi(cpus), 5);
 }
 
+static void a_file_that_was_never_there_causes_no_look(void) {
+  int64_t limit = 0;
+  char cpus[8];
+  settle_in("old");
+  for (int round = 0; round < 3; round++) {
+    looks = 0;
+    CHECK_OK(oslimits_figure_read(OSLIMITS_FIGURE_TASK_LIMIT, OSLIMITS_LEVEL_LIMITING, &limit));
+    CHECK_EQUAL(limit, OSLIMITS_UNSUPPORTED);
+    CHECK_EQUAL(oslimits_cpuset_format(OSLIMITS_CPUSET_CPUS, cpus, sizeof cpus, NULL), OSLIMITS_ERROR_UNSUPPORTED);
+    /* The first call for a controller has to find its cgroup. */
+    CHECK(round == 0 || looks == 0);
+    stay(100);
+  }
+}
+
 static void a_snapshot_looks_once_and_the_queries_follow_it(void) {
   oslimits_snapshot snapshot = {.size = sizeof snapshot};
   settle_in("old");
@@ -184,7 +199,7 @@ RUN_ONE_OF(SCENARIO(a_settled_process_looks_once_a_second),
            SCENARIO(a_refresh_notices_a_move_and_starts_the_count_again), SCENARIO(a_child_starts_the_count_again),
            SCENARIO(limits_stay_fresh_and_a_change_causes_a_look),
            SCENARIO(a_vanished_file_causes_a_look_even_if_it_set_no_limit),
-           SCENARIO(a_figure_is_not_lost_with_the_old_cgroup),
+           SCENARIO(a_figure_is_not_lost_with_the_old_cgroup), SCENARIO(a_file_that_was_never_there_causes_no_look),
            SCENARIO(a_snapshot_looks_once_and_the_queries_follow_it),
            SCENARIO(events_and_the_heap_guard_look_each_time),
            SCENARIO(an_answer_is_no_newer_than_the_limits_that_it_took_from_another))

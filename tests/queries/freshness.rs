@@ -27,6 +27,7 @@ scenarios!(
         limits_stay_fresh_and_a_change_causes_a_look,
         a_vanished_file_causes_a_look_even_if_it_set_no_limit,
         a_figure_is_not_lost_with_the_old_cgroup,
+        a_file_that_was_never_there_causes_no_look,
         a_snapshot_looks_once_and_the_queries_follow_it,
         events_and_the_heap_guard_look_each_time,
         an_answer_is_no_newer_than_the_limits_that_it_took_from_another,
