@@ -189,7 +189,7 @@ impl Cgroup<'_> {
 
     /// Whether the directory is still the one that was found.
     pub(crate) fn is_unreplaced(&self) -> Result<bool> {
-        Ok(self.identity_given(self.node()?)? == self.location.identity)
+        Ok(self.identity_given(optional(self.node())?)? == self.location.identity)
     }
 
     pub(super) fn expect_unreplaced(&self) -> Result<()> {
@@ -198,11 +198,11 @@ impl Cgroup<'_> {
 
     /// Whether the directory's path leads anywhere, as after its removal or a `chroot` it may not.
     pub(crate) fn is_in_sight(&self) -> bool {
-        !matches!(self.node(), Ok(None))
+        !matches!(optional(self.node()), Ok(None))
     }
 
-    fn node(&self) -> Result<Option<Node>> {
-        optional(self.files.node(&FilePath::new(self.location.directory.as_bytes(), "")))
+    pub(super) fn node(&self) -> Result<Node> {
+        self.files.node(&FilePath::new(self.location.directory.as_bytes(), ""))
     }
 
     fn identity_given(&self, directory: Option<Node>) -> Result<u64> {

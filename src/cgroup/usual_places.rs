@@ -23,8 +23,7 @@ impl Cgroup<'_> {
             }
             let levels = 1 + path::components(cgroup).count();
             self.put_under(version, name)?;
-            let node = self.files.node(&FilePath::new(self.location.directory.as_bytes(), ""));
-            if if_readable(node)?.is_some_and(|node| node.is_directory) {
+            if if_readable(self.node())?.is_some_and(|node| node.is_directory) {
                 return Ok(self.assume(version, levels));
             }
         }
