@@ -10,9 +10,11 @@ pub enum Feature {
     SeveralNodes = 1,
     /// ZFS keeps a cache in the memory that `/proc/meminfo` describes.
     Zfs = 2,
+    /// Part of that cache is slab, which `MemAvailable` has already.
+    ZfsSlab = 4,
 }
 
-const FEATURE_BITS: u32 = 2;
+const FEATURE_BITS: u32 = 3;
 
 /// The features, under a number that stands for the machine. 0 until they have been looked for.
 static FOUND: AtomicU64 = AtomicU64::new(0);
@@ -41,6 +43,9 @@ impl Files {
     fn look_for_features(&self) -> Result<u64> {
         let bit = |feature, is_there: bool| feature as u64 * u64::from(is_there);
         let has_several_nodes = self.count_nodes()? > 1;
-        Ok(bit(Feature::SeveralNodes, has_several_nodes) | bit(Feature::Zfs, self.has_zfs()?))
+        let has_zfs = self.has_zfs()?;
+        Ok(bit(Feature::SeveralNodes, has_several_nodes)
+            | bit(Feature::Zfs, has_zfs)
+            | bit(Feature::ZfsSlab, has_zfs && self.has_zfs_slab()?))
     }
 }

@@ -21,6 +21,26 @@ fn what_is_above_its_least_size_is_available() {
 }
 
 #[test]
+fn what_is_reclaimable_slab_from_2_2_7_on_is_not_counted_twice() {
+    let line = |name, mebibytes| format!("{name} 4 {}\n", mebibytes * MIB);
+    let cache = [("c_min", 61), ("size", 449), ("hdr_size", 28), ("dnode_size", 109)];
+    for (version, more) in [
+        ("2.1.11-1+deb12u1", 388),
+        ("2.2.6-pve1", 388),
+        ("2.2.7-1", 132),
+        ("2.2.10-1", 132),
+        ("2.3.2-2~bpo12+2", 132),
+        ("", 132),
+    ] {
+        let tree = Tree::host();
+        tree.write("proc/spl/kstat/zfs/arcstats", cache.map(|it| line(it.0, it.1)).concat());
+        tree.write("proc/spl/kstat/zfs/abdstats", line("linear_data_size", 119));
+        tree.write("sys/module/zfs/version", version);
+        assert_eq!(Driver::in_tree(&tree, &[]).answers().1, HOST.1 + more * MIB, "{version}");
+    }
+}
+
+#[test]
 fn the_hosts_cache_is_no_part_of_the_memory_that_lxcfs_shows() {
     let tree = with_cache(Tree::host(), 0, 1024 * MIB);
     tree.write("proc/self/mountinfo", "2 1 0:2 / /proc/meminfo rw - fuse.lxcfs lxcfs rw");
