@@ -72,10 +72,10 @@ pub mod internal {
     pub use crate::cgroup::{Contents, Level};
     pub use crate::limits::headroom::Left;
     pub use crate::limits::processors::Bound;
-    pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list};
+    pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list, mountinfo::parse_mount};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
-    pub use crate::settings::Variables;
+    pub use crate::settings::{Variables, lists_program, parse_switch};
     #[cfg(target_os = "linux")]
     pub use crate::sys::process_id;
     pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};

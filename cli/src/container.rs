@@ -1,16 +1,16 @@
 //! Which libraries a container gets, and how: the choice that `oslimits hook` and `oslimits nri` share.
 
 use crate::allocators::GUARD_VARIABLES;
-use crate::run::library;
+use crate::libraries::{Library, VARIABLE};
 use crate::target::overrides::value_in;
 use anyhow::{Context, bail, ensure};
-use oslimits::internal::text::Escaped;
+use oslimits::internal::{parse_switch, text::Escaped};
 use std::ffi::CString;
 use std::fmt::Arguments;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 /// Where the container finds the libraries. `/dev` is the one place that is never the image's.
@@ -20,27 +20,10 @@ const DIRECTORY: &str = "/dev/.oslimits";
 /// the host.
 pub const MOUNT_OPTIONS: [&str; 4] = ["bind", "ro", "nosuid", "nodev"];
 
-const VARIABLE: &str = "LD_PRELOAD";
-
 /// The kernel starts no program with a longer variable: `MAX_ARG_STRLEN`, less the final NUL.
 const LONGEST_VARIABLE: usize = (128 << 10) - 1;
 
-#[derive(Clone, Copy, Hash, PartialEq)]
-pub enum Library {
-    Guard,
-    Preload,
-}
-
 impl Library {
-    pub const ALL: [Self; 2] = [Self::Guard, Self::Preload];
-
-    pub fn file_name(self) -> &'static str {
-        match self {
-            Self::Guard => "liboslimits_guard.so",
-            Self::Preload => "liboslimits_preload.so",
-        }
-    }
-
     fn annotation(self) -> &'static str {
         match self {
             Self::Guard => "oslimits.guard",
@@ -50,26 +33,6 @@ impl Library {
 
     pub fn path_in_container(self) -> String {
         format!("{DIRECTORY}/{}", self.file_name())
-    }
-
-    /// Where the libraries are installed with this program.
-    pub fn directory() -> anyhow::Result<PathBuf> {
-        Ok(library::find()?.with_file_name(""))
-    }
-
-    pub fn find(self) -> anyhow::Result<PathBuf> {
-        self.file_in(&Self::directory()?)
-    }
-
-    pub fn file_in(self, directory: &Path) -> anyhow::Result<PathBuf> {
-        let file = directory.join(self.file_name());
-        ensure!(file.is_file(), "{} is not installed", file.display());
-        Ok(file)
-    }
-
-    /// Whether an entry of `LD_PRELOAD` is this library, from whatever directory.
-    fn is(self, entry: &str) -> bool {
-        entry.rsplit('/').next() == Some(self.file_name())
     }
 }
 
@@ -114,8 +77,10 @@ impl Container<'_> {
         let preload = self.asks_for(Library::Preload)?.unwrap_or(guard || by_default);
         let own = self.variable(VARIABLE).unwrap_or_default();
         let wanted = Library::ALL.into_iter().zip([guard, preload]);
+        // A second copy would do the same work again.
+        let has_own = |it: Library| it.has_another_copy(own, it.path_in_container().as_bytes());
         let libraries: Vec<_> = wanted
-            .filter(|&(library, is_wanted)| is_wanted && !has_another_copy(own, library))
+            .filter(|&(library, is_wanted)| is_wanted && !has_own(library))
             .map(|(library, _)| library)
             .collect();
         // During an upgrade, two plugins see each container.
@@ -129,8 +94,11 @@ impl Container<'_> {
             dev.is_some_and(|mount| mount.1 == "tmpfs"),
             "it has no /dev of its own, to hold the library"
         );
-        let Ok(own) = str::from_utf8(own) else { bail!("its {VARIABLE} is not UTF-8") };
-        let preloads = libraries.iter().copied().fold(own.to_owned(), with_entry);
+        let add =
+            |list: Vec<u8>, it: &Library| it.added_to(&list, it.path_in_container().as_bytes());
+        let Ok(preloads) = String::from_utf8(libraries.iter().fold(own.into(), add)) else {
+            bail!("its {VARIABLE} is not UTF-8")
+        };
         ensure!(
             VARIABLE.len() + "=".len() + preloads.len() <= LONGEST_VARIABLE,
             "its {VARIABLE} is too long to add to"
@@ -154,14 +122,13 @@ impl Container<'_> {
         let for_container = self.name.map(|name| format!("{for_pod}/{name}"));
         for key in for_container.as_deref().into_iter().chain([for_pod]) {
             let word = self.annotations.iter().find(|it| it.0 == key).map_or("", |it| it.1);
-            match word.trim().to_ascii_lowercase().as_str() {
-                "" => {}
-                "on" | "1" | "true" | "yes" => return Ok(Some(true)),
-                "off" | "0" | "false" | "no" => return Ok(Some(false)),
-                _ if Some(word) == self.name => {
+            match parse_switch(word.trim().as_bytes()) {
+                Some(is_on) => return Ok(Some(is_on)),
+                None if word.trim().is_empty() => {}
+                None if Some(word) == self.name => {
                     bail!("to name one container, write the annotation {for_pod}/{word}: \"on\"")
                 }
-                _ => bail!("the annotation {key} is '{word:.64}', and not on or off"),
+                None => bail!("the annotation {key} is '{word:.64}', and not on or off"),
             }
         }
         Ok(None)
@@ -185,27 +152,6 @@ fn is_noexec(path: &Path) -> io::Result<bool> {
         Ok(mount.f_flag & libc::ST_NOEXEC != 0)
     } else {
         Err(io::Error::last_os_error())
-    }
-}
-
-/// A second copy would do the same work again.
-fn has_another_copy(preloads: &[u8], library: Library) -> bool {
-    let preloads = String::from_utf8_lossy(preloads);
-    entries(&preloads).any(|it| library.is(it) && it != library.path_in_container())
-}
-
-fn entries(preloads: &str) -> impl Iterator<Item = &str> {
-    preloads.split([' ', ':'])
-}
-
-/// The guard goes first, as it sees no call of an allocator before it. The preload goes last.
-fn with_entry(preloads: String, library: Library) -> String {
-    let path = library.path_in_container();
-    match library {
-        _ if preloads.is_empty() => path,
-        _ if entries(&preloads).any(|entry| entry == path) => preloads,
-        Library::Guard => format!("{path}:{preloads}"),
-        Library::Preload => format!("{preloads}:{path}"),
     }
 }
 

@@ -10,6 +10,8 @@ mod cpus;
 mod ergonomics;
 mod explain;
 mod hook;
+#[cfg(target_os = "linux")]
+mod libraries;
 mod locale;
 mod nri;
 mod quantity;

@@ -1,14 +1,14 @@
 //! `OSLIMITS_PRELOAD_PROGRAMS`, which names the only programs to act in.
 
 use core::ffi::{CStr, c_char};
-use oslimits::internal::{Scratch, Variables};
+use oslimits::internal::{Scratch, Variables, lists_program};
 use rustix::fs;
 
 /// Whether the variable is unset, or names this program.
 pub fn is_program_chosen(variables: &Variables) -> bool {
     let mut is_chosen = true;
     variables.take("OSLIMITS_PRELOAD_PROGRAMS", |list, _| {
-        is_chosen = any_program_path(|path| lists(list, path));
+        is_chosen = any_program_path(|path| lists_program(list, path));
     });
     is_chosen
 }
@@ -26,18 +26,4 @@ fn any_program_path(matches: impl Fn(&[u8]) -> bool) -> bool {
             let length = fs::readlinkat_raw(fs::CWD, c"/proc/self/exe", &mut buffer[..]);
             length.ok().and_then(|length| buffer.get(..length)).is_some_and(matches)
         })
-}
-
-/// Commas separate. Operators also use spaces and colons, which a name may hold, so an item
-/// counts both whole and in parts.
-fn lists(list: &[u8], program: &[u8]) -> bool {
-    let names = |item: &[u8]| !item.is_empty() && file_name(item) == file_name(program);
-    list.split(|&byte| byte == b',').any(|item| {
-        names(item.trim_ascii())
-            || item.split(|&byte| byte == b':' || byte.is_ascii_whitespace()).any(names)
-    })
-}
-
-fn file_name(path: &[u8]) -> Option<&[u8]> {
-    path.rsplit(|&byte| byte == b'/').next()
 }

@@ -111,7 +111,7 @@ fn is_recursive(files: &Files) -> Result<bool> {
         mountinfo::path(line, |_| ())?;
         mountinfo::path(line, |_| ())?;
         mountinfo::hierarchy(line, Version::V2, "")?;
-        (line.eat(b' ') && line.skip_past(b' ')).then_some(())?;
+        mountinfo::skip_source(line).then_some(())?;
         Some(line.list_has("memory_recursiveprot", const { Stops::of(b", \r") }))
     };
     let found = files.read_mounts(|mounts| {

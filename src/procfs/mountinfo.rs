@@ -9,7 +9,7 @@
 //! Each function reads the next part of a line, so a caller keeps only what it needs.
 
 use super::membership::Version;
-use super::{Files, Scanner, Stops};
+use super::{Files, Recorded, Scanner, Stops};
 use crate::base::path::covered_by;
 use crate::base::{Result, if_readable};
 
@@ -21,9 +21,43 @@ pub struct Ids {
 
 /// Reads up to the root.
 pub fn ids(line: &mut Scanner) -> Option<Ids> {
+    ids_before_device(line).filter(|_| line.skip_past(b' '))
+}
+
+fn ids_before_device(line: &mut Scanner) -> Option<Ids> {
     let mut number = || line.number().filter(|_| line.eat(b' ')).and_then(|n| n.try_into().ok());
-    let ids = Ids { id: number()?, parent: number()? };
-    line.skip_past(b' ').then_some(ids)
+    Some(Ids { id: number()?, parent: number()? })
+}
+
+/// Reads a whole line that is in memory. `fields` get its device, root, mount point, options, type
+/// and super-options.
+pub fn parse_mount<F: Extend<u8>>(line: &[u8], fields: &mut [F; 6]) -> Option<Ids> {
+    const SPACE: Stops = Stops::of(b" ");
+    let [device, root, point, options, kind, super_options] = fields;
+    let (mut input, mut buffer) = (Recorded::new(line), [0; 256]);
+    let line = &mut Scanner::new(&mut input, &mut buffer);
+    let ids = ids_before_device(line)?;
+    device.extend(line.until(SPACE));
+    line.eat(b' ');
+    path(line, |bytes| root.extend(bytes))?;
+    path(line, |bytes| point.extend(bytes))?;
+    options.extend(line.until(SPACE));
+    skip_to_type(line)?;
+    kind.extend(line.until(SPACE));
+    if skip_source(line) {
+        super_options.extend(line.until(SPACE));
+    }
+    Some(ids)
+}
+
+fn skip_to_type(line: &mut Scanner) -> Option<()> {
+    while !(line.skip_past(b' ').then(|| line.eat(b'-') && line.eat(b' '))?) {}
+    Some(())
+}
+
+/// Moves from the end of the type to the super-options.
+pub fn skip_source(line: &mut Scanner) -> bool {
+    line.eat(b' ') && line.skip_past(b' ')
 }
 
 /// Passes the root or the mount point to `take`, decoded, and moves on to the next field.
@@ -59,7 +93,7 @@ pub struct Access {
 /// Reads from the options to the type, if that is a cgroup's.
 fn cgroup_type(line: &mut Scanner) -> Option<(Version, Access)> {
     let read_only = *line.word(const { Stops::of(b", ") }) == *b"ro";
-    while !(line.skip_past(b' ').then(|| line.eat(b'-') && line.eat(b' '))?) {}
+    skip_to_type(line)?;
     match &*line.word(const { Stops::of(b" ") }) {
         b"cgroup" => Some((Version::V1, Access { read_only })),
         b"cgroup2" => Some((Version::V2, Access { read_only })),
@@ -71,9 +105,7 @@ fn cgroup_type(line: &mut Scanner) -> Option<(Version, Access)> {
 pub fn hierarchy(line: &mut Scanner, version: Version, controller: &str) -> Option<Access> {
     let (_, access) = cgroup_type(line).filter(|&(found, _)| found == version)?;
     let has_controller = version == Version::V2
-        || line.eat(b' ')
-            && line.skip_past(b' ')
-            && line.list_has(controller, const { Stops::of(b", \r") });
+        || skip_source(line) && line.list_has(controller, const { Stops::of(b", \r") });
     has_controller.then_some(access)
 }
 

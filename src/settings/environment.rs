@@ -1,7 +1,7 @@
 //! The `OSLIMITS_*` variables.
 
-use super::{Overrides, layer, parse_size, root};
-use crate::base::text::{Escaped, is_word};
+use super::{Overrides, layer, parse_size, parse_switch, root};
+use crate::base::text::Escaped;
 use crate::log;
 use crate::sys;
 use core::fmt::Display;
@@ -101,10 +101,9 @@ impl Variables {
     pub fn switch(&self, name: &str) -> Option<bool> {
         let mut is_on = None;
         self.take(name, |value, refuse| {
-            let words = ["off", "on", "0", "1", "false", "true", "no", "yes"];
-            match words.iter().position(|word| is_word(value, word)) {
-                Some(index) => is_on = Some(index % 2 == 1),
-                None => refuse(&"expected on or off"),
+            is_on = parse_switch(value);
+            if is_on.is_none() {
+                refuse(&"expected on or off");
             }
         });
         is_on

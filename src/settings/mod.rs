@@ -5,6 +5,7 @@ pub(crate) mod hotspot;
 mod layer;
 mod root;
 mod size;
+mod words;
 
 pub use environment::Variables;
 pub(crate) use environment::{heap_variables, ignore_environment, read_environment};
@@ -13,6 +14,7 @@ pub use layer::Settings;
 pub use root::RootError;
 pub(crate) use root::{open_root, set_root};
 pub use size::{SizeError, parse_size};
+pub use words::{lists_program, parse_switch};
 
 use crate::log::Level;
 use hotspot::{Problem, Word};

@@ -4,6 +4,7 @@ use super::running_jvm::RunningJvm;
 use crate::quantity::PodLimits;
 use crate::target::overrides;
 use oslimits::Overrides;
+use oslimits::internal::{lists_program, parse_switch};
 
 pub struct Preload {
     overrides: Overrides,
@@ -16,18 +17,9 @@ impl Preload {
     pub fn of(jvm: &RunningJvm) -> Option<Self> {
         let value =
             |name: &str| jvm.variable(name).map(<[u8]>::trim_ascii).filter(|it| !it.is_empty());
-        let is_on = |name| {
-            let is_set_to =
-                |word: &str| value(name).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()));
-            !["off", "0", "false", "no"].into_iter().any(is_set_to)
-        };
-        let is_listed = value("OSLIMITS_PRELOAD_PROGRAMS").is_none_or(|list| {
-            let items = list.split(|byte| b",:".contains(byte) || byte.is_ascii_whitespace());
-            let names = jvm.program_paths();
-            items
-                .map(file_name)
-                .any(|item| !item.is_empty() && names.iter().any(|it| file_name(it) == item))
-        });
+        let is_on = |name| value(name).and_then(parse_switch).unwrap_or(true);
+        let is_listed = value("OSLIMITS_PRELOAD_PROGRAMS")
+            .is_none_or(|list| jvm.program_paths().iter().any(|path| lists_program(list, path)));
         (jvm.has_preload && is_listed).then(|| Self {
             overrides: overrides::from_variables(value),
             shows_memory: is_on("OSLIMITS_PRELOAD_MEMORY_VIEWS"),
@@ -51,8 +43,4 @@ impl Preload {
             cpus: count.map(f64::from).or(visible.cpus).filter(|_| self.shows_cpus),
         }
     }
-}
-
-fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }

@@ -1,12 +1,13 @@
 //! A running JVM's command line, variables and version. Nothing of it is run.
 
 use super::version::Version;
-use crate::target::{overrides, system_path};
+use crate::target::{Stat, overrides, system_path};
 use anyhow::{Context, ensure};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 /// `libjvm.so` is about 20 MiB, and the version comes before any debugging symbols.
@@ -50,11 +51,21 @@ impl RunningJvm {
         overrides::variable(&self.environment, name)
     }
 
-    /// The name that it was started by, and the file that runs.
+    /// The path that it was started by, and the file that runs. Its first argument stands in for that
+    /// path where Yama denies access to its memory.
     pub fn program_paths(&self) -> [Vec<u8>; 2] {
-        let started_as = self.command_line.split(|&byte| byte == 0).next().unwrap_or_default();
+        let strings = self.top_of_stack().unwrap_or_else(|| self.command_line.clone());
+        let started_as = strings.split(|&byte| byte == 0).next().unwrap_or_default();
         let file = fs::read_link(self.directory.join("exe")).unwrap_or_default();
         [started_as.into(), file.as_os_str().as_bytes().into()]
+    }
+
+    /// The kernel puts the path that `exec` was given right after the variables.
+    fn top_of_stack(&self) -> Option<Vec<u8>> {
+        let start = Stat::read(self.directory.join("stat"))?.end_of_variables?;
+        let mut bytes = vec![0; libc::PATH_MAX as usize];
+        File::open(self.directory.join("mem")).ok()?.read_at(&mut bytes, start).ok()?;
+        Some(bytes)
     }
 }
 

@@ -65,7 +65,6 @@ impl Scene {
             Some(quota? as f64 / period? as f64)
         };
         let mountinfo = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
-        let mut mounts = mountinfo.lines().filter_map(|line| Mount::parse(line.as_bytes()));
         Self {
             memory: Hierarchy::read(view, Controller::Memory, snapshot.host.physical_memory, limit),
             cpu: Hierarchy::read(view, Controller::Cpu, allowed_cpus.into(), quota),
@@ -74,7 +73,8 @@ impl Scene {
             ceilings: Ceilings::read(view),
             hides_ancestors: hides_ancestors(view),
             listed_controllers: view.text(b"/proc", "cgroups"),
-            mountinfo_lists_a_cgroup: mounts.any(|mount| mount.is_cgroup()),
+            mountinfo_lists_a_cgroup: Mount::list(mountinfo.as_bytes())
+                .any(|mount| mount.is_cgroup()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Copies of the libraries on the node, for a plugin whose own files are in its image.
 
-use crate::container::Library;
+use crate::libraries::Library;
 use anyhow::{Context, ensure};
 use std::fs::{self, File, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -4,6 +4,7 @@ use super::reach::Binary;
 use super::variables::set_unless_users;
 use super::{Run, go, job, library, mask, sys};
 use crate::allocators::GUARD_VARIABLES;
+use crate::libraries::VARIABLE;
 use crate::quantity::PodLimits;
 use oslimits::internal::text::Escaped;
 use oslimits::internal::{Question, Reader};
@@ -22,12 +23,10 @@ impl Run {
     pub fn run(&self) -> anyhow::Result<()> {
         let (program, library) = (&self.command[0], library::find()?);
         let mut command = Command::new(program);
-        let mut preloads = library::added_to_preloads(&library)?;
         if self.guard {
-            preloads = library::with_guard_first(&preloads)?;
             command.envs(GUARD_VARIABLES.into_iter().filter(|it| env::var_os(it.0).is_none()));
         }
-        command.args(&self.command[1..]).env("LD_PRELOAD", preloads);
+        command.args(&self.command[1..]).env(VARIABLE, library::preloads(&library, self.guard)?);
         command.env("ASAN_OPTIONS", sanitizer_options());
         let binary = Binary::behind(program);
         self.set_variables(&mut command, binary.as_ref());

@@ -1,17 +1,34 @@
 //! Finding the preload library and the guard, and naming them in `LD_PRELOAD`.
 
-use crate::container::Library;
+use crate::libraries::{Library, VARIABLE};
 use anyhow::{Context, bail, ensure};
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-const NAME: &str = "liboslimits_preload.so";
+const NAME: &str = Library::Preload.file_name();
+
+impl Library {
+    /// Where the libraries are installed with this program.
+    pub fn directory() -> anyhow::Result<PathBuf> {
+        Ok(find()?.with_file_name(""))
+    }
+
+    pub fn find(self) -> anyhow::Result<PathBuf> {
+        self.file_in(&Self::directory()?)
+    }
+
+    pub fn file_in(self, directory: &Path) -> anyhow::Result<PathBuf> {
+        let file = directory.join(self.file_name());
+        ensure!(file.is_file(), "{} is not installed", file.display());
+        Ok(file)
+    }
+}
 
 /// Beside this program, as in the build tree, or in its prefix's directory for libraries. That is the
 /// one that the installation recorded, or else a usual one. Last comes the Python package's, as
@@ -53,40 +70,20 @@ fn multiarch_directories(lib: &Path) -> Vec<PathBuf> {
     directories
 }
 
-/// The present `LD_PRELOAD` with `library` in it once. It goes last, as sanitizers must be first.
-pub fn added_to_preloads(library: &Path) -> anyhow::Result<OsString> {
-    Ok(with_entry(env::var_os("LD_PRELOAD").unwrap_or_default(), &entry_for(library)?))
-}
-
-/// The guard goes first, as it sees no call of an allocator that comes before it. It replaces any
-/// other copy of itself, which would count each block again.
-pub fn with_guard_first(preloads: &OsStr) -> anyhow::Result<OsString> {
-    let is_built = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
-    ensure!(is_built, "the malloc guard exists only for x86-64 and 64-bit Arm");
-    let mut all = entry_for(&Library::Guard.find()?)?.into_os_string();
-    let is_other = |entry: &&[u8]| !entry.ends_with(Library::Guard.file_name().as_bytes());
-    for entry in entries(preloads).filter(is_other) {
-        all.push(":");
-        all.push(OsStr::from_bytes(entry));
+/// The present `LD_PRELOAD` with the `preload` in it, and with the guard if it is wanted.
+pub fn preloads(preload: &Path, with_guard: bool) -> anyhow::Result<OsString> {
+    let mut list = env::var_os(VARIABLE).unwrap_or_default().into_vec();
+    if with_guard {
+        let is_built = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+        ensure!(is_built, "the malloc guard exists only for x86-64 and 64-bit Arm");
+        list = Library::Guard.added_to(&list, &entry_for(&Library::Guard.find()?)?);
     }
-    Ok(all)
+    Ok(OsString::from_vec(Library::Preload.added_to(&list, &entry_for(preload)?)))
 }
 
-fn entries(preloads: &OsStr) -> impl Iterator<Item = &[u8]> {
-    preloads.as_bytes().split(|byte| b" :".contains(byte)).filter(|entry| !entry.is_empty())
-}
-
-fn entry_for(library: &Path) -> anyhow::Result<PathBuf> {
-    if fits_the_variable(library) { Ok(library.to_owned()) } else { alias(library) }
-}
-
-/// A value of `LD_PRELOAD`, with `library` at its end unless it is there already.
-pub fn with_entry(mut preloads: OsString, library: &Path) -> OsString {
-    if !entries(&preloads).any(|entry| entry == library.as_os_str().as_bytes()) {
-        preloads.push(if preloads.is_empty() { "" } else { ":" });
-        preloads.push(library);
-    }
-    preloads
+fn entry_for(library: &Path) -> anyhow::Result<Vec<u8>> {
+    let path = if fits_the_variable(library) { library.to_owned() } else { alias(library)? };
+    Ok(path.into_os_string().into_vec())
 }
 
 /// The dynamic linker splits at white space and colons, expands `$LIB`, and has no escapes.

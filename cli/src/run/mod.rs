@@ -9,7 +9,7 @@ mod job;
 #[cfg(target_os = "linux")]
 mod launch;
 #[cfg(target_os = "linux")]
-pub mod library;
+mod library;
 #[cfg(target_os = "linux")]
 mod mask;
 #[cfg(target_os = "linux")]

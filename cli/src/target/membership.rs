@@ -74,9 +74,8 @@ fn path_of_directory(given: &Path) -> Option<PathBuf> {
     // Resolves `.`, and links such as v1's `cpu` to `cpu,cpuacct`.
     let directory = fs::canonicalize(given).unwrap_or_else(|_| given.into());
     let mounts = fs::read(system_path("/proc/self/mountinfo")).ok()?;
-    let mut mounts = mounts.rsplit(|&byte| byte == b'\n').filter_map(Mount::parse);
-    mounts.find_map(|mount| {
-        let rest = directory.strip_prefix(mount.point_path()).ok()?;
-        mount.is_cgroup().then(|| mount.root_path().join(rest))
+    Mount::list(&mounts).rev().find_map(|mount| {
+        let rest = directory.strip_prefix(&mount.point).ok()?;
+        mount.is_cgroup().then(|| mount.root.join(rest))
     })
 }

@@ -1,29 +1,36 @@
-//! A line of `/proc/PID/mountinfo`, whole. The library only scans these for one hierarchy.
+//! The lines of `/proc/PID/mountinfo`, as the library's parser reads them.
 
+use oslimits::internal::parse_mount;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-/// The fields as they are written.
-pub struct Mount<'a> {
-    /// The id, the parent's id and the device.
-    pub numbers: [&'a [u8]; 3],
-    pub root: &'a [u8],
-    pub point: &'a [u8],
-    pub options: &'a [u8],
-    pub kind: &'a [u8],
-    pub super_options: &'a [u8],
+pub struct Mount {
+    pub id: u32,
+    pub parent: u32,
+    pub device: Vec<u8>,
+    pub root: PathBuf,
+    pub point: PathBuf,
+    pub options: Vec<u8>,
+    pub kind: Vec<u8>,
+    pub super_options: Vec<u8>,
 }
 
-impl<'a> Mount<'a> {
-    pub fn parse(line: &'a [u8]) -> Option<Self> {
-        let mut fields = line.split(|&byte| byte == b' ');
-        let numbers = [fields.next()?, fields.next()?, fields.next()?];
-        let (root, point, options) = (fields.next()?, fields.next()?, fields.next()?);
-        let mut rest = fields.skip_while(|&field| field != b"-");
-        let (kind, super_options) = (rest.nth(1)?, rest.nth(1).unwrap_or_default());
-        point.starts_with(b"/").then_some(Self {
-            numbers,
+impl Mount {
+    /// Lines that are no mounts are left out.
+    pub fn list(mountinfo: &[u8]) -> impl DoubleEndedIterator<Item = Self> {
+        mountinfo.split(|&byte| byte == b'\n').filter_map(Self::parse)
+    }
+
+    fn parse(line: &[u8]) -> Option<Self> {
+        let mut fields: [Vec<u8>; 6] = Default::default();
+        let ids = parse_mount(line, &mut fields)?;
+        let [device, root, point, options, kind, super_options] = fields;
+        let [root, point] = [root, point].map(|path| OsString::from_vec(path).into());
+        Some(Self {
+            id: ids.id,
+            parent: ids.parent,
+            device,
             root,
             point,
             options,
@@ -33,25 +40,6 @@ impl<'a> Mount<'a> {
     }
 
     pub fn is_cgroup(&self) -> bool {
-        matches!(self.kind, b"cgroup" | b"cgroup2")
+        matches!(&*self.kind, b"cgroup" | b"cgroup2")
     }
-
-    pub fn root_path(&self) -> PathBuf {
-        unescape(self.root)
-    }
-
-    pub fn point_path(&self) -> PathBuf {
-        unescape(self.point)
-    }
-}
-
-/// Mountinfo writes blanks and backslashes as `\` and three octal digits.
-fn unescape(field: &[u8]) -> PathBuf {
-    let mut pieces = field.split(|&byte| byte == b'\\');
-    let mut bytes = pieces.next().unwrap_or_default().to_vec();
-    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(3)) {
-        bytes.push(digits.iter().fold(0, |byte, digit| byte << 3 | digit & 7));
-        bytes.extend(rest);
-    }
-    OsString::from_vec(bytes).into()
 }

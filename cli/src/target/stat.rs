@@ -24,6 +24,9 @@ pub struct Stat {
     pub threads: u64,
     /// In clock ticks since the machine booted.
     pub start_time: u64,
+    pub resident_pages: u64,
+    /// An address in the process.
+    pub end_of_variables: Option<u64>,
 }
 
 impl Stat {
@@ -45,6 +48,8 @@ impl Stat {
             cpu_time: (14..=17).filter_map(field).fold(0, u64::saturating_add),
             threads: field(20)?,
             start_time: field(22)?,
+            resident_pages: field(24).unwrap_or(0),
+            end_of_variables: field(51),
         })
     }
 }

@@ -1,0 +1,59 @@
+//! The two libraries that are loaded into other programs, and their places in `LD_PRELOAD`.
+
+pub const VARIABLE: &str = "LD_PRELOAD";
+
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub enum Library {
+    Guard,
+    Preload,
+}
+
+impl Library {
+    pub const ALL: [Self; 2] = [Self::Guard, Self::Preload];
+
+    pub const fn file_name(self) -> &'static str {
+        match self {
+            Self::Guard => "liboslimits_guard.so",
+            Self::Preload => "liboslimits_preload.so",
+        }
+    }
+
+    /// Whether `list` has this library from another path than `path`.
+    pub fn has_another_copy(self, list: &[u8], path: &[u8]) -> bool {
+        list.split(is_separator).any(|entry| self.is(entry) && entry != path)
+    }
+
+    /// `list` with this library in it at `path`, once. The user's entries keep their spelling.
+    ///
+    /// The guard goes first, as it sees no call of an allocator that comes before it. It replaces any
+    /// other copy of itself, which would count each block again. The preload goes last, as sanitizers
+    /// must be first.
+    pub fn added_to(self, list: &[u8], path: &[u8]) -> Vec<u8> {
+        let join = |first: &[u8], last: &[u8]| {
+            let separator: &[u8] = if first.is_empty() || last.is_empty() { b"" } else { b":" };
+            [first, separator, last].concat()
+        };
+        match self {
+            Self::Guard => {
+                let pieces = list.split_inclusive(is_separator);
+                let others: Vec<_> = pieces.filter(|piece| !self.is(trimmed(piece))).collect();
+                join(path, trimmed(&others.concat()))
+            }
+            Self::Preload if list.split(is_separator).any(|entry| entry == path) => list.into(),
+            Self::Preload => join(list, path),
+        }
+    }
+
+    /// Whether an entry is this library, from whatever directory.
+    fn is(self, entry: &[u8]) -> bool {
+        entry.rsplit(|&byte| byte == b'/').next() == Some(self.file_name().as_bytes())
+    }
+}
+
+fn is_separator(byte: &u8) -> bool {
+    b" :".contains(byte)
+}
+
+fn trimmed(list: &[u8]) -> &[u8] {
+    list.split_last().filter(|(last, _)| is_separator(last)).map_or(list, |(_, rest)| rest)
+}
