@@ -70,7 +70,7 @@ pub use settings::{OptionError, Overrides, RootError, SizeError, parse_size};
 pub mod internal {
     pub use crate::base::{Error as ReadError, Record, text, words};
     pub use crate::cgroup::{Contents, Level};
-    pub use crate::limits::headroom::Left;
+    pub use crate::limits::headroom::{Left, file_cache_and_given_back};
     pub use crate::limits::processors::Bound;
     pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list, mountinfo::parse_mount};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};

@@ -3,13 +3,12 @@
 use crate::allocators::GUARD_VARIABLES;
 use crate::libraries::{Library, VARIABLE};
 use crate::target::overrides::value_in;
+use crate::target::{file_system, is_initial_user_namespace};
 use anyhow::{Context, bail, ensure};
 use oslimits::internal::{parse_switch, text::Escaped};
-use std::ffi::CString;
 use std::fmt::Arguments;
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -63,7 +62,8 @@ impl Change {
     pub fn ensure_it_can_load_from(&self, source: &Path) -> anyhow::Result<()> {
         let failure = || format!("cannot tell how {} is mounted", source.display());
         ensure!(
-            !(self.is_in_user_namespace && is_noexec(source).with_context(failure)?),
+            !(self.is_in_user_namespace
+                && file_system(source).with_context(failure)?.f_flag & libc::ST_NOEXEC != 0),
             "it is in a user namespace, and the libraries are on a noexec mount"
         );
         Ok(())
@@ -138,22 +138,8 @@ impl Container<'_> {
 /// Whether we are in a user namespace ourselves, as a rootless engine and all its containers are.
 static IS_ROOTLESS: LazyLock<bool> = LazyLock::new(|| {
     let map = fs::read_to_string("/proc/self/uid_map");
-    map.is_ok_and(|map| !map.split_whitespace().eq(["0", "0", "4294967295"]))
+    map.is_ok_and(|map| !is_initial_user_namespace(&map))
 });
-
-fn is_noexec(path: &Path) -> io::Result<bool> {
-    let path = CString::new(path.as_os_str().as_bytes())?;
-    // SAFETY: all zeroes is a valid `statvfs`, and the path is a C string.
-    let (status, mount) = unsafe {
-        let mut mount: libc::statvfs = std::mem::zeroed();
-        (libc::statvfs(path.as_ptr(), &raw mut mount), mount)
-    };
-    if status == 0 {
-        Ok(mount.f_flag & libc::ST_NOEXEC != 0)
-    } else {
-        Err(io::Error::last_os_error())
-    }
-}
 
 /// Writes one line to standard error. The text may quote what an image or an annotation holds.
 pub fn log(text: Arguments) {

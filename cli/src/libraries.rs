@@ -35,9 +35,11 @@ impl Library {
         };
         match self {
             Self::Guard => {
-                let pieces = list.split_inclusive(is_separator);
-                let others: Vec<_> = pieces.filter(|piece| !self.is(trimmed(piece))).collect();
-                join(path, trimmed(&others.concat()))
+                // Each piece is a separator and the entry after it.
+                let all = join(path, list);
+                let entries = all[path.len()..].chunk_by(|_, next| !is_separator(next));
+                let others = entries.filter(|entry| !self.is(&entry[1..]));
+                [path].into_iter().chain(others).collect::<Vec<_>>().concat()
             }
             Self::Preload if list.split(is_separator).any(|entry| entry == path) => list.into(),
             Self::Preload => join(list, path),
@@ -52,8 +54,4 @@ impl Library {
 
 fn is_separator(byte: &u8) -> bool {
     b" :".contains(byte)
-}
-
-fn trimmed(list: &[u8]) -> &[u8] {
-    list.split_last().filter(|(last, _)| is_separator(last)).map_or(list, |(_, rest)| rest)
 }

@@ -26,7 +26,16 @@ fn tables(heap: u64, collector: Collector) -> u64 {
 }
 
 pub fn outside_heap(max_heap: u64, collector: Collector, options: &Options) -> u64 {
-    (JVM_ITSELF + tables(max_heap, collector)).saturating_add(options.direct_memory.unwrap_or(0))
+    (JVM_ITSELF + tables(max_heap, collector)).saturating_add(options.allowed_outside_heap())
+}
+
+impl Options {
+    /// The bytes that options allow for direct buffers, classes and code. A program may use less.
+    #[doc(hidden)]
+    pub fn allowed_outside_heap(&self) -> u64 {
+        let sizes = [self.direct_memory, self.metaspace, self.code_cache];
+        sizes.into_iter().flatten().fold(0, u64::saturating_add)
+    }
 }
 
 impl Plan {

@@ -60,7 +60,8 @@ pub struct Plan {
     /// The initial heap, in bytes.
     pub initial_heap: u64,
     /// An estimate of the bytes that a JVM needs beside that heap when it is full, with a trivial
-    /// program. It includes `-XX:MaxDirectMemorySize` if that is given.
+    /// program. It includes whichever of `-XX:MaxDirectMemorySize`, `-XX:MaxMetaspaceSize` and
+    /// `-XX:ReservedCodeCacheSize` are given.
     pub outside_heap: u64,
     /// The rule that set the maximum heap.
     pub heap_reason: HeapReason,

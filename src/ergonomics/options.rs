@@ -33,6 +33,8 @@ pub struct Options {
     pub(super) max_ram: Option<u64>,
     pub(super) ergo_heap_size_limit: Option<u64>,
     pub(super) direct_memory: Option<u64>,
+    pub(super) metaspace: Option<u64>,
+    pub(super) code_cache: Option<u64>,
     pub(super) max_share: Share,
     pub(super) min_share: Share,
     pub(super) initial_share: Share,
@@ -136,6 +138,8 @@ impl Options {
             ("MaxRAM", &mut self.max_ram),
             ("ErgoHeapSizeLimit", &mut self.ergo_heap_size_limit),
             ("MaxDirectMemorySize", &mut self.direct_memory),
+            ("MaxMetaspaceSize", &mut self.metaspace),
+            ("ReservedCodeCacheSize", &mut self.code_cache),
         ] {
             if let Some(value) = word.value_of(name) {
                 *size = Some(hotspot::size(value?)?);

@@ -27,7 +27,7 @@ pub use source::Source;
 use crate::base::Result;
 use crate::cache::Stamp;
 use crate::cgroup::{Cgroup, Controller};
-use crate::procfs::{self, Files, MEMINFO, Recorder};
+use crate::procfs::{self, FilePath, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, CallScope, Clock};
 use core::cell::Cell;
@@ -117,6 +117,11 @@ impl Reader {
     /// Whether this is the machine that system calls describe, and not a stand-in for it.
     pub fn is_live(&self) -> bool {
         self.files.is_live()
+    }
+
+    /// Has the recorder keep a file, read with calls that the preload cannot answer.
+    pub fn record(&self, directory: &[u8], name: &str) {
+        let _ = self.files.has(&FilePath::new(directory, name));
     }
 
     /// Whether the answers are final: they are not while the variables cannot be read yet.

@@ -1,6 +1,11 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # For the suites that cause a trouble, and ask the tool what it is.
 
+# Runs a command in a cgroup namespace of v2, which hides the levels above its own.
+# shellcheck disable=SC2016,SC2034  # the inner shell expands it, and the suites use it
+IN_NAMESPACE=(unshare --mount --cgroup sh -c
+  'umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && exec "$@"' -)
+
 # await_first WARNING TARGET...: its name, an @ and the last part of its directory; or '' for none.
 await_first() {
   local deadline=$((SECONDS + 120)) found

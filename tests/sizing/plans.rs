@@ -127,6 +127,30 @@ fn a_heap_that_leaves_no_room_gets_the_options_that_would() {
 }
 
 #[test]
+fn the_metaspace_and_the_code_cache_that_options_allow_get_room_too() {
+    let plan = |heap| {
+        let allowed = "-XX:MaxMetaspaceSize=384m -XX:ReservedCodeCacheSize=240m";
+        ergonomics(&format!("--jdk 21 --memory 1g --cpus 2 -- java {heap} {allowed} -jar a.jar"))
+            .stdout_text()
+    };
+    let text = plan("-XX:MaxRAMPercentage=80");
+    assert_contains(&text, "exceed 1 GiB: expect a kill if it uses the 624 MiB that options allow");
+    assert_contains(&text, "Use -Xmx244m,");
+    assert!(!text.contains("no effect") && !plan("-Xmx244m").contains("a kill"), "{text}");
+    assert_contains(&plan("-Xmx1000m"), "expect a kill.");
+}
+
+#[test]
+fn a_program_that_is_no_jvm_gets_no_plan() {
+    for words in [&["python", "job.py"][..], &["python job.py"], &["./start.sh", "-Xmx1g"]] {
+        assert_contains(&ergonomics("--").args(words).refusal(), "' is not java");
+    }
+    for words in [&["@options"][..], &[""], &["", "-Xmx1g"]] {
+        assert_contains(&ergonomics("--").args(words).stdout_text(), "maximum heap");
+    }
+}
+
+#[test]
 fn advice_stays_under_whatever_bounds_the_heap() {
     let limits = |row: &str| Some(("proc/self/limits", format!("{row}  unlimited  bytes")));
     for (layout, file, warning, advised) in [

@@ -111,6 +111,19 @@ fn a_memory_policy_is_captured_without_the_programs_files() {
 }
 
 #[test]
+fn a_capture_has_the_figures_of_the_survey_and_none_of_the_names_behind_them() {
+    let tree = Tree::layout("dev-shm-full");
+    let mounts = fs::read_to_string(tree.path().join("proc/self/mountinfo")).unwrap();
+    tree.write("proc/self/mountinfo", mounts + "34 20 0:46 / /secret rw - tmpfs secret rw,size=4k");
+    tree.write("proc/self/status", "Name:\tjava\nUid:\t987654321\nCpus_allowed_list:\t0-7");
+    tree.write("proc/stat", "cpu0 1 2 3 4 5 6 7 8\nbtime 987654321");
+    let capture = tree.tool().arg("capture").stdout_text();
+    assert_contains(&capture, "-- survey --\njvm 1\ndev_shm_size 67108864\n-- ");
+    assert_contains(&capture, "cpu0 1 2 3 4 5 6 7 8\n");
+    assert!(!capture.contains("secret") && !capture.contains("987654321"), "{capture}");
+}
+
+#[test]
 fn a_capture_has_all_that_advice_rests_on() {
     let work = scratch();
     for layout in Layout::all() {

@@ -4,10 +4,10 @@ use super::explain::{explain, findings, pod};
 use crate::support::*;
 
 /// Files to write, the findings that they give, and a part of the explanation.
-type Row<'a> = (&'a [(&'a str, &'a str)], &'a str, &'a str);
+pub type Row<'a> = (&'a [(&'a str, &'a str)], &'a str, &'a str);
 
 #[track_caller]
-fn check(tree: fn() -> Tree, rows: &[Row]) {
+pub fn check(tree: fn() -> Tree, rows: &[Row]) {
     for (files, names, text) in rows {
         let tree = tree();
         files.iter().for_each(|(file, content)| tree.write(file, content));
@@ -31,7 +31,7 @@ fn a_kill_is_blamed_on_the_limit_that_ran_out() {
             (
                 &[events("oom 1\noom_kill 1")],
                 "oom_kill|",
-                "Raise the memory limit, or lower the heap",
+                "Raise the memory limit, or have the program use less",
             ),
             (&[events("oom 1\noom_kill 1"), shared], "oom_kill|", "or delete files from tmpfs"),
             (&[events("max 900\noom 0\noom_kill 1")], "oom_kill|", BY_THE_HOST),
@@ -67,6 +67,7 @@ fn on_v1_the_peak_tells_whether_the_limit_ran_out() {
         v1,
         &[
             (&[peak("536870912")], "oom_kill|", "Raise the memory limit"),
+            (&[peak("536870912")], "oom_kill|", "so the host may have run out instead"),
             (&[peak("100000000")], "oom_kill|", BY_THE_HOST),
         ],
     );
@@ -108,7 +109,7 @@ fn a_full_limit_is_told_by_what_fills_it() {
                 "It holds 400 MiB of shared memory and tmpfs, 100 MiB of the program's own memory.\n",
             ),
             (&[full, tmpfs], name, "or delete files from tmpfs"),
-            (&[full, stat("anon 524288000")], name, "or lower the heap"),
+            (&[full, stat("anon 524288000")], name, "or have the program use less"),
             (&[full, stat("file 524288000\nunevictable 524288000")], name, "or lock fewer files"),
             (&[full, stat("kernel 524288000")], name, "500 MiB of kernel memory"),
             (

@@ -7,7 +7,7 @@ use crate::target::Contents;
 /// process is left out, as most of them name its program, its arguments or its files.
 const OF_PROCESS: [(&str, &[&str]); 3] = [
     ("cgroup", &[""]),
-    ("limits", &["Max data size", "Max address space"]),
+    ("limits", &["Max data size", "Max processes", "Max address space"]),
     (
         "status",
         &[
@@ -34,6 +34,9 @@ pub fn redact(path: &[u8], content: &[u8], looked_at: &Contents) -> Option<Vec<u
         }
         // Only its presence matters, and it names a program of the host.
         None if path.ends_with(b"/release_agent") => Vec::new(),
+        None if path == b"proc/stat" => {
+            lines(content).filter(|it| it.starts_with(b"cpu")).map(Vec::from).collect()
+        }
         None if lists_members(path) => vec![own_entry(content, looked_at)?.into()],
         // The rest are the kernel's counters and limits.
         None => return Some(content.to_vec()),

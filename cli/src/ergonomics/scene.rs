@@ -56,8 +56,7 @@ impl<T: Copy + PartialOrd> Hierarchy<T> {
 impl Scene {
     pub fn read(view: &View) -> Self {
         let snapshot = view.inspector.snapshot();
-        let in_mask = view.reader().processors().map_or(1, |it| it.reading.limits().host);
-        let allowed_cpus = in_mask.try_into().unwrap_or(u32::MAX);
+        let allowed_cpus = view.allowed_cpus().try_into().unwrap_or(u32::MAX);
         let limit = |level: &Level| level.figure(Figure::MemoryLimit).known();
         let quota = |level: &Level| {
             let [quota, period] =

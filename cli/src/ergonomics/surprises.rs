@@ -23,11 +23,21 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     let for_servers = Collector::for_servers(options.jdk).name();
     let fitting = fitting_options(planned);
     let skipped = skipped_options(planned, typed);
+    let allowed = options.allowed_outside_heap();
+    let or_allow_less = if allowed > 0 { ", or allow less outside the heap" } else { "" };
     let fit_or = |remedy: &str| match &fitting {
-        Some(options) => {
-            format!("Use {options}, which leaves room for classes and threads, or {remedy}.")
-        }
-        None => format!("No heap fits, so {remedy}."),
+        Some(options) => format!(
+            "Use {options}, which leaves room for classes and threads, or {remedy}{or_allow_less}."
+        ),
+        None => format!("No heap fits, so {remedy}{or_allow_less}."),
+    };
+    // What options allow is only a ceiling, which the program may never reach.
+    let proviso = |room: u64| match plan.fits_in(room.saturating_add(allowed)) {
+        true => format!(
+            " if it uses the {} that options allow for direct buffers, metaspace and code",
+            Size(allowed)
+        ),
+        false => String::new(),
     };
     let mut surprises = Vec::new();
     let mut add = |holds: bool, name, fact: &str, advice: &str| {
@@ -68,7 +78,8 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         *real_memory > 0 && !plan.fits_in(*real_memory),
         "total_exceeds_limit",
         &format!(
-            "A full heap of {heap} and about {outside} outside it exceed {limit}: expect a kill."
+            "A full heap of {heap} and about {outside} outside it exceed {limit}: expect a kill{}.",
+            proviso(*real_memory)
         ),
         &fit_or("raise the limit"),
     );
@@ -77,7 +88,8 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
             !plan.fits_in(*room),
             name,
             &format!(
-                "A full heap of {heap} and about {outside} outside it do not fit {limit}: {outcome}."
+                "A full heap of {heap} and about {outside} outside it do not fit {limit}: {outcome}{}.",
+                proviso(*room)
             ),
             &fit_or(remedy),
         );

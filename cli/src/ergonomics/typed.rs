@@ -1,11 +1,13 @@
 //! The VM's options, from the words that follow `--`.
 
+use anyhow::bail;
 use oslimits::ergonomics::{CommandLine, Error};
+use oslimits::internal::text::Escaped;
 use std::ffi::OsString;
 
-/// The words after `java`, or all of them if it is not there. Whatever starts it, such as `exec` or
+/// The words after `java`, or all of them if they are options alone. Whatever starts it, such as `exec` or
 /// `sh -c`, is dropped. A command or a list of options that comes as one quoted word is split.
-pub fn options(given: &[OsString]) -> Result<Vec<Vec<u8>>, Error> {
+pub fn options(given: &[OsString]) -> anyhow::Result<Vec<Vec<u8>>> {
     let words: Vec<Vec<u8>> = given.iter().map(|word| word.as_encoded_bytes().into()).collect();
     let has_command = words.first().is_some_and(|first| !first.trim_ascii().starts_with(b"-"));
     for (index, word) in words.iter().enumerate().filter(|_| has_command) {
@@ -20,10 +22,19 @@ pub fn options(given: &[OsString]) -> Result<Vec<Vec<u8>>, Error> {
             return Ok([&pieces[launcher + 1..], rest].concat());
         }
     }
-    match &words[..] {
-        [only] if only.iter().any(u8::is_ascii_whitespace) => split(only),
-        _ => Ok(words),
+    let words = match &words[..] {
+        [only] if only.iter().any(u8::is_ascii_whitespace) => split(only)?,
+        _ => words,
+    };
+    let is_program = |word: &&Vec<u8>| !matches!(word.trim_ascii(), [] | [b'-' | b'@', ..]);
+    if let Some(program) = words.first().filter(is_program) {
+        bail!(
+            "'{}' is not java, and plans are only for a JVM. If it starts one, give that JVM's \
+             options, or its --pid. For any other program, `oslimits run --report` tells what it needs",
+            Escaped(program)
+        );
     }
+    Ok(words)
 }
 
 fn is_launcher(word: &[u8]) -> bool {

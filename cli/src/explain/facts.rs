@@ -1,15 +1,20 @@
 //! All that an explanation rests on.
 
-use super::levels::{self, Counts, Level};
+use super::cpus::Cpus;
+use super::levels::{self, Level};
+use super::survey::Survey;
 use crate::show::Status;
-use crate::target::{Ceilings, View, hides_ancestors};
+use crate::target::{Ceilings, Mount, View, hides_ancestors};
 use oslimits::report::{Controller, Snapshot, Stall};
+use std::path::Path;
 use std::time::Duration;
 
 const LEAST_SAMPLE: Duration = Duration::from_secs(1);
 /// No finding rests on a wait for less of the time than this.
 pub const LEAST_WAIT_PERCENT: u32 = 10;
-/// Nor on less throttling than this.
+/// Busy programs wait now and then. From this share of the time on, work takes half as long again.
+pub const SLOW_PERCENT: u32 = 33;
+/// No finding rests on less throttling than this.
 pub const LEAST_THROTTLED_PERCENT: f64 = 5.0;
 
 pub struct Facts {
@@ -20,7 +25,11 @@ pub struct Facts {
     pub pids: Vec<Level>,
     pub io: Vec<Level>,
     pub ceilings: Ceilings,
+    pub cpus: Cpus,
+    pub survey: Survey,
     pub hides_ancestors: bool,
+    /// Whether something is mounted on `/proc/meminfo`, as lxcfs does to show a container's figures.
+    pub meminfo_is_covered: bool,
     pub waits: Waits,
     /// How long the levels' `recent` counts took. `None` if they are those of a lifetime.
     pub sample_time: Option<Duration>,
@@ -53,17 +62,35 @@ fn average_percent(stall: Stall) -> u32 {
     stall.averages[0] / 100
 }
 
+fn count_as_used_what_was_written_again(levels: &mut [Level], survey: &Survey) {
+    let Some((own, still)) = levels::own(levels).zip(survey.still_given_back) else { return };
+    let written = own.memory.contents.given_back.saturating_sub(still);
+    for contents in levels.iter_mut().map(|level| &mut level.memory.contents) {
+        contents.given_back = contents.given_back.saturating_sub(written);
+    }
+}
+
 impl Facts {
     pub fn read(view: &View) -> Self {
-        let status = Status::read(&view.inspector);
+        // First, as the order in which their files are read matters.
+        let cpu = levels::read(view, Controller::Cpu);
+        let (status, ceilings) = (Status::read(&view.inspector), Ceilings::read(view));
+        let mut memory = levels::read(view, Controller::Memory);
+        let survey = Survey::read(view, &memory, ceilings.processes);
+        count_as_used_what_was_written_again(&mut memory, &survey);
+        let mounts = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
         Self {
             waits: Waits::new(|stall| stall(&status.snapshot).map(average_percent)),
             status,
-            memory: levels::read(view, Controller::Memory),
-            cpu: levels::read(view, Controller::Cpu),
+            memory,
+            cpu,
             pids: levels::read(view, Controller::Pids),
             io: levels::read(view, Controller::Blkio),
-            ceilings: Ceilings::read(view),
+            ceilings,
+            cpus: Cpus::read(view),
+            survey,
+            meminfo_is_covered: Mount::list(mounts.as_bytes())
+                .any(|it| it.point == Path::new("/proc/meminfo")),
             hides_ancestors: hides_ancestors(view),
             sample_time: None,
         }
@@ -85,7 +112,12 @@ impl Facts {
         let Waits { memory, some_cpu, cpu, io } = self.waits;
         let has_waited = memory.max(some_cpu).max(cpu).max(io) >= LEAST_WAIT_PERCENT;
         let for_counters = moved.map(|level| three_periods(level).max(LEAST_SAMPLE)).max();
-        for_counters.or(has_waited.then_some(LEAST_SAMPLE))
+        let from_above = self.cpu.last().and_then(|top| top.lifetime.throttled_from_above);
+        // Stolen time has no recent average, and a bad hour is lost in the total of a year.
+        let has_lost_time = self.cpus.total().is_some_and(|it| it.stolen > 0.0);
+        let may_lose_time = has_lost_time && self.cpus.are_in_use || self.cpus.are_withheld();
+        let is_needed = has_waited || from_above > Some(0) || may_lose_time;
+        for_counters.or(is_needed.then_some(LEAST_SAMPLE))
     }
 
     /// These facts with what was counted since `earlier`, unless the process has moved.
@@ -95,10 +127,7 @@ impl Facts {
         }
         let levels = self.memory.iter_mut().chain(&mut self.cpu).chain(&mut self.pids);
         for (level, then) in levels.zip(earlier.levels()) {
-            level.recent = Counts {
-                hits: level.lifetime.hits.saturating_sub(then.lifetime.hits),
-                periods: level.lifetime.periods.saturating_sub(then.lifetime.periods),
-            };
+            level.recent = level.lifetime.since(then.lifetime);
         }
         // The kernel's average stays high for many seconds after a trouble has ended.
         let waits = Waits::new(|stall| {
@@ -106,7 +135,7 @@ impl Facts {
             let waited = Duration::from_micros(now.total_micros.saturating_sub(then.total_micros));
             Some(average_percent(now).min((100.0 * waited.div_duration_f64(span)) as u32))
         });
-        Self { waits, sample_time: Some(span), ..self }
+        Self { waits, cpus: self.cpus.since(&earlier.cpus), sample_time: Some(span), ..self }
     }
 
     /// When the `recent` counts were counted, as the end of a sentence.

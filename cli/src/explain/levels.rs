@@ -1,8 +1,14 @@
 //! The figures of each directory of a hierarchy.
 
-use crate::target::View;
-use oslimits::internal::{self, text::Escaped};
+use crate::target::{View, number};
+use oslimits::internal::{self, file_cache_and_given_back, text::Escaped};
 use oslimits::report::{Controller, Figure, Value};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+/// The smallest that there is, as a capture does not tell the size.
+const PAGE: u64 = 4096;
 
 /// One directory of a controller's hierarchy. Only that controller's figures are read.
 #[derive(Default)]
@@ -11,6 +17,7 @@ pub struct Level {
     pub index: u32,
     /// As it is shown.
     pub directory: String,
+    pub path: PathBuf,
     pub memory: Memory,
     pub cpu_quota: Value,
     pub quota_cpus: Option<f64>,
@@ -19,6 +26,7 @@ pub struct Level {
     pub limits_io: bool,
     pub task_limit: Option<u64>,
     pub tasks: Option<u64>,
+    pub task_peak: Option<u64>,
     pub lifetime: Counts,
     pub recent: Counts,
 }
@@ -39,6 +47,10 @@ pub struct Memory {
     pub exhaustions: Option<u64>,
     /// The same for this level's limit alone.
     pub own_exhaustions: Option<u64>,
+    /// Whether `memory.oom.group` is set, so that one shortage kills all of its processes.
+    pub dies_as_group: bool,
+    /// How often that has happened here or below. From Linux 5.17 on.
+    pub group_kills: Option<u64>,
     pub contents: Contents,
 }
 
@@ -46,8 +58,12 @@ pub struct Memory {
 #[derive(Default)]
 pub struct Contents {
     pub anonymous: u64,
+    /// The part of that which was given back with `MADV_FREE`.
+    pub given_back: u64,
     /// tmpfs and shared memory.
     pub shared: u64,
+    /// The least of that which processes have mapped. The kernel counts it with mapped files.
+    pub mapped_shared: u64,
     /// File cache, also what is locked.
     pub cache: u64,
     pub reclaimable_cache: u64,
@@ -57,12 +73,23 @@ pub struct Contents {
     pub sockets: u64,
 }
 
-/// How often a level ran into the limit that holds it back: `memory.high`, its quota or `pids.max`.
+/// What has happened in a level, over its lifetime or in a sample.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
+    /// How often it ran into the limit that holds it back: `memory.high`, its quota or `pids.max`.
     pub hits: u64,
     /// The periods in which it ran, for a quota.
     pub periods: u64,
+    /// In microseconds, summed over the CPUs.
+    pub cpu_time: Option<u64>,
+    /// The same, in which it waited for an ancestor's quota. From Linux 6.6 on.
+    pub throttled_from_above: Option<u64>,
+    /// How often it had to reclaim under its own memory limits. v2 only.
+    pub reclaims: Option<u64>,
+    /// Pages of files that were reclaimed, and had to be read again.
+    pub pages_read_again: Option<u64>,
+    /// About how many pages went to swap: those that are there, and those that have come back.
+    pub pages_swapped: Option<u64>,
 }
 
 /// From the process's own cgroup up.
@@ -71,13 +98,28 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
         let known = |figure| source.figure(figure).known();
         let count = |figure| known(figure).unwrap_or(0);
         let directory = Escaped(source.directory).to_string();
-        let mut level = Level { index: source.index, directory, ..Level::default() };
+        let text = |name| view.text(source.directory, name).unwrap_or_default();
+        let path = OsStr::from_bytes(source.directory).into();
+        let mut level = Level { index: source.index, directory, path, ..Level::default() };
         match controller {
             Controller::Memory => {
-                level.memory = Memory::read(source);
+                let (memory, stat) = (Memory::read(source, text), text("memory.stat"));
+                level.lifetime.reclaims = memory.exhaustions.and(memory.limit_hits);
+                level.lifetime.pages_read_again = number(&stat, "workingset_refault_file ");
+                level.lifetime.pages_swapped = number(&stat, "workingset_refault_anon ")
+                    .map(|back| back.saturating_add(memory.swap / PAGE));
+                level.memory = memory;
                 level.lifetime.hits = count(Figure::MemoryThrottleHits);
             }
             Controller::Cpu => {
+                // Before the level's own count, so that a period which ends in between adds nothing.
+                let by_all = text("cpu.stat.local");
+                let by_all =
+                    number(&by_all, "throttled_usec ")
+                        .or(number(&by_all, "throttled_time ").map(|nanos| nanos / 1000));
+                level.lifetime.throttled_from_above =
+                    by_all.map(|time| time.saturating_sub(count(Figure::CpuThrottledTime)));
+                level.lifetime.cpu_time = known(Figure::CpuTime);
                 level.cpu_quota = source.figure(Figure::CpuQuota);
                 level.quota_cpus = source.quota_cpus();
                 level.cpu_period = known(Figure::CpuPeriod);
@@ -87,6 +129,7 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
             }
             Controller::Pids => {
                 (level.task_limit, level.tasks) = (known(Figure::TaskLimit), known(Figure::Tasks));
+                level.task_peak = number(&text("pids.peak"), "");
                 level.lifetime.hits = count(Figure::TaskLimitHits);
             }
             Controller::Blkio => level.limits_io = source.limits_io(),
@@ -96,8 +139,18 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
     })
 }
 
+/// The nearest one that has the memory controller.
+pub fn own(levels: &[Level]) -> Option<&Level> {
+    levels.iter().find(|level| level.memory.usage.is_some())
+}
+
+/// The one that has least left under its memory limit.
+pub fn tightest_memory_level(levels: &[Level]) -> Option<&Level> {
+    levels.iter().filter(|level| level.memory.left().is_some()).min_by_key(|it| it.memory.left())
+}
+
 impl Memory {
-    fn read(level: &internal::Level) -> Self {
+    fn read(level: &internal::Level, text: impl Fn(&'static str) -> String) -> Self {
         let known = |figure| level.figure(figure).known();
         let [exhaustions, own_exhaustions] = level.exhaustions();
         Self {
@@ -110,6 +163,8 @@ impl Memory {
             kills: level.counted_kills(),
             exhaustions,
             own_exhaustions,
+            dies_as_group: number(&text("memory.oom.group"), "") == Some(1),
+            group_kills: number(&text("memory.events"), "oom_group_kill "),
             contents: Contents::read(level),
         }
     }
@@ -120,9 +175,13 @@ impl Memory {
         reclaimable_cache.saturating_add(reclaimable_slab).min(self.usage.unwrap_or(0))
     }
 
-    /// The rest of the usage.
+    /// The rest of the usage, without what was given back.
     pub fn held(&self) -> Option<u64> {
-        Some(self.usage? - self.reclaimable())
+        Some((self.usage? - self.reclaimable()).saturating_sub(self.contents.given_back))
+    }
+
+    pub fn left(&self) -> Option<u64> {
+        Some(self.limit.known()?.saturating_sub(self.held()?))
     }
 }
 
@@ -131,25 +190,65 @@ impl Contents {
         let mut stat = internal::Contents::default();
         level.read_contents(&mut stat);
         let [kernel, sockets] = level.kernel_and_socket_memory();
+        let (cache, listed) = (
+            stat.cache.saturating_sub(stat.shared),
+            stat.inactive_file.saturating_add(stat.active_file),
+        );
+        let cached = level.figure(Figure::MemoryCache).known();
+        let (_, given_back) = file_cache_and_given_back(listed, cached, stat.shared);
+        let given_back = given_back.min(stat.anonymous);
         Self {
             anonymous: stat.anonymous,
+            given_back,
             shared: stat.shared,
-            cache: stat.cache.saturating_sub(stat.shared),
-            reclaimable_cache: stat.inactive_file.saturating_add(stat.active_file),
+            mapped_shared: stat.mapped.saturating_sub(cache).min(stat.shared),
+            cache,
+            reclaimable_cache: listed - given_back,
             kernel: level.figure(Figure::KernelMemoryUsage).known().unwrap_or(kernel),
             reclaimable_slab: stat.reclaimable_slab,
             sockets,
         }
     }
+
+    /// The most shared memory that no process has mapped.
+    pub fn unmapped(&self) -> u64 {
+        self.shared - self.mapped_shared
+    }
 }
 
 impl Level {
+    /// The kubelet names it `podUID`, or with systemd `kubepods-CLASS-podUID.slice`.
+    pub fn is_pod(&self) -> bool {
+        let (above, name) = self.directory.rsplit_once('/').unwrap_or_default();
+        above.contains("kubepods") && (name.starts_with("pod") || name.contains("-pod"))
+    }
+
     pub fn tasks_left(&self) -> Option<u64> {
         Some(self.task_limit?.saturating_sub(self.tasks?))
     }
 }
 
 impl Counts {
+    pub fn since(self, earlier: Self) -> Self {
+        let grown =
+            |count: fn(Self) -> Option<u64>| Some(count(self)?.saturating_sub(count(earlier)?));
+        Self {
+            hits: self.hits.saturating_sub(earlier.hits),
+            periods: self.periods.saturating_sub(earlier.periods),
+            cpu_time: grown(|it| it.cpu_time),
+            throttled_from_above: grown(|it| it.throttled_from_above),
+            reclaims: grown(|it| it.reclaims),
+            pages_read_again: grown(|it| it.pages_read_again),
+            pages_swapped: grown(|it| it.pages_swapped),
+        }
+    }
+
+    /// In what percentage of the time in which it had work it waited for an ancestor's quota.
+    pub fn percent_lost_above(self) -> Option<f64> {
+        let lost = self.throttled_from_above.filter(|&time| time > 0)? as f64;
+        Some(100.0 * lost / (lost + self.cpu_time? as f64))
+    }
+
     /// In what percentage of its periods the level ran out of quota, if it has had any.
     pub fn throttled_percent(self) -> Option<f64> {
         (self.periods > 0).then(|| 100.0 * self.hits as f64 / self.periods as f64)

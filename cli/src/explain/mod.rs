@@ -1,8 +1,10 @@
 //! `oslimits explain`
 
+mod cpus;
 mod facts;
 mod findings;
 mod levels;
+mod survey;
 mod tree;
 
 pub use facts::{Facts, LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT};
@@ -19,8 +21,8 @@ const TROUBLE: u8 = 3;
 
 /// Draw the cgroup hierarchy with each level's limits, mark those that bind, and warn of trouble
 ///
-/// The gravest warning comes first. If a live cgroup has run into a limit or has had to wait, it is
-/// sampled for a second to tell whether it still does.
+/// The gravest warning comes first. If a live cgroup has run into a limit or may have had to wait, it
+/// is sampled for a second to tell whether it still does.
 #[derive(clap::Args)]
 pub struct Explain {
     /// Print one JSON object: the keys of `show`, and the warnings by name

@@ -1,7 +1,7 @@
 //! Limits that make allocations fail or keep memory out of reach, and that the three answers leave
-//! out: they bound what is mapped, or what kind of page can be had.
+//! out: they bound what is mapped, what kind of page can be had, or how many threads.
 
-use super::View;
+use super::{View, number};
 use oslimits::report::Controller;
 
 /// A limit on mappings, whether their pages are touched or not. In bytes.
@@ -27,6 +27,8 @@ pub struct Ceilings {
     /// The whole machine's, under strict overcommit.
     pub commit: Option<Ceiling>,
     pub huge_pages: Option<HugePages>,
+    /// `RLIMIT_NPROC`.
+    pub processes: Option<u64>,
     /// The size of the process's own private mappings that can be written.
     pub own_data: u64,
 }
@@ -54,6 +56,7 @@ impl Ceilings {
             data: of_process("Max data size", size("VmData:")),
             commit: mode.filter(|mode| mode.trim() == "2").and_then(commit),
             huge_pages: huge_pages(&meminfo),
+            processes: number(&limits, "Max processes"),
             own_data: size("VmData:"),
         }
     }
@@ -66,13 +69,6 @@ fn huge_pages(meminfo: &str) -> Option<HugePages> {
     let pool = number(meminfo, "Hugetlb:").unwrap_or(bytes("HugePages_Total:"));
     let idle = bytes("HugePages_Free:").saturating_sub(bytes("HugePages_Rsvd:"));
     (pool > 0).then_some(HugePages { pool, idle })
-}
-
-/// The first number after `key`, in bytes if it is given in `kB`. `unlimited` is `None`.
-fn number(text: &str, key: &str) -> Option<u64> {
-    let mut words = text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace();
-    let number: u64 = words.next()?.parse().ok()?;
-    number.checked_mul(if words.next() == Some("kB") { 1024 } else { 1 })
 }
 
 /// Whether cgroups above the visible ones may have a memory limit that nothing tells of.

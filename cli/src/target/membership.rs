@@ -34,8 +34,8 @@ impl Membership {
         Self(lines.filter(|_| is_a_name).filter_map(move_there).flatten().collect())
     }
 
-    /// Makes `files` describe a process in this cgroup, which may run on all of its CPUs.
-    pub fn stand_in(&self, files: &Files) {
+    /// Has `look` read through `files`, as for a process in this cgroup that may run on all of its CPUs.
+    pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> T {
         files.stand_in("cgroup", self.0.clone());
         let mut cpus = String::new();
         self.inspect_membership(|it| it.write_list(List::EffectiveCpus, &mut cpus));
@@ -43,12 +43,11 @@ impl Membership {
         files.stand_in("status", status.into());
         // The tool's own limits on mappings say nothing about that cgroup.
         files.stand_in("limits", Vec::new());
+        View::through(files, None, |view| look(&view.without_process()))
     }
 
     pub fn inspect<T>(&self, look: impl FnOnce(&View) -> T) -> T {
-        let files = Files::default();
-        self.stand_in(&files);
-        View::through(&files, None, look)
+        self.record(&Files::default(), look)
     }
 
     /// With the tool's own affinity.

@@ -6,13 +6,15 @@ mod membership;
 mod mount;
 pub mod overrides;
 mod stat;
+mod text;
 mod view;
 
 pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
 pub use files::{Contents, Files};
 pub use membership::Membership;
-pub use mount::Mount;
+pub use mount::{Mount, file_system};
 pub use stat::Stat;
+pub use text::{is_initial_user_namespace, number, value};
 pub use view::View;
 
 use anyhow::ensure;
@@ -86,7 +88,7 @@ impl Target {
     /// Like [`inspect`](Self::inspect), and reads each file once, into `files`.
     pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> anyhow::Result<T> {
         if self.is_cgroup() {
-            self.membership().stand_in(files);
+            return self.ensure_present(self.membership().record(files, look));
         }
         self.ensure_present(View::through(files, self.pid(), look))
     }

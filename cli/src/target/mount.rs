@@ -1,9 +1,10 @@
-//! The lines of `/proc/PID/mountinfo`, as the library's parser reads them.
+//! Mounts: the lines of `/proc/PID/mountinfo` as the library's parser reads them, and their sizes.
 
 use oslimits::internal::parse_mount;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::ffi::{CString, OsString};
+use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 
 pub struct Mount {
     pub id: u32,
@@ -42,4 +43,15 @@ impl Mount {
     pub fn is_cgroup(&self) -> bool {
         matches!(&*self.kind, b"cgroup" | b"cgroup2")
     }
+}
+
+/// What the kernel says of the mount that `path` is on.
+pub fn file_system(path: &Path) -> io::Result<libc::statvfs> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: all zeroes is a valid `statvfs`, and the path is a C string.
+    let (status, found) = unsafe {
+        let mut found: libc::statvfs = std::mem::zeroed();
+        (libc::statvfs(path.as_ptr(), &raw mut found), found)
+    };
+    if status == 0 { Ok(found) } else { Err(io::Error::last_os_error()) }
 }

@@ -1,15 +1,16 @@
 //! One look at a target, with every file passed through the same record.
 
-use super::{Files, system_path};
+use super::{Files, stand_in_root};
 use oslimits::internal::{Level, Question, ReadError, Reader, Recorder};
 use oslimits::report::{Controller, Inspector};
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
+
+const SURVEY: &str = "survey";
 
 pub struct View<'a> {
     pub inspector: Inspector,
     pid: Option<u32>,
+    has_process: bool,
     recorder: &'static dyn Recorder,
     files: &'a Files,
 }
@@ -19,8 +20,13 @@ impl View<'_> {
     pub(super) fn through<T>(files: &Files, pid: Option<u32>, look: impl FnOnce(&View) -> T) -> T {
         files.lend(|recorder| {
             let inspector = pid.map_or(Inspector::own(), Inspector::of).recording(recorder);
-            look(&View { inspector, pid, recorder, files })
+            look(&View { inspector, pid, has_process: true, recorder, files })
         })
+    }
+
+    /// The same view, of a cgroup in which the tool's own process only stands in for a member.
+    pub(super) fn without_process(&self) -> Self {
+        Self { has_process: false, ..*self }
     }
 
     pub fn reader(&self) -> Reader {
@@ -35,22 +41,39 @@ impl View<'_> {
         cgroup.iter().flat_map(|cgroup| cgroup.levels()).map(|level| read(&level)).collect()
     }
 
+    /// How many CPUs the affinity mask has.
+    pub fn allowed_cpus(&self) -> u64 {
+        self.reader().processors().map_or(1, |it| it.reading.limits().host)
+    }
+
     /// A file for which the library has no parser. `None` if it is absent or unreadable.
     pub fn text(&self, directory: &[u8], name: &str) -> Option<String> {
-        let path = system_path(OsStr::from_bytes(directory)).join(name);
-        let read = || {
-            fs::read(path).map_err(|error| match error.raw_os_error() {
-                Some(libc::ENOENT | libc::ENOTDIR) => ReadError::Absent,
-                other => ReadError::Os(other.unwrap_or(libc::EIO)),
-            })
-        };
-        let content = self.files.get_or_read(directory, name, read).ok()?;
+        self.reader().record(directory, name);
+        let content = self.files.get_or_read(directory, name, || Err(ReadError::Absent)).ok()?;
         Some(String::from_utf8_lossy(&content).into_owned())
     }
 
     /// The same, in the process's directory under `/proc`.
     pub fn text_of_process(&self, name: &str) -> Option<String> {
-        let directory = self.pid.map_or("/proc/self".into(), |pid| format!("/proc/{pid}"));
-        self.text(directory.as_bytes(), name)
+        self.text(self.directory().as_bytes(), name)
+    }
+
+    /// That directory, unless the target is a cgroup.
+    pub fn process_directory(&self) -> Option<String> {
+        self.has_process.then(|| self.directory())
+    }
+
+    fn directory(&self) -> String {
+        self.pid.map_or("/proc/self".into(), |pid| format!("/proc/{pid}"))
+    }
+
+    /// The text that `take` makes, which a capture keeps as a file. A replay has it from there.
+    pub fn survey(&self, take: impl FnOnce() -> String) -> String {
+        let kept = stand_in_root().and_then(|root| fs::read_to_string(root.join(SURVEY)).ok());
+        let text = kept.unwrap_or_else(take);
+        if !text.is_empty() {
+            let _ = self.files.get_or_read(b"/", SURVEY, || Ok(text.clone().into()));
+        }
+        text
     }
 }

@@ -140,8 +140,10 @@ test_a_sibling_that_takes_the_headroom() {
   cg_memory pod 64
   start_vm pod/app
   ask_vm
+  cg_exec pod/sibling sleep 1000 &
   cg_run pod/sibling dd if=/dev/zero of="$file" bs=1M count=56 status=none
   await_first sibling@pod --pid "$VM_PID"
+  expect_advice 'a sibling is using the headroom'
   rm "$file"
 }
 

@@ -1,9 +1,44 @@
 //! What fills a memory limit, and how to make it less.
 
-use super::Level;
+use super::{Facts, Level};
+use crate::explain::levels;
 use oslimits::internal::text::Size;
 
-const LOWER_THE_HEAP: &str = "lower the heap: `oslimits ergonomics` shows what fits";
+fn use_less(facts: &Facts) -> &'static str {
+    match facts.survey.is_jvm {
+        true => "lower the JVM's heap: `oslimits ergonomics --pid PID` shows what fits",
+        false => "have the program use less",
+    }
+}
+
+/// Its name and its remedy. The kernel has one figure for files in tmpfs, which outlive their process,
+/// and for heaps and buffer pools, which do not. Pages of those that no one has touched are not mapped.
+fn shared_memory(facts: &Facts, level: &Level) -> (&'static str, &'static str) {
+    let contents = &level.memory.contents;
+    let own = levels::own(&facts.memory).map_or(0, |own| own.memory.contents.shared);
+    let of_others = contents.shared.saturating_sub(own);
+    let most_in_files = facts.survey.in_tmpfs.map_or(u64::MAX, |it| it.saturating_add(of_others));
+    let is_mapped = contents.unmapped() < contents.shared / 2;
+    let name = if is_mapped { "mapped shared memory" } else { "shared memory" };
+    match (is_mapped, most_in_files < contents.shared / 2) {
+        (_, true) if facts.survey.is_jvm => (
+            name,
+            "lower the JVM's heap, which ZGC keeps in shared memory: `oslimits ergonomics --pid PID` shows what fits",
+        ),
+        (true, _) => (
+            name,
+            "give the program a smaller heap or buffer pool, which is what is usually mapped that way",
+        ),
+        (false, true) => (
+            name,
+            "as no tmpfs holds that much, give the program a smaller heap or buffer pool, or remove unused segments (`ipcs -m`)",
+        ),
+        (false, false) => (
+            "shared memory and tmpfs",
+            "delete files from tmpfs (/dev/shm, an emptyDir in memory), which outlive their process. If `df -t tmpfs` shows none, it is a heap, a buffer pool or an unused segment (`ipcs -m`)",
+        ),
+    }
+}
 
 /// One kind of memory.
 struct Part {
@@ -15,7 +50,7 @@ struct Part {
 }
 
 /// Largest first.
-fn parts(level: &Level) -> Vec<Part> {
+fn parts(facts: &Facts, level: &Level) -> Vec<Part> {
     let contents = &level.memory.contents;
     let part = |name, bytes: u64, reclaimable, remedy| Part {
         name,
@@ -23,14 +58,10 @@ fn parts(level: &Level) -> Vec<Part> {
         held: bytes.saturating_sub(reclaimable),
         remedy,
     };
+    let (shared, shared_remedy) = shared_memory(facts, level);
     let mut parts = vec![
-        part("the program's own memory", contents.anonymous, 0, LOWER_THE_HEAP),
-        part(
-            "shared memory and tmpfs",
-            contents.shared,
-            0,
-            "delete files from tmpfs (/dev/shm, an emptyDir in memory) and unused segments (`ipcs -m`): they outlive their process, and a smaller heap does not free them",
-        ),
+        part("the program's own memory", contents.anonymous, contents.given_back, use_less(facts)),
+        part(shared, contents.shared, 0, shared_remedy),
         part(
             "file cache",
             contents.cache,
@@ -56,18 +87,18 @@ fn parts(level: &Level) -> Vec<Part> {
 
 /// A sentence after a space, or nothing if `memory.stat` does not tell. It leaves out the parts that
 /// are under a hundredth of the usage.
-pub fn listing(level: &Level) -> String {
+pub fn listing(facts: &Facts, level: &Level) -> String {
     let least = level.memory.usage.unwrap_or(0) / 100;
-    let parts = parts(level).into_iter().filter(|part| part.bytes > least);
+    let parts = parts(facts, level).into_iter().filter(|part| part.bytes > least);
     let parts: Vec<_> =
         parts.map(|part| format!("{} of {}", Size(part.bytes), part.name)).collect();
     if parts.is_empty() { String::new() } else { format!(" It holds {}.", parts.join(", ")) }
 }
 
 /// What to do about the part that holds most, as the end of a sentence. If no part holds a quarter
-/// of `limit`, whatever filled it has gone with its process, so it was most likely a heap.
-pub fn remedy(level: &Level, limit: u64) -> &'static str {
+/// of `limit`, whatever filled it has gone with its process.
+pub fn remedy(facts: &Facts, level: &Level, limit: u64) -> &'static str {
     let largest =
-        parts(level).into_iter().filter(|it| it.held >= limit / 4).max_by_key(|it| it.held);
-    largest.map_or(LOWER_THE_HEAP, |part| part.remedy)
+        parts(facts, level).into_iter().filter(|it| it.held >= limit / 4).max_by_key(|it| it.held);
+    largest.map_or(use_less(facts), |part| part.remedy)
 }

@@ -9,6 +9,19 @@ fn host_is_full(facts: &Facts) -> bool {
     host.available_memory < host.physical_memory / 20
 }
 
+fn host(facts: &Facts) -> &'static str {
+    if facts.meminfo_is_covered { "the machine that /proc/meminfo shows" } else { "the host" }
+}
+
+fn advice(facts: &Facts, for_a_real_host: &'static str) -> &'static str {
+    match facts.meminfo_is_covered {
+        true => {
+            "That file is not the kernel's here. Under lxcfs it shows a container's own limit: raise that, or use less."
+        }
+        false => for_a_real_host,
+    }
+}
+
 pub fn host_full(facts: &Facts) -> Option<Finding> {
     let snapshot = facts.snapshot();
     (snapshot.available_memory_source == Source::Host && host_is_full(facts)).then_some(())?;
@@ -16,11 +29,12 @@ pub fn host_full(facts: &Facts) -> Option<Finding> {
         "host_full",
         None,
         format!(
-            "the host has only {} of its {} available.",
+            "{} has only {} of its {} available.",
+            host(facts),
             Size(snapshot.host.available_memory),
             Size(snapshot.host.physical_memory)
         ),
-        "The kernel may kill here whatever the limit is. Move work to another host.",
+        advice(facts, "The kernel may kill here whatever the limit is. Move work to another host."),
     )
 }
 
@@ -48,10 +62,14 @@ pub fn host_overcommitted(facts: &Facts) -> Option<Finding> {
         "host_overcommitted",
         None,
         format!(
-            "the host has only {} available, which is less than the limit leaves.",
+            "{} has only {} available, which is less than the limit leaves.",
+            host(facts),
             Size(snapshot.available_memory)
         ),
-        "The host is overcommitted, and may kill below the limit. Move work to another.",
+        advice(
+            facts,
+            "The host is overcommitted, and may kill below the limit. Move work to another.",
+        ),
     )
 }
 
@@ -70,7 +88,10 @@ pub fn huge_page_pool(facts: &Facts) -> Option<Finding> {
             Size(huge.idle),
             Size(rest)
         ),
-        "Size heaps from that, or have them use huge pages (-XX:+UseLargePages), or lower vm.nr_hugepages.",
+        format!(
+            "Size heaps from that, or have them use huge pages{}, or lower vm.nr_hugepages.",
+            if facts.survey.is_jvm { " (-XX:+UseLargePages)" } else { "" }
+        ),
     );
     finding.map(|it| it.note_if(huge.idle < huge.pool / 2 || snapshot.physical_memory <= rest))
 }

@@ -5,20 +5,21 @@ use oslimits::internal::text::Size;
 use oslimits::report::Source;
 
 /// The nearest level that has counted kills which concern the process. A restart gives it a new
-/// cgroup, so those under its pod count too, and those under the limit that binds it.
+/// cgroup, so those under its pod count too, and those under the limit that binds it, unless they
+/// are only what other cgroups' limits did.
 fn level_with_kills(facts: &Facts) -> Option<&Level> {
     let tightest = facts.memory.iter().filter_map(|level| level.memory.limit.known()).min();
     let binds = |level: &Level| tightest.is_some() && level.memory.limit.known() == tightest;
     let counting = facts.memory.iter().filter(|level| level.memory.kills.is_some());
-    let ours =
-        counting.enumerate().filter(|(nth, level)| *nth == 0 || binds(level) || is_pod(level));
+    let repeats_our_limit = facts.memory.first().is_some_and(binds);
+    let is_shared =
+        |level: &Level| binds(level) && (repeats_our_limit || !only_ran_out_below(level));
+    let ours = counting.enumerate().filter(|(nth, it)| *nth == 0 || is_shared(it) || it.is_pod());
     ours.map(|(_, level)| level).find(|level| level.memory.kills > Some(0))
 }
 
-/// The kubelet names it `podUID`, or with systemd `kubepods-CLASS-podUID.slice`.
-fn is_pod(level: &Level) -> bool {
-    let (above, name) = level.directory.rsplit_once('/').unwrap_or_default();
-    above.contains("kubepods") && (name.starts_with("pod") || name.contains("-pod"))
+fn only_ran_out_below(level: &Level) -> bool {
+    level.memory.own_exhaustions == Some(0) && level.memory.exhaustions > Some(0)
 }
 
 /// The level's limit. The top of a v1 mount stands in for a hidden ancestor.
@@ -46,57 +47,126 @@ fn exhausted<'a>(facts: &'a Facts, killed: &'a Level) -> Option<&'a Level> {
     })
 }
 
-/// The limit that the kills are blamed on, unless the host or a hidden ancestor ran out.
-pub fn limit_that_ran_out(facts: &Facts) -> Option<u64> {
-    limit(facts, exhausted(facts, level_with_kills(facts)?)?)
+/// The limit that the kills are blamed on, unless the host or a hidden ancestor ran out, and whether
+/// that is certain.
+pub fn limit_that_ran_out(facts: &Facts) -> Option<(u64, bool)> {
+    let killed = level_with_kills(facts)?;
+    Some((limit(facts, exhausted(facts, killed)?)?, killed.memory.exhaustions.is_some()))
 }
 
 fn processes(count: u64) -> String {
     format!("{count} process{}", if count == 1 { "" } else { "es" })
 }
 
+fn times(count: u64) -> String {
+    format!("{count} time{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether one shortage may have killed several processes.
+fn killed_as_group(facts: &Facts, killed: &Level) -> bool {
+    let is_set = facts.memory.iter().any(|level| level.memory.dies_as_group);
+    group_kills(facts, killed).map_or(is_set, |count| count > 0)
+}
+
+/// The kernel counts them in the cgroup that has `memory.oom.group`, which may be an ancestor.
+fn group_kills(facts: &Facts, killed: &Level) -> Option<u64> {
+    let groups =
+        facts.memory.iter().skip(killed.index as usize).filter(|it| it.memory.dies_as_group);
+    groups
+        .chain([killed])
+        .map(|level| level.memory.group_kills)
+        .find(|&it| it != Some(0))
+        .unwrap_or(Some(0))
+}
+
+/// What happened, and if all processes were killed at once, the advice for that.
+fn deaths(facts: &Facts, killed: &Level, what_ran_out: &str) -> Option<(String, &'static str)> {
+    let (count, since) = (killed.memory.kills?, format!("since {} was made", killed.directory));
+    let each = format!("the kernel has killed {} for lack of memory {since}.", processes(count));
+    if !killed_as_group(facts, killed) {
+        return Some((each, ""));
+    }
+    let together = match group_kills(facts, killed) {
+        Some(shortages) => format!(
+            "{what_ran_out} ran out {} {since}, and memory.oom.group then killed every process of the cgroup at once. The kernel counted {count} kills in all.",
+            times(shortages)
+        ),
+        None => each + " memory.oom.group is set, so one shortage kills every process at once.",
+    };
+    Some((
+        together,
+        " To lose only the largest process, turn memory.oom.group off (the kubelet's singleProcessOOMKill, systemd's OOMPolicy=continue).",
+    ))
+}
+
+/// The kills that are too many for the times that visible limits ran out, as each of those kills one.
+fn unexplained_kills(facts: &Facts, killed: &Level) -> Option<u64> {
+    let above = facts.memory.iter().skip(killed.index as usize + 1);
+    let above = above.filter_map(|level| level.memory.own_exhaustions);
+    let shortages = above.fold(killed.memory.exhaustions?, u64::saturating_add);
+    killed
+        .memory
+        .kills?
+        .checked_sub(shortages)
+        .filter(|&it| it > 0 && !killed_as_group(facts, killed))
+}
+
 pub fn oom_kills(facts: &Facts) -> Option<Finding> {
     let level = level_with_kills(facts)?;
-    let kills = format!(
-        "the kernel has killed {} for lack of memory since {} was made.",
-        processes(level.memory.kills?),
-        level.directory
-    );
-    let Some(full) = exhausted(facts, level) else {
-        let evidence = match (limit(facts, level), level.memory.peak) {
-            (Some(limit), Some(peak)) => {
-                format!(
-                    "Its usage peaked at {}, and its limit of {} did not run out",
-                    Size(peak),
-                    Size(limit)
-                )
-            }
-            _ => "No limit that is visible ran out".into(),
-        };
-        let is_confined = facts.snapshot().physical_memory_source == Source::Nodes;
-        let host = if is_confined { "its NUMA nodes" } else { "the host" };
-        return found(
-            "oom_kill",
-            Some(level),
-            format!(
-                "{kills} {evidence}, so {host} ran out, or an ancestor that is hidden from here."
-            ),
-            "A higher limit here would not help. `dmesg` on the host tells which it was. Free memory there, or move work to another host.",
-        );
+    let full = exhausted(facts, level);
+    let (deaths, for_group) =
+        deaths(facts, level, if full.is_some() { "the limit" } else { "memory" })?;
+    let (cause, advice) = match full {
+        Some(full) => by_a_limit(facts, level, full),
+        None => out_of_sight(facts, level),
     };
-    let remedy = contents::remedy(full, limit(facts, full).unwrap_or(u64::MAX));
-    let (place, cause) = match full.index == level.index {
-        true => (String::new(), String::new()),
-        false => (
+    found("oom_kill", Some(level), deaths + &cause, advice + for_group)
+}
+
+/// This and the next give the cause after a space, and the advice.
+fn by_a_limit(facts: &Facts, killed: &Level, full: &Level) -> (String, String) {
+    let (place, mut cause) = if full.index != killed.index {
+        (
             format!(" of {}", full.directory),
             format!(" The shared limit of {} ran out.", full.directory),
-        ),
+        )
+    } else if only_ran_out_below(killed) {
+        (" of that cgroup".into(), " It was the limit of a cgroup under it, such as an earlier container or another one. `dmesg` on the host names it.".into())
+    } else {
+        Default::default()
     };
-    found(
-        "oom_kill",
-        Some(level),
-        kills + &cause,
-        format!("Raise the memory limit{place}, or {remedy}."),
+    let remedy = contents::remedy(facts, full, limit(facts, full).unwrap_or(u64::MAX));
+    let mut advice = format!("Raise the memory limit{place}, or {remedy}.");
+    if killed.memory.exhaustions.is_none() {
+        cause = format!(
+            " Usage has reached the limit{place}. But cache does that too, so the host may have run out instead: cgroup v1 does not tell."
+        );
+        advice += " First look at `dmesg` on the host: unless it says CONSTRAINT_MEMCG, a higher limit would not help.";
+    }
+    if let Some(count) = unexplained_kills(facts, killed) {
+        cause += &format!(
+            " For {count} of them no visible limit ran out, but the host or a hidden ancestor did."
+        );
+    }
+    (cause, advice)
+}
+
+fn out_of_sight(facts: &Facts, killed: &Level) -> (String, String) {
+    let evidence = match (limit(facts, killed), killed.memory.peak) {
+        (Some(limit), Some(peak)) => {
+            format!(
+                "Its usage peaked at {}, and its limit of {} did not run out",
+                Size(peak),
+                Size(limit)
+            )
+        }
+        _ => "No limit that is visible ran out".into(),
+    };
+    let is_confined = facts.snapshot().physical_memory_source == Source::Nodes;
+    let host = if is_confined { "its NUMA nodes" } else { "the host" };
+    (
+        format!(" {evidence}, so {host} ran out, or an ancestor that is hidden from here."),
+        "A higher limit here would not help. `dmesg` on the host tells which it was. Free memory there, or move work to another host.".into(),
     )
 }
 

@@ -1,6 +1,7 @@
 //! Trouble with a cgroup's memory.
 
-use super::{Facts, Finding, LEAST_WAIT_PERCENT, Level, contents, found, nine_tenths};
+use super::{Facts, Finding, LEAST_WAIT_PERCENT, Level, any_warns, contents, found, nine_tenths};
+use crate::explain::levels;
 use oslimits::internal::text::Size;
 use oslimits::report::Source;
 
@@ -30,36 +31,12 @@ pub fn memory_high(facts: &Facts) -> Option<Finding> {
             Size(level.memory.high?),
             Size(level.memory.usage?),
             stall.unwrap_or_default(),
-            contents::listing(level)
+            contents::listing(facts, level)
         ),
         format!(
             "Above it the kernel puts tasks to sleep, and never kills. Raise memory.high (systemd's MemoryHigh=), or {}.",
-            contents::remedy(level, level.memory.high?)
+            contents::remedy(facts, level, level.memory.high?)
         ),
-    )
-}
-
-/// Sharing a limit is no trouble until it is nearly used, or leaves less than the process's own.
-pub fn siblings(facts: &Facts) -> Option<Finding> {
-    let left =
-        |level: &Level| Some(level.memory.limit.known()?.saturating_sub(level.memory.held()?));
-    let shared =
-        facts.memory.iter().filter(|level| left(level).is_some()).min_by_key(|it| left(it))?;
-    let below = facts.memory.get(..shared.index as usize)?;
-    let ours = below.iter().find_map(|level| level.memory.held())?;
-    let theirs = shared.memory.held()?.saturating_sub(ours);
-    let limit = shared.memory.limit.known().filter(|&limit| theirs >= limit / 10)?;
-    (left(shared)? < limit / 5 || facts.snapshot().physical_memory < limit).then_some(())?;
-    found(
-        "sibling",
-        Some(shared),
-        format!(
-            "a sibling is using the headroom: other cgroups hold {} of the {} limit on {}.",
-            Size(theirs),
-            Size(limit),
-            shared.directory
-        ),
-        "Raise that shared limit, or give each cgroup under it a limit so that they add up.",
     )
 }
 
@@ -79,39 +56,89 @@ fn full_level(facts: &Facts) -> Option<(&Level, u64)> {
     (level.memory.usage? >= nine_tenths(limit)).then_some((level, limit))
 }
 
-/// The same, if reclaim would free a fifth of the limit or more.
+/// What reclaim would free there. v1 does not say how much of the kernel's memory that is. The headroom
+/// has it, but also has swap.
+fn cache(facts: &Facts, level: &Level, limit: u64) -> u64 {
+    let memory = &level.memory;
+    let free = limit.saturating_sub(memory.usage.unwrap_or(0));
+    let most = memory.contents.reclaimable_cache.saturating_add(memory.contents.kernel);
+    memory.reclaimable().max(facts.snapshot().memory_headroom.saturating_sub(free).min(most))
+}
+
+/// The full level, if reclaim would leave a fifth of the limit or more.
 fn level_full_of_cache(facts: &Facts) -> Option<(&Level, u64)> {
-    full_level(facts).filter(|(_, limit)| facts.snapshot().memory_headroom > limit / 5)
+    full_level(facts).filter(|&(level, limit)| {
+        let in_use = level.memory.usage.unwrap_or(0).saturating_sub(cache(facts, level, limit));
+        limit.saturating_sub(in_use).min(facts.snapshot().memory_headroom) > limit / 5
+    })
+}
+
+/// The full level, unless no limit has lately made the kernel reclaim.
+fn level_that_reclaims(facts: &Facts) -> Option<(&Level, u64)> {
+    let reclaims = facts.memory.iter().filter_map(|level| level.recent.reclaims).max();
+    full_level(facts).filter(|_| reclaims != Some(0))
 }
 
 pub fn nearly_full(facts: &Facts) -> Option<Finding> {
     let (level, limit) = full_level(facts).filter(|_| level_full_of_cache(facts).is_none())?;
+    let (headroom, given_back) =
+        (facts.snapshot().memory_headroom, level.memory.contents.given_back);
+    let in_use = format!("{} of the {} limit is in use", Size(level.memory.usage?), Size(limit));
+    let (listing, remedy) =
+        (contents::listing(facts, level), contents::remedy(facts, level, limit));
+    if headroom > limit / 5 {
+        let finding = found(
+            "memory_nearly_full",
+            Some(level),
+            format!("{in_use}, and the headroom above is largely swap.{listing}"),
+            format!(
+                "If it grows, it will swap. To avoid that, raise the memory limit, or {remedy}."
+            ),
+        );
+        return finding.map(|it| it.note_if(true));
+    }
+    if headroom.saturating_add(given_back) > limit / 5 {
+        let check = match facts.survey.still_given_back {
+            Some(_) => "",
+            None => {
+                " LazyFree in /proc/PID/smaps_rollup shows how much has not been written again."
+            }
+        };
+        let finding = found(
+            "lazily_freed",
+            Some(level),
+            format!("{in_use}, but {} of that was given back with MADV_FREE.", Size(given_back)),
+            format!(
+                "The kernel drops those pages before it kills, unless they have been written again. The headroom above is cautious, and counts them as used.{check}"
+            ),
+        );
+        return finding.map(|it| it.note_if(true));
+    }
+    let stuck = match level.memory.left() > Some(limit / 5) {
+        true => {
+            " Its cache gives little room: memory.min protects it, open files hold it, or memory.high or the host leaves less."
+        }
+        false => "",
+    };
     found(
         "memory_nearly_full",
         Some(level),
         format!(
-            "{} of the {} limit is in use, and with all that can be reclaimed only {} is left.{}",
-            Size(level.memory.usage?),
-            Size(limit),
-            Size(facts.snapshot().memory_headroom),
-            contents::listing(level)
+            "{in_use}, and with all that can be reclaimed only {} is left.{listing}{stuck}",
+            Size(headroom.saturating_add(given_back))
         ),
-        format!(
-            "A kill is near unless there is swap. Raise the memory limit, or {}.",
-            contents::remedy(level, limit)
-        ),
+        format!("A kill is near if it grows. Raise the memory limit, or {remedy}."),
     )
 }
 
 /// For tasks that wait for memory although no visible limit is reached.
-const SHORT_ELSEWHERE: &str = "No visible limit is reached, so the host or a hidden ancestor is or was short of memory. Free memory there, or protect this cgroup with memory.low (systemd's MemoryLow=).";
+const SHORT_ELSEWHERE: &str = "No visible limit makes it reclaim. So either the host or a hidden ancestor is short of memory: free some there, or protect this cgroup with memory.low (systemd's MemoryLow=). Or, if compact_stall in /proc/vmstat grows, it waits for transparent huge pages.";
 
-/// Pages that lie in swap cost nothing until tasks wait for them.
+/// Pages that lie in swap cost nothing until tasks wait for them, and they may wait for files instead.
 pub fn swapping(facts: &Facts) -> Option<Finding> {
-    let percent = memory_stall(facts)?;
-    let own = facts.memory.iter().find(|level| level.memory.usage.is_some())?;
+    let (percent, own) = (memory_stall(facts)?, levels::own(&facts.memory)?);
     let (usage, swap) = (own.memory.usage?, own.memory.swap);
-    (swap > usage / 10).then_some(())?;
+    (swap > usage / 10 && own.recent.pages_swapped >= own.recent.pages_read_again).then_some(())?;
     let needed = Size(usage.saturating_add(swap));
     found(
         "swapping",
@@ -121,7 +148,7 @@ pub fn swapping(facts: &Facts) -> Option<Finding> {
             own.directory,
             Size(swap)
         ),
-        match (memory_high(facts), full_level(facts)) {
+        match (memory_high(facts), level_that_reclaims(facts)) {
             (Some(_), _) => format!("Raise memory.high, as it needs up to {needed}, or use less."),
             (None, Some((level, _))) => format!(
                 "Raise the memory limit of {}, as it needs up to {needed}, or use less.",
@@ -132,30 +159,30 @@ pub fn swapping(facts: &Facts) -> Option<Finding> {
     )
 }
 
-/// The kernel keeps reclaiming cache that the process then needs again.
 pub fn memory_pressure(facts: &Facts) -> Option<Finding> {
-    let other_causes = [memory_high, swapping, nearly_full];
     let percent =
-        memory_stall(facts).filter(|_| other_causes.iter().all(|it| it(facts).is_none()))?;
+        memory_stall(facts).filter(|_| !any_warns(facts, &[memory_high, swapping, nearly_full]))?;
     let wait = format!("tasks waited for memory for {percent}% of the time");
-    match level_full_of_cache(facts) {
-        Some((level, limit)) => found(
-            "memory_pressure",
-            Some(level),
-            format!("{wait}, at the limit of {}.", Size(limit)),
-            "The files that they use do not fit beside the rest. Raise the memory limit.",
-        ),
-        None => found("memory_pressure", facts.memory.first(), wait + ".", SHORT_ELSEWHERE),
-    }
+    let Some((level, limit)) = level_that_reclaims(facts) else {
+        return found("memory_pressure", facts.memory.first(), wait + ".", SHORT_ELSEWHERE);
+    };
+    found(
+        "memory_pressure",
+        Some(level),
+        format!("{wait}, at the limit of {}.", Size(limit)),
+        match level.recent.pages_read_again {
+            Some(0) => {
+                "They read nothing twice, so the time goes into making room for new pages, and a higher limit would only put that off. Keep files that are read or written once out of the cache (O_DIRECT)."
+            }
+            _ => "The files that they use do not fit beside the rest. Raise the memory limit.",
+        },
+    )
 }
 
 pub fn cache_fills_limit(facts: &Facts) -> Option<Finding> {
     let (level, limit) = level_full_of_cache(facts)?;
     let (memory, files) = (&level.memory, level.memory.contents.reclaimable_cache);
-    // v1 does not say how much of the kernel's memory can be reclaimed, but the headroom has it.
-    let by_headroom =
-        facts.snapshot().memory_headroom.saturating_sub(limit.saturating_sub(memory.usage?));
-    let cache = memory.reclaimable().max(by_headroom);
+    let cache = cache(facts, level, limit);
     let share = if cache >= memory.usage? / 2 {
         "the limit is nearly all cache"
     } else {
@@ -171,7 +198,7 @@ pub fn cache_fills_limit(facts: &Facts) -> Option<Finding> {
             Size(cache),
             Size(limit)
         ),
-        "The kernel reclaims that before it kills. The headroom above counts it as free.",
+        "The kernel reclaims cache before it kills. The headroom above counts what it can reclaim as free.",
     )
 }
 

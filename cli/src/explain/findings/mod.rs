@@ -1,17 +1,20 @@
 //! What looks wrong, and what to do about it.
 
 mod contents;
+mod cpus;
+mod dev_shm;
 mod host;
+mod io;
 mod kills;
 mod mappings;
 mod memory;
+mod neighbours;
 mod tasks;
-mod waits;
 
 pub use kills::limit_that_ran_out;
 pub use tasks::binding_task_level;
 
-use super::facts::{Facts, LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT};
+use super::facts::{Facts, LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT, SLOW_PERCENT};
 use super::levels::Level;
 use oslimits::report::Controller;
 
@@ -32,22 +35,29 @@ impl Finding {
     }
 }
 
-/// Gravest first: dead, frozen, failing, about to be killed, slow, and at risk.
+/// Gravest first: dead, frozen, failing, about to be killed, slow, and at risk. What gets a container
+/// killed at each restart comes before the kills.
 pub fn all(facts: &Facts) -> impl Iterator<Item = Finding> {
     let troubles = [
         unmounted,
+        neighbours::left_behind,
         kills::oom_kills,
         memory::memory_high,
         tasks::task_limit,
+        tasks::process_limit,
+        dev_shm::full,
         host::host_full,
         host::nodes_full,
         memory::swapping,
-        memory::siblings,
+        neighbours::siblings,
         memory::nearly_full,
         memory::memory_pressure,
-        waits::throttling,
-        waits::cpu_starved,
-        waits::io_wait,
+        cpus::throttling,
+        cpus::hidden_quota,
+        cpus::steal,
+        cpus::isolated,
+        cpus::starved,
+        io::wait,
         mappings::address_space_limit,
         mappings::data_limit,
         mappings::strict_overcommit,
@@ -59,12 +69,16 @@ pub fn all(facts: &Facts) -> impl Iterator<Item = Finding> {
         kills::kills_nearby,
         memory::cache_fills_limit,
         tasks::past_task_limit,
-        waits::past_throttling,
-        waits::cpus_busy,
+        cpus::past_throttling,
+        cpus::busy,
         memory::limit_may_be_hidden,
     ];
     let notes = notes.into_iter().filter_map(|check| check(facts)).map(|it| it.note_if(true));
     troubles.into_iter().filter_map(|check| check(facts)).chain(notes)
+}
+
+fn any_warns(facts: &Facts, checks: &[fn(&Facts) -> Option<Finding>]) -> bool {
+    checks.iter().any(|check| check(facts).is_some_and(|it| !it.is_note))
 }
 
 fn found(

@@ -33,8 +33,15 @@ impl Job {
         let waited = self.waits.memory_percent(self.elapsed).unwrap_or(0.0);
         let slowed_by =
             self.waits.memory_limit_reached().filter(|_| waited >= LEAST_WAIT_PERCENT.into());
-        if let Some(limit) = self.kills.limit {
-            more_than(limit, "that limit ran out")
+        if let Some((limit, is_certain)) = self.kills.limit {
+            more_than(
+                limit,
+                if is_certain {
+                    "that limit ran out"
+                } else {
+                    "that limit ran out, unless the host did"
+                },
+            )
         } else if self.kills.count > 0
             || self.status.and_then(|it| it.signal()) == Some(libc::SIGKILL)
         {

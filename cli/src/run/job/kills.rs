@@ -19,8 +19,8 @@ pub struct Kills {
     pub count: u64,
     /// Those that were seen shortly before the kill.
     pub victims: Vec<Victim>,
-    /// The limit that ran out, if one did that is visible.
-    pub limit: Option<u64>,
+    /// The limit that ran out, if one did that is visible, and whether it cannot have been the host.
+    pub limit: Option<(u64, bool)>,
     /// Kills at which a process of the job ended.
     matched: u64,
     /// Kills that have no victim yet, and when the last was noticed.

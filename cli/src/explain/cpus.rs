@@ -1,0 +1,128 @@
+//! The CPUs that the process may use: which of them are isolated, and where their time goes.
+
+use super::facts::SLOW_PERCENT;
+use crate::target::{View, number, value};
+use oslimits::internal::parse_cpu_list;
+use oslimits::report::Controller;
+use std::ops::Range;
+
+type List = Vec<Range<u64>>;
+
+pub struct Cpus {
+    pub count: u64,
+    /// How many of them the kernel moves no thread to or from.
+    pub isolated: u64,
+    /// Since the machine booted, or in a sample.
+    pub times: Vec<Times>,
+    /// Whether the machine runs anything but the tool just now.
+    pub are_in_use: bool,
+}
+
+/// One CPU's line of `/proc/stat`, in clock ticks.
+#[derive(Clone, Copy)]
+pub struct Times {
+    cpu: u64,
+    pub is_isolated: bool,
+    busy: f64,
+    pub idle: f64,
+    /// It had work, and the hypervisor ran something else.
+    pub stolen: f64,
+}
+
+impl Cpus {
+    pub fn read(view: &View) -> Self {
+        let status = view.text_of_process("status").unwrap_or_default();
+        let allowed = list(value(&status, "Cpus_allowed_list:").unwrap_or_default());
+        let isolated = if is_in_isolated_partition(view) {
+            allowed.clone()
+        } else {
+            list(&view.text(b"/sys/devices/system/cpu", "isolated").unwrap_or_default())
+        };
+        let stat = view.text(b"/proc", "stat").unwrap_or_default();
+        let times = stat.lines().filter_map(|line| Times::parse(line, &isolated));
+        let count = view.allowed_cpus();
+        Self {
+            count,
+            isolated: count_common(&allowed, &isolated).min(count),
+            times: times.filter(|it| allowed.is_empty() || has(&allowed, it.cpu)).collect(),
+            are_in_use: number(&stat, "procs_running") > Some(1),
+        }
+    }
+
+    pub fn since(mut self, earlier: &Self) -> Self {
+        self.times.retain_mut(|now| {
+            let Some(then) = earlier.times.iter().find(|it| it.cpu == now.cpu) else {
+                return false;
+            };
+            now.busy -= then.busy;
+            now.idle -= then.idle;
+            now.stolen -= then.stolen;
+            true
+        });
+        self
+    }
+
+    /// Whether the hypervisor keeps back much of the time that they want. CPUs that are nearly idle
+    /// lose much of their little time in waking up, so one must also lose much of all its time.
+    pub fn are_withheld(&self) -> bool {
+        let is_much = |percent: f64| percent >= SLOW_PERCENT.into();
+        self.total().is_some_and(|total| is_much(total.percent_of_work_stolen()))
+            && self.times.iter().any(|cpu| is_much(cpu.percent(cpu.stolen)))
+    }
+
+    /// The times of all of them together.
+    pub fn total(&self) -> Option<Times> {
+        self.times.iter().copied().reduce(|sum, it| Times {
+            busy: sum.busy + it.busy,
+            idle: sum.idle + it.idle,
+            stolen: sum.stolen + it.stolen,
+            ..sum
+        })
+    }
+}
+
+impl Times {
+    /// `cpu3 user nice system idle iowait irq softirq steal …`
+    fn parse(line: &str, isolated: &List) -> Option<Self> {
+        let (cpu, ticks) = line.strip_prefix("cpu")?.split_once(' ')?;
+        let cpu = cpu.parse().ok()?;
+        let ticks = ticks.split_whitespace().map_while(|it| it.parse::<u64>().ok());
+        let ticks: Vec<_> = ticks.map(|it| it as f64).collect();
+        let [user, nice, system, idle, iowait, irq, softirq, stolen] = *ticks.first_chunk()?;
+        let (busy, idle) = (user + nice + system + irq + softirq, idle + iowait);
+        Some(Self { cpu, is_isolated: has(isolated, cpu), busy, idle, stolen })
+    }
+
+    pub fn percent_of_work_stolen(self) -> f64 {
+        Self { idle: 0.0, ..self }.percent(self.stolen)
+    }
+
+    /// `ticks` as a percentage of all of its time.
+    pub fn percent(self, ticks: f64) -> f64 {
+        100.0 * ticks / (self.busy + self.idle + self.stolen).max(1.0)
+    }
+}
+
+/// A cgroup's CPUs are those of the nearest partition around it.
+fn is_in_isolated_partition(view: &View) -> bool {
+    let kinds =
+        view.levels(Controller::Cpuset, |it| view.text(it.directory, "cpuset.cpus.partition"));
+    let nearest = kinds.iter().flatten().map(|it| it.trim()).find(|&kind| kind != "member");
+    nearest == Some("isolated")
+}
+
+fn list(text: &str) -> List {
+    let mut runs = Vec::new();
+    let _ = parse_cpu_list(text.trim().as_bytes(), &mut |run| runs.push(run));
+    runs
+}
+
+fn has(list: &List, cpu: u64) -> bool {
+    list.get(list.partition_point(|run| run.end <= cpu)).is_some_and(|run| run.contains(&cpu))
+}
+
+fn count_common(left: &List, right: &List) -> u64 {
+    let common =
+        |a: &Range<u64>, b: &Range<u64>| a.end.min(b.end).saturating_sub(a.start.max(b.start));
+    left.iter().flat_map(|a| right.iter().map(move |b| common(a, b))).fold(0, u64::saturating_add)
+}

@@ -1,0 +1,63 @@
+//! The processes of a cgroup and of those below it, and the memory that is theirs.
+
+use crate::target::{Stat, number};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The id of one in a PID namespace that is hidden from here is 0.
+pub fn under(cgroup: &Path) -> Vec<u32> {
+    let mut ids = directly_in(cgroup);
+    ids.extend(children(cgroup).flat_map(|child| under(&child)));
+    ids
+}
+
+fn directly_in(cgroup: &Path) -> Vec<u32> {
+    let list = fs::read_to_string(cgroup.join("cgroup.procs")).unwrap_or_default();
+    list.lines().filter_map(|id| id.parse().ok()).collect()
+}
+
+fn children(cgroup: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(cgroup).into_iter().flatten().flatten();
+    entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path())
+}
+
+/// Apart from the tool.
+pub fn largest(ids: &[u32]) -> Option<(u32, Stat)> {
+    let others = ids.iter().filter(|&&id| id != std::process::id());
+    let stats = others.filter_map(|&id| Some((id, Stat::read(format!("/proc/{id}/stat"))?)));
+    stats.max_by_key(|(_, stat)| stat.resident_pages)
+}
+
+/// A cgroup's figures go on counting a page as given back when it is written again, and these do not.
+pub fn given_back(ids: &[u32]) -> Option<u64> {
+    let of_process = |id| match fs::read_to_string(format!("/proc/{id}/smaps_rollup")) {
+        Ok(text) => number(&text, "LazyFree:"),
+        Err(error) => {
+            let has_ended =
+                id != 0 && matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH));
+            has_ended.then_some(0)
+        }
+    };
+    ids.iter().copied().map(of_process).sum()
+}
+
+/// The shared memory under `cgroup` that is neither `own` nor of a cgroup with a process. It stays
+/// charged to the cgroup that wrote it, and to its ancestors, even when that cgroup has been removed.
+pub fn left_behind(cgroup: &Path, own: &Path) -> Option<u64> {
+    Some(shared_memory(cgroup)?.saturating_sub(of_the_running(cgroup, own)?))
+}
+
+/// `None` if nothing runs there. A cgroup without the memory controller may hold all of its parent's.
+fn of_the_running(cgroup: &Path, own: &Path) -> Option<u64> {
+    let all = shared_memory(cgroup).unwrap_or(u64::MAX);
+    if cgroup == own || !directly_in(cgroup).is_empty() {
+        return Some(all);
+    }
+    let below = children(cgroup).filter_map(|child| of_the_running(&child, own));
+    Some(below.reduce(u64::saturating_add)?.min(all))
+}
+
+fn shared_memory(cgroup: &Path) -> Option<u64> {
+    let stat = fs::read_to_string(cgroup.join("memory.stat")).ok()?;
+    number(&stat, "total_shmem ").or(number(&stat, "shmem "))
+}
