@@ -72,7 +72,8 @@ pub mod internal {
     pub use crate::cgroup::{Contents, Level};
     pub use crate::limits::headroom::{Left, file_cache_and_given_back};
     pub use crate::limits::processors::Bound;
-    pub use crate::procfs::{Fetch, Recorder, cpu_list::parse_cpu_list, mountinfo::parse_mount};
+    pub use crate::procfs::cpu_list::{count_common_cpus, parse_cpu_list};
+    pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
     pub use crate::settings::{Variables, lists_program, parse_switch};

@@ -17,9 +17,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let refusals = [quantity::parse_limits(text).err(), quantity::parse_memory(text).err()];
         assert!(!refusals.iter().flatten().any(|message| message.contains(char::is_control)));
     }
-    for mount in input.split(|&byte| byte == b'\n').filter_map(mount::Mount::parse) {
-        assert!(mount.point_path().is_absolute());
-        _ = mount.root_path();
+    for mount in mount::Mount::list(input) {
+        assert!(mount.point.is_absolute() && mount.root.is_absolute());
     }
     _ = version::Version::in_library(input).map(version::Version::nearest_jdk);
 });

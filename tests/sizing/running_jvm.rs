@@ -126,3 +126,17 @@ fn a_jvm_under_the_preload_has_what_that_shows_it() {
         assert_eq!(made["warnings"][0] == "cgroup_not_seen", is_blind, "{variables:?}: {made}");
     }
 }
+
+#[test]
+fn the_preloads_list_of_programs_is_matched_with_the_path_that_the_jvm_was_started_by() {
+    let tree = jvm("1.8.0_112-b16", "cg/pod");
+    let maps = std::fs::read_to_string(tree.path().join("proc/77/maps")).unwrap();
+    tree.write("proc/77/maps", maps + "7e00-7e10 r--p 00000000 08:01 13  /liboslimits_preload.so");
+    // Its variables end at the address 4.
+    tree.write("proc/77/stat", format!("77 (my app) S {}4 0", "0 ".repeat(47)));
+    tree.write("proc/77/mem", "A=b\0/opt/my app\0");
+    for (list, memory) in [("node,my app", 1024 * MIB), ("java", HOST.0)] {
+        tree.write("proc/77/environ", format!("OSLIMITS_PRELOAD_PROGRAMS={list}\0"));
+        assert_eq!(plan(&tree).arg("--json").json()["physical_memory"], memory, "{list}");
+    }
+}

@@ -28,6 +28,20 @@ fn this_machine_survives_capture_and_replay() {
 }
 
 #[test]
+fn under_the_preload_the_kernels_own_cpu_times_are_captured() {
+    let cpus = |text: &str| text.lines().filter(|line| line.starts_with("cpu")).count();
+    let under_preload = || {
+        let mut tool = tool();
+        tool.args(["run", "--cpus", "777", "--"]);
+        tool
+    };
+    assert_eq!(cpus(&under_preload().args(["cat", "/proc/stat"]).stdout_text()), 778);
+    let capture = under_preload().arg(artefact("oslimits")).arg("capture").stdout_text();
+    let times = capture.split("-- proc/stat --").nth(1).unwrap().split("\n-- ").next().unwrap();
+    assert_eq!(cpus(times), cpus(&fs::read_to_string("/proc/stat").unwrap()));
+}
+
+#[test]
 fn overrides_and_unreadable_files_are_captured_too() {
     let tree = Tree::v2("/pod/app");
     tree.limit_v2("cg/pod", 512 * MIB, 12 * MIB, 2);

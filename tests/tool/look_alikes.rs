@@ -286,6 +286,20 @@ fn a_hidden_quota_is_told_from_a_visible_one_and_from_a_low_weight() {
 }
 
 #[test]
+fn on_v1_a_hidden_quota_is_counted_in_nanoseconds() {
+    let in_container = || {
+        let tree = Tree::host();
+        tree.write("proc/self/cgroup", "4:cpu,cpuacct:/task/app");
+        tree.write("proc/self/mountinfo", "2 1 0:2 /task/app /cg ro - cgroup none rw,cpu,cpuacct");
+        tree.write("cg/cpuacct.usage", "1000000000");
+        tree.write("cg/cpu.stat.local", "throttled_time 3000000000");
+        tree
+    };
+    let own = ("cg/cpu.stat", "throttled_time 3000000000");
+    check(in_container, &[(&[], "hidden_cpu_quota|", "for 75%"), (&[own], "|", "No warnings")]);
+}
+
+#[test]
 fn stolen_time_counts_where_it_is_much_and_on_our_cpus() {
     let times = |text| ("proc/stat", text);
     check(

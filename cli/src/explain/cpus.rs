@@ -2,7 +2,7 @@
 
 use super::facts::SLOW_PERCENT;
 use crate::target::{View, number, value};
-use oslimits::internal::parse_cpu_list;
+use oslimits::internal::{count_common_cpus, parse_cpu_list};
 use oslimits::report::Controller;
 use std::ops::Range;
 
@@ -32,18 +32,17 @@ pub struct Times {
 impl Cpus {
     pub fn read(view: &View) -> Self {
         let status = view.text_of_process("status").unwrap_or_default();
-        let allowed = list(value(&status, "Cpus_allowed_list:").unwrap_or_default());
-        let isolated = if is_in_isolated_partition(view) {
-            allowed.clone()
-        } else {
-            list(&view.text(b"/sys/devices/system/cpu", "isolated").unwrap_or_default())
-        };
+        let allowed = value(&status, "Cpus_allowed_list:").unwrap_or_default();
+        let at_boot = view.text(b"/sys/devices/system/cpu", "isolated").unwrap_or_default();
+        let isolated = if is_in_isolated_partition(view) { allowed } else { at_boot.trim() };
+        let in_both = count_common_cpus(allowed.as_bytes(), isolated.as_bytes()).unwrap_or(0);
+        let [allowed, isolated] = [allowed, isolated].map(list);
         let stat = view.text(b"/proc", "stat").unwrap_or_default();
         let times = stat.lines().filter_map(|line| Times::parse(line, &isolated));
         let count = view.allowed_cpus();
         Self {
             count,
-            isolated: count_common(&allowed, &isolated).min(count),
+            isolated: in_both.min(count),
             times: times.filter(|it| allowed.is_empty() || has(&allowed, it.cpu)).collect(),
             are_in_use: number(&stat, "procs_running") > Some(1),
         }
@@ -113,16 +112,10 @@ fn is_in_isolated_partition(view: &View) -> bool {
 
 fn list(text: &str) -> List {
     let mut runs = Vec::new();
-    let _ = parse_cpu_list(text.trim().as_bytes(), &mut |run| runs.push(run));
+    let _ = parse_cpu_list(text.as_bytes(), &mut |run| runs.push(run));
     runs
 }
 
 fn has(list: &List, cpu: u64) -> bool {
     list.get(list.partition_point(|run| run.end <= cpu)).is_some_and(|run| run.contains(&cpu))
-}
-
-fn count_common(left: &List, right: &List) -> u64 {
-    let common =
-        |a: &Range<u64>, b: &Range<u64>| a.end.min(b.end).saturating_sub(a.start.max(b.start));
-    left.iter().flat_map(|a| right.iter().map(move |b| common(a, b))).fold(0, u64::saturating_add)
 }

@@ -1,6 +1,7 @@
 //! The process or the cgroup that a command reports on.
 
 mod ceilings;
+mod file_system;
 mod files;
 mod membership;
 mod mount;
@@ -10,10 +11,11 @@ mod text;
 mod view;
 
 pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
+pub use file_system::file_system;
 pub use files::{Contents, Files};
 pub use membership::Membership;
-pub use mount::{Mount, file_system};
-pub use stat::Stat;
+pub use mount::Mount;
+pub use stat::{Stat, is_java};
 pub use text::{is_initial_user_namespace, number, value};
 pub use view::View;
 

@@ -1,10 +1,9 @@
-//! Mounts: the lines of `/proc/PID/mountinfo` as the library's parser reads them, and their sizes.
+//! The lines of `/proc/PID/mountinfo`, as the library's parser reads them.
 
 use oslimits::internal::parse_mount;
-use std::ffi::{CString, OsString};
-use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
 pub struct Mount {
     pub id: u32,
@@ -43,15 +42,4 @@ impl Mount {
     pub fn is_cgroup(&self) -> bool {
         matches!(&*self.kind, b"cgroup" | b"cgroup2")
     }
-}
-
-/// What the kernel says of the mount that `path` is on.
-pub fn file_system(path: &Path) -> io::Result<libc::statvfs> {
-    let path = CString::new(path.as_os_str().as_bytes())?;
-    // SAFETY: all zeroes is a valid `statvfs`, and the path is a C string.
-    let (status, found) = unsafe {
-        let mut found: libc::statvfs = std::mem::zeroed();
-        (libc::statvfs(path.as_ptr(), &raw mut found), found)
-    };
-    if status == 0 { Ok(found) } else { Err(io::Error::last_os_error()) }
 }

@@ -29,6 +29,11 @@ pub struct Stat {
     pub end_of_variables: Option<u64>,
 }
 
+/// Whether a process of that name is a JVM.
+pub fn is_java(name: &[u8]) -> bool {
+    name == b"java"
+}
+
 impl Stat {
     pub fn read(path: impl AsRef<Path>) -> Option<Self> {
         let text = fs::read(path).ok()?;

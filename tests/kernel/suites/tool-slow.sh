@@ -55,13 +55,13 @@ test_memory_that_was_given_back_is_no_trouble_until_it_is_written_again() {
 test_a_heap_of_zgc_is_not_taken_for_files() {
   local touches
   start_jvm() {
-    start_vm app target/jdk25/bin/java -XX:+UseZGC "-Xms$1m" "-Xmx$1m" "$touches" -cp target/probes FillHeap wait
+    start_vm app target/jdks/25/bin/java -XX:+UseZGC "-Xms$1m" "-Xmx$1m" "$touches" -cp target/probes FillHeap wait
     read -r -t 300 <&"${SERVER[0]}"
   }
   stop_jvm() { kill -KILL "$VM_PID" && ! wait "$VM_PID"; }
   cg_create app
   cg_memory app 512
-  target/jdk25/bin/java -XX:+UseZGC -Xmx32m -cp target/probes FillHeap wait </dev/null
+  target/jdks/25/bin/java -XX:+UseZGC -Xmx32m -cp target/probes FillHeap wait </dev/null
   for touches in -XX:{+,-}AlwaysPreTouch; do
     start_jvm 448
     await_first memory_nearly_full@app --pid "$VM_PID"

@@ -8,11 +8,9 @@ mod tmpfs;
 mod user;
 
 use super::levels::{self, Level, tightest_memory_level};
-use crate::target::{View, number, stand_in_root, value};
+use crate::target::{View, is_java, number, stand_in_root, value};
 use std::cell::LazyCell;
 use std::path::PathBuf;
-
-const JAVA: &str = "java";
 
 /// Sizes are in bytes.
 #[derive(Default)]
@@ -61,7 +59,7 @@ impl Survey {
 
     fn take(view: &View, memory: &[Level], process_limit: Option<u64>) -> Self {
         let status = view.text_of_process("status").unwrap_or_default();
-        let is_jvm = value(&status, "Name:") == Some(JAVA);
+        let is_jvm = value(&status, "Name:").is_some_and(|name| is_java(name.as_bytes()));
         if stand_in_root().is_some() {
             let mounts = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
             let dev_shm_size = tmpfs::dev_shm_size(mounts.as_bytes());
@@ -86,7 +84,7 @@ impl Survey {
         let Some((own, least_limit)) = own.zip(limits.flatten().min()) else { return survey };
         let matters = |bytes: u64| bytes >= least_limit / 10;
         let contents = &own.memory.contents;
-        survey.is_jvm |= largest.as_ref().is_some_and(|(_, stat)| stat.name == JAVA.as_bytes());
+        survey.is_jvm |= largest.as_ref().is_some_and(|(_, stat)| is_java(&stat.name));
         if matters(contents.given_back) {
             survey.still_given_back = members::given_back(&ids);
         }

@@ -2,7 +2,7 @@
 
 use super::pages::Pages;
 use crate::run::sys::clock_tick;
-use crate::target::Stat;
+use crate::target::{Stat, is_java};
 use std::collections::BTreeMap;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -75,7 +75,7 @@ impl Processes {
             if let Some(process) = self.read(id, stat, last.get(&id)) {
                 last.remove(&id);
                 self.most_files = self.most_files.max(process.pages.files);
-                self.has_run_java |= process.stat.name == b"java";
+                self.has_run_java |= is_java(&process.stat.name);
                 self.running.insert(id, process);
             }
         }
