@@ -91,12 +91,22 @@ if [[ $CGROUP == v2 ]]; then
     cg_run app "${TAKE_32_MIB[@]}"
   }
 
+  # set_partition KIND CPUS
+  set_partition() {
+    local file
+    file=$(cg_dir cpuset .)/cpuset.cpus.partition
+    echo member >"$file"
+    cg_cpuset . "$2"
+    echo "$1" >"$file"
+    expect_equal 'the partition' "$(<"$file")" "$1"
+  }
+
   test_isolated_cpus() {
     local first=$((HOST_CPUS - 2)) ids
     cg_create app
-    trap 'end_jobs; echo 1 >"$(cg_dir cpu app)/cgroup.kill"; echo member >"$(cg_dir cpuset .)/cpuset.cpus.partition"' EXIT
-    cg_cpuset . "$first-$((first + 1))"
-    echo isolated >"$(cg_dir cpuset .)/cpuset.cpus.partition"
+    # A cgroup that keeps these CPUs would make a later partition of them invalid.
+    trap 'end_jobs; echo 1 >"$(cg_dir cpu app)/cgroup.kill"; set_partition member 0' EXIT
+    set_partition isolated "$first-$((first + 1))"
     cg_exec app sh -c "($SPIN) & $SPIN" &
     await_first isolated_cpus@ --pid $!
     expect_advice 'all 2 of its CPUs are isolated'
