@@ -112,12 +112,20 @@ impl Facts {
         let Waits { memory, some_cpu, cpu, io } = self.waits;
         let has_waited = memory.max(some_cpu).max(cpu).max(io) >= LEAST_WAIT_PERCENT;
         let for_counters = moved.map(|level| three_periods(level).max(LEAST_SAMPLE)).max();
-        let from_above = self.cpu.last().and_then(|top| top.lifetime.throttled_from_above);
+        let from_above = self.cpu.last().and_then(|top| top.lifetime.throttled_from_above());
         // Stolen time has no recent average, and a bad hour is lost in the total of a year.
         let has_lost_time = self.cpus.total().is_some_and(|it| it.stolen > 0.0);
         let may_lose_time = has_lost_time && self.cpus.are_in_use || self.cpus.are_withheld();
         let is_needed = has_waited || from_above > Some(0) || may_lose_time;
         for_counters.or(is_needed.then_some(LEAST_SAMPLE))
+    }
+
+    /// Counts the waits for any quota from now, which is after those for a level's own were read.
+    /// Otherwise a period that ended between the two readings would look like an ancestor's.
+    pub fn start_sample(&mut self, view: &View) {
+        for (level, now) in self.cpu.iter_mut().zip(levels::read(view, Controller::Cpu)) {
+            level.lifetime.throttled_by_any = now.lifetime.throttled_by_any;
+        }
     }
 
     /// These facts with what was counted since `earlier`, unless the process has moved.

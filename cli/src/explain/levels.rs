@@ -82,8 +82,10 @@ pub struct Counts {
     pub periods: u64,
     /// In microseconds, summed over the CPUs.
     pub cpu_time: Option<u64>,
-    /// The same, in which it waited for an ancestor's quota. From Linux 6.6 on.
-    pub throttled_from_above: Option<u64>,
+    /// The same, in which it waited for its own quota or an ancestor's. From Linux 6.6 on.
+    pub throttled_by_any: Option<u64>,
+    /// The same, for its own quota.
+    pub throttled_by_own: u64,
     /// How often it had to reclaim under its own memory limits. v2 only.
     pub reclaims: Option<u64>,
     /// Pages of files that were reclaimed, and had to be read again.
@@ -113,12 +115,11 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
             }
             Controller::Cpu => {
                 // Before the level's own count, so that a period which ends in between adds nothing.
-                let by_all = text("cpu.stat.local");
-                let by_all =
-                    number(&by_all, "throttled_usec ")
-                        .or(number(&by_all, "throttled_time ").map(|nanos| nanos / 1000));
-                level.lifetime.throttled_from_above =
-                    by_all.map(|time| time.saturating_sub(count(Figure::CpuThrottledTime)));
+                let local = text("cpu.stat.local");
+                level.lifetime.throttled_by_any =
+                    number(&local, "throttled_usec ")
+                        .or(number(&local, "throttled_time ").map(|nanos| nanos / 1000));
+                level.lifetime.throttled_by_own = count(Figure::CpuThrottledTime);
                 level.lifetime.cpu_time = known(Figure::CpuTime);
                 level.cpu_quota = source.figure(Figure::CpuQuota);
                 level.quota_cpus = source.quota_cpus();
@@ -236,16 +237,21 @@ impl Counts {
             hits: self.hits.saturating_sub(earlier.hits),
             periods: self.periods.saturating_sub(earlier.periods),
             cpu_time: grown(|it| it.cpu_time),
-            throttled_from_above: grown(|it| it.throttled_from_above),
+            throttled_by_any: grown(|it| it.throttled_by_any),
+            throttled_by_own: self.throttled_by_own.saturating_sub(earlier.throttled_by_own),
             reclaims: grown(|it| it.reclaims),
             pages_read_again: grown(|it| it.pages_read_again),
             pages_swapped: grown(|it| it.pages_swapped),
         }
     }
 
+    pub fn throttled_from_above(self) -> Option<u64> {
+        Some(self.throttled_by_any?.saturating_sub(self.throttled_by_own))
+    }
+
     /// In what percentage of the time in which it had work it waited for an ancestor's quota.
     pub fn percent_lost_above(self) -> Option<f64> {
-        let lost = self.throttled_from_above.filter(|&time| time > 0)? as f64;
+        let lost = self.throttled_from_above().filter(|&time| time > 0)? as f64;
         Some(100.0 * lost / (lost + self.cpu_time? as f64))
     }
 

@@ -41,8 +41,9 @@ impl Explain {
         let mut facts = read()?;
         let is_live = !is_replay && stand_in_root().is_none();
         if let Some(span) = facts.sample_needed().filter(|_| is_live) {
-            std::thread::sleep(span);
             // What was seen of a process that has ended since is still worth telling.
+            let _ = self.target.record(&Files::default(), |view| facts.start_sample(view));
+            std::thread::sleep(span);
             if let Ok(later) = read() {
                 facts = later.since(&facts, span);
             }

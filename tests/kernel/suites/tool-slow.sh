@@ -119,3 +119,24 @@ if [[ $CGROUP == v2 ]]; then
     expect_advice "/task ran out"
   }
 fi
+
+if [[ $KERNEL == 6.12 ]]; then
+  # The tool subtracts the counts of two files, and here it is often throttled between reading them.
+  test_a_containers_own_quota_is_never_taken_for_a_hidden_one() {
+    local tools=() tool
+    warnings() { cg_run task/app "${IN_NAMESPACE[@]}" "$OSLIMITS" explain --json | jq -r '.warnings[].name'; }
+    cg_create task/app
+    cg_quota task 500
+    cg_exec task/app sh -c 'while :; do :; done' &
+    expect_contains 'the warnings' "$(warnings && warnings)" hidden_cpu_quota
+    cg_quota task 8000
+    cg_quota task/app 500
+    for tool in 1 2 3; do
+      for _ in {1..30}; do warnings; done >"/run/$SUBTREE.warnings$tool" &
+      tools+=($!)
+    done
+    wait "${tools[@]}"
+    expect_equal 'the warnings of a quota' \
+      "$(grep -hE 'hidden_cpu_quota|cpu_throttled' "/run/$SUBTREE".warnings? | uniq -c | xargs)" '90 cpu_throttled'
+  }
+fi

@@ -38,7 +38,7 @@ fn throttled_from_above(facts: &Facts) -> Option<(&Level, f64)> {
     let top = facts.cpu.last()?;
     // A cgroup that hardly runs can lose most of its time in one wait.
     let least = facts.sample_time.map_or(0.0, |span| span.as_micros() as f64) / 100.0;
-    (top.recent.throttled_from_above? as f64 >= least * LEAST_THROTTLED_PERCENT).then_some(())?;
+    (top.recent.throttled_from_above()? as f64 >= least * LEAST_THROTTLED_PERCENT).then_some(())?;
     Some((top, top.recent.percent_lost_above()?))
 }
 
@@ -147,7 +147,7 @@ pub fn starved(facts: &Facts) -> Option<Finding> {
             level.directory
         )
     });
-    let is_untold = facts.cpu.last().is_none_or(|top| top.recent.throttled_from_above.is_none());
+    let is_untold = facts.cpu.last().is_none_or(|top| top.recent.throttled_by_any.is_none());
     let (cause, remedy) = match facts.hides_ancestors && is_untold {
         true => (
             ". Either other cgroups ran, or a hidden ancestor's quota throttled it, which Linux tells only from 6.6 on",
