@@ -2,10 +2,11 @@
 
 use crate::allocators::GUARD_VARIABLES;
 use crate::libraries::{Library, VARIABLE};
+use crate::target::is_initial_user_namespace;
 use crate::target::overrides::value_in;
-use crate::target::{file_system, is_initial_user_namespace};
 use anyhow::{Context, bail, ensure};
 use oslimits::internal::{parse_switch, text::Escaped};
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use std::fmt::Arguments;
 use std::fs;
 use std::io::{self, Write};
@@ -61,9 +62,13 @@ impl Change {
     /// applies [`MOUNT_OPTIONS`], but inside a user namespace the kernel does not let it.
     pub fn ensure_it_can_load_from(&self, source: &Path) -> anyhow::Result<()> {
         let failure = || format!("cannot tell how {} is mounted", source.display());
+        let mount = || {
+            statvfs(source.as_os_str().as_encoded_bytes())
+                .map_err(|error| io::Error::from_raw_os_error(error.raw_os_error()))
+                .with_context(failure)
+        };
         ensure!(
-            !(self.is_in_user_namespace
-                && file_system(source).with_context(failure)?.f_flag & libc::ST_NOEXEC != 0),
+            !(self.is_in_user_namespace && mount()?.f_flag.contains(StatVfsMountFlags::NOEXEC)),
             "it is in a user namespace, and the libraries are on a noexec mount"
         );
         Ok(())

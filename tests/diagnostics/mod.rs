@@ -54,9 +54,7 @@ fn busy_v2() -> Tree {
 
 /// The same container on v1.
 fn busy_v1() -> Tree {
-    let (tree, controllers) = (Tree::host(), "blkio,cpu,cpuacct,cpuset,memory,pids");
-    tree.write("proc/self/cgroup", format!("1:{controllers}:/app"));
-    tree.write("proc/self/mountinfo", format!("2 1 0:2 / /cg rw - cgroup none rw,{controllers}"));
+    let tree = Tree::v1("blkio,cpu,cpuacct,cpuset,memory,pids", "/app");
     let stat = "rss 1\ncache 1\ntotal_cache 31457280\ntotal_rss 62914560\ntotal_swap 1048576\n\
                 total_inactive_file 20971520";
     for (file, content) in [

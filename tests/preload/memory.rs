@@ -60,10 +60,8 @@ fn the_numa_nodes_add_up_to_the_container() {
 
 #[test]
 fn v1_swap_is_what_the_joint_limit_adds() {
-    let container = Container { tree: Tree::host() };
+    let container = Container { tree: Tree::v1("memory", "/") };
     let tree = &container.tree;
-    tree.write("proc/self/cgroup", "4:memory:/");
-    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
     tree.write(
         "proc/meminfo",
         "MemTotal: 8000000 kB\nMemAvailable: 7000000 kB\nSwapTotal: 900000 kB\nSwapFree: 800000 kB",

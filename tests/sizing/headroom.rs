@@ -78,9 +78,7 @@ fn disk_blocks_that_came_with_slab_are_no_room_even_when_the_slab_has_gone() {
 
 /// A process in `/app`, under a limit of 500 MiB with 400 MiB used.
 fn on_v1() -> Tree {
-    let tree = Tree::host();
-    tree.write("proc/self/cgroup", "3:memory:/app");
-    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
+    let tree = Tree::v1("memory", "/app");
     for (file, size) in [("limit", 500), ("usage", 400), ("kmem.usage", 80)] {
         tree.write(&format!("cg/app/memory.{file}_in_bytes"), size * MIB);
     }

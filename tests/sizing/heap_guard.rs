@@ -80,9 +80,7 @@ fn all_that_the_kernel_may_be_able_to_free_is_room() {
 
 #[test]
 fn on_v1_page_tables_and_the_kernel_stacks_of_our_threads_are_no_room() {
-    let tree = Tree::host();
-    tree.write("proc/self/cgroup", "3:memory:/app");
-    tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
+    let tree = Tree::v1("memory", "/app");
     for (file, size) in [("limit", 8300), ("usage", 8222), ("kmem.usage", 30)] {
         tree.write(&format!("cg/app/memory.{file}_in_bytes"), size * MIB);
     }

@@ -32,6 +32,17 @@ impl Tree {
         tree
     }
 
+    /// A process in `cgroup` of a v1 hierarchy that has `controllers` and is mounted at `cg`.
+    pub fn v1(controllers: &str, cgroup: &str) -> Self {
+        let tree = Self::host();
+        tree.write("proc/self/cgroup", format!("1:{controllers}:{cgroup}"));
+        tree.write(
+            "proc/self/mountinfo",
+            format!("2 1 0:2 / /cg rw - cgroup none rw,{controllers}"),
+        );
+        tree
+    }
+
     /// A process in `cgroup` of a v2 hierarchy that is mounted at `cg`.
     pub fn v2(cgroup: &str) -> Self {
         let tree = Self::host();

@@ -54,9 +54,7 @@ fn a_kill_is_blamed_on_the_limit_that_ran_out() {
 #[test]
 fn on_v1_the_peak_tells_whether_the_limit_ran_out() {
     let v1 = || {
-        let tree = Tree::host();
-        tree.write("proc/self/cgroup", "4:memory:/app");
-        tree.write("proc/self/mountinfo", "2 1 0:2 / /cg rw - cgroup none rw,memory");
+        let tree = Tree::v1("memory", "/app");
         tree.write("cg/app/memory.limit_in_bytes", 512 * MIB);
         tree.write("cg/app/memory.failcnt", 0);
         tree.write("cg/app/memory.oom_control", "under_oom 0\noom_kill 1");

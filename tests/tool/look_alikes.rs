@@ -288,8 +288,8 @@ fn a_hidden_quota_is_told_from_a_visible_one_and_from_a_low_weight() {
 #[test]
 fn on_v1_a_hidden_quota_is_counted_in_nanoseconds() {
     let in_container = || {
-        let tree = Tree::host();
-        tree.write("proc/self/cgroup", "4:cpu,cpuacct:/task/app");
+        let tree = Tree::v1("cpu,cpuacct", "/task/app");
+        // The mount starts at its own cgroup, which hides the ancestors.
         tree.write("proc/self/mountinfo", "2 1 0:2 /task/app /cg ro - cgroup none rw,cpu,cpuacct");
         tree.write("cg/cpuacct.usage", "1000000000");
         tree.write("cg/cpu.stat.local", "throttled_time 3000000000");

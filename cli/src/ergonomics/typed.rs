@@ -1,5 +1,6 @@
 //! The VM's options, from the words that follow `--`.
 
+use crate::target::is_java;
 use anyhow::bail;
 use oslimits::ergonomics::{CommandLine, Error};
 use oslimits::internal::text::Escaped;
@@ -39,7 +40,7 @@ pub fn options(given: &[OsString]) -> anyhow::Result<Vec<Vec<u8>>> {
 
 fn is_launcher(word: &[u8]) -> bool {
     let name = word.rsplit(|&byte| byte == b'/').next();
-    name == Some(b"java") && !word.starts_with(b"-") && !word.contains(&b'=')
+    name.is_some_and(is_java) && !word.starts_with(b"-") && !word.contains(&b'=')
 }
 
 fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {

@@ -1,7 +1,6 @@
 //! The process or the cgroup that a command reports on.
 
 mod ceilings;
-mod file_system;
 mod files;
 mod membership;
 mod mount;
@@ -11,7 +10,6 @@ mod text;
 mod view;
 
 pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
-pub use file_system::file_system;
 pub use files::{Contents, Files};
 pub use membership::Membership;
 pub use mount::Mount;

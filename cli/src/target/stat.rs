@@ -29,7 +29,7 @@ pub struct Stat {
     pub end_of_variables: Option<u64>,
 }
 
-/// Whether a process of that name is a JVM.
+/// Whether a program of that name is a JVM.
 pub fn is_java(name: &[u8]) -> bool {
     name == b"java"
 }

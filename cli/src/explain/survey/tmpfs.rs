@@ -1,6 +1,7 @@
 //! The file systems in memory that a process sees.
 
-use crate::target::{Mount, file_system};
+use crate::target::Mount;
+use rustix::fs::statvfs;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -40,11 +41,11 @@ impl Mounts {
     }
 
     /// One that is mounted without a limit on its size counts nothing.
-    #[allow(clippy::useless_conversion, reason = "the types differ between systems")]
     fn size_and_used(&self, mount: &Mount) -> Option<[u64; 2]> {
-        let found = file_system(&self.root.join(mount.point.strip_prefix("/").ok()?)).ok()?;
-        let [all, free] = [found.f_blocks, found.f_bfree].map(u64::from);
-        let bytes = |blocks: u64| blocks.saturating_mul(found.f_frsize.into());
+        let point = self.root.join(mount.point.strip_prefix("/").ok()?);
+        let found = statvfs(point.as_os_str().as_encoded_bytes()).ok()?;
+        let (all, free) = (found.f_blocks, found.f_bfree);
+        let bytes = |blocks: u64| blocks.saturating_mul(found.f_frsize);
         (all > 0).then(|| [all, all.saturating_sub(free)].map(bytes))
     }
 }
