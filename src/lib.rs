@@ -73,12 +73,12 @@ pub mod internal {
     pub use crate::limits::headroom::{Left, file_cache_and_given_back};
     pub use crate::limits::processors::Bound;
     pub use crate::procfs::cpu_list::{count_common_cpus, parse_cpu_list};
-    pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount};
+    pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount, stat::split_stat};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
     pub use crate::settings::{Variables, lists_program, parse_switch};
     #[cfg(target_os = "linux")]
-    pub use crate::sys::process_id;
+    pub use crate::sys::{own_memory::page_size, process_id, thread_id};
     pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
 }
 

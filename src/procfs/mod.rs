@@ -15,6 +15,7 @@ pub mod pressure;
 mod process;
 mod recording;
 mod scanner;
+pub mod stat;
 #[cfg(test)]
 mod tests;
 pub mod values;
