@@ -48,7 +48,7 @@ inline Batch seldom(void (*call)(), int millis = 30) {
   };
 }
 
-// Makes such a call between two marks for benches/system-calls. That counts the round with the fewest,
+// Makes such a call between two marks for benches/core/system-calls. That counts the round with the fewest,
 // in which none of the checks of each second was due.
 inline void mark(const std::string& name, void (*call)()) {
   for (int round = 0; round < 5; round++) {

@@ -1,21 +1,20 @@
-# The NRI plugin under a real kubelet, and what it costs.
+# The NRI plugin and the OCI hook.
 
-packages.kubernetes-node += $(packages.dist) $(packages.test-kernel) podman python3-yaml \
-  gcc-i686-linux-gnu libc6-dev-i386-cross
-packages.test-kubernetes += $(packages.kubernetes-node)
-packages.test-packaging += umoci python3-yaml
+# A container's root, with busybox on glibc and every mount point that crun would make.
+HOOK_IMAGE := target/tests/kubernetes/hook-image
 
-.PHONY: kubernetes-node test-kubernetes bench-nri
+packages.test-kubernetes += $(call unless_quick,$(packages.dist) systemd podman runc python3-yaml \
+  gcc-i686-linux-gnu libc6-dev-i386-cross)
+packages.bench-kubernetes += $(packages.build) python3
 
-kubernetes-node: dist
-	@$(NEED)
-	tests/kubernetes/prepare
+test-kubernetes: ## Test the NRI plugin and the hook: cli/src/nri, cli/src/hook and packaging/kubernetes
 
-test-kubernetes: kubernetes-node ## Test the DaemonSet under a real kubelet and containerd, in QEMU
-	GUESTS=6.12-v2 SUITES=kubernetes-slow GUEST_CPUS=2 GUEST_MEMORY=2048 tests/kernel/run
+prepare-kubernetes: target/tests/preload/views target/tests/preload/views-musl $(call unless_quick,dist)
+	$(call unless_quick,tests/kubernetes/prepare)
+	mkdir -p $(addprefix $(HOOK_IMAGE)/,bin dev proc sys etc)
+	cd $(HOOK_IMAGE) && cp -L --parents $$(ldd /bin/busybox | grep -o '/[^ ]*') /bin/busybox . && \
+	  for program in sh cat head nproc grep; do ln -sf busybox bin/$$program; done && \
+	  echo image >etc/motd
 
-bench-nri: build ## Time the NRI plugin's answers, and show its memory
-	@benches/nri
-
-# Its guests run every suite.
-test-all: kubernetes-node bench-nri
+bench-kubernetes: build ## Time the NRI plugin's answers, and show its memory
+	@benches/kubernetes/nri

@@ -1,36 +1,28 @@
-# libuv on oslimits, and Node on that libuv: docs/porting.md.
+# libuv on oslimits, and Node on that libuv.
+
+COMPARED_LIBUVS := $(addsuffix /lib/libuv.so.1,target/fetched/libuv-1.52 target/examples/libuv-stock target/examples/libuv)
 
 packages.example-libuv += $(packages.harnesses) dpkg-dev
-packages.test-example-libuv += $(packages.example-libuv) iproute2 util-linux
-packages.bench-libuv += $(packages.example-libuv) $(packages.test-kernel)
-packages.test-kernel += $(packages.example-libuv)
+packages.test-libuv += $(packages.example-libuv) iproute2
+packages.bench-libuv += $(packages.example-libuv) $(packages.guest)
 
-COMPARED_LIBUVS := $(foreach name,libuv-1.52 libuv-stock libuv,target/examples/$(name)/lib/libuv.so.1)
-
-.PHONY: example-libuv libuv-programs test-example-libuv bench-libuv
+.PHONY: example-libuv
 
 example-libuv: examples-prefix ## Build libuv on oslimits into target/examples/libuv
 	@$(NEED)
 	examples/libuv/build
 
-# For tests/kernel/suites/libuv.sh. The probe is linked once, and run with each libuv.
-libuv-programs: example-libuv
-	prefix=$$($(NEED_LIBUV)) && ln -sfn "$$prefix" target/examples/libuv-1.52
-	prefix=$$(scripts/need-conda node20 nodejs=20) && ln -sfn "$$prefix" target/examples/node
-	@mkdir -p target/probes
-	$(CC) -O1 -Wall -Werror -isystem target/examples/libuv-stock/include tests/probes/libuv.c \
-	  -Ltarget/examples/libuv-stock/lib -luv -pthread -o target/probes/libuv
+test-libuv: ## Test the port of libuv: examples/libuv
 
-test-example-libuv: example-libuv ## Run libuv's own tests on that libuv, beside the stock build
-	@$(NEED)
-	tests/libuv/own-tests
+prepare-libuv: target/tests/libuv/answers target/fetched/libuv-1.52 target/fetched/node20 target/benches/libuv/calls
 
-bench-libuv: libuv-programs ## Time that libuv beside the stock build and 1.52
-	@$(NEED)
-	@mkdir -p $(BENCH_DIR)
-	$(BENCH_CXX) benches/libuv.cpp -o $(BENCH_DIR)/libuv
-	@$(BENCH_DIR)/libuv $(COMPARED_LIBUVS)
-	@benches/in-guest '$(BENCH_DIR)/libuv $(COMPARED_LIBUVS)'
+# It is linked once, and run with each libuv.
+target/tests/libuv/answers: example-libuv
+target/tests/libuv/answers: FLAGS = -isystem target/examples/libuv-stock/include -Ltarget/examples/libuv-stock/lib -luv
 
-test-kernel: libuv-programs
-test-all: test-example-libuv
+other-tests-libuv: example-libuv
+	$(call unless_quick,tests/libuv/own-tests)
+
+bench-libuv: example-libuv target/fetched/libuv-1.52 target/benches/libuv/calls ## Time that libuv beside the stock build and 1.52
+	@target/benches/libuv/calls $(COMPARED_LIBUVS)
+	@benches/in-guest 'target/benches/libuv/calls $(COMPARED_LIBUVS)'

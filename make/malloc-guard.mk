@@ -1,58 +1,30 @@
-# What the tests and the benchmark of the malloc guard need.
+# The malloc guard.
 
-GUARDED := target/malloc-guard-probes
-NEED_PYTHON_LIBRARIES := scripts/need-conda python-libraries python=3.13 pandas=3 pyarrow=25 polars=1 python-duckdb=1 \
-  scikit-learn=1 psutil
+GUARD_TESTS := target/tests/malloc-guard
+GUARD_SOURCES := tests/malloc-guard/programs
+PYTHON_WITH_LIBRARIES := target/fetched/python-libraries/bin/python
 
-packages.malloc-guard-probes += $(packages.harnesses)
-packages.malloc-guard-runtimes += $(packages.malloc-guard-probes) python3-numpy ruby lua5.4 postgresql-15 \
-  gunicorn python3-ipykernel python3-jupyter-client libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0 php-cli
+conda.python-libraries := python=3.13 pandas=3 pyarrow=25 polars=1 python-duckdb=1 scikit-learn=1 psutil
+
 packages.test += python3 lua5.4
-packages.test-kernel += python3
-packages.test-malloc-guard-runtimes += $(packages.test) python3-numpy ruby mono-runtime mono-mcs php-cli
-packages.test-runtimes += python3-numpy php-cli
-packages.test-packaging += python3-venv
-packages.test-portability += g++-aarch64-linux-gnu
-packages.bench-malloc-guard += $(packages.harnesses) python3 postgresql-15
-packages.bench-own-allocators += php-cli
+packages.test-malloc-guard += python3-numpy ruby mono-runtime mono-mcs php-cli \
+  $(call unless_quick,postgresql-15 gunicorn python3-ipykernel python3-jupyter-client)
+packages.bench-malloc-guard += $(packages.harnesses) python3 postgresql-15 php-cli
 
-.PHONY: malloc-guard-probes malloc-guard-runtimes test-malloc-guard-runtimes bench-malloc-guard bench-own-allocators
+.PHONY: guarded-runtimes
 
-# Built here, as a compiler is slow in the guest.
-malloc-guard-probes:
-	@$(NEED)
-	@mkdir -p $(GUARDED)
-	$(CC) -O1 -Wall -Werror -pthread tests/probes/malloc_guard/healthy.c -o $(GUARDED)/healthy
-	$(CXX) -std=c++17 -O1 -Wall -Werror tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill
-	$(CXX) -std=c++17 -O1 -Wall -Werror -Wno-mismatched-new-delete -DOWN_OPERATORS tests/probes/malloc_guard/fill.cpp -o $(GUARDED)/fill-by-malloc
+test-malloc-guard: ## Test the malloc guard: malloc-guard, interpose and src/ledger
 
-# For the suites malloc-guard-slow, malloc-guard-allocators-slow and python-slow.
-malloc-guard-runtimes: malloc-guard-probes target/jdk25
-	@$(NEED)
-	target/jdk25/bin/javac -d $(GUARDED) tests/probes/malloc_guard/Fits.java
-	node=$$(scripts/need-conda node20 nodejs=20) && ln -sfn "$$node" $(GUARDED)/node
-	python=$$($(NEED_PYTHON_LIBRARIES)) && ln -sfn "$$python" $(GUARDED)/python-libraries
-	python=$$(tests/newest-python) && ln -sfn "$$python" $(GUARDED)/free-threaded
+prepare-malloc-guard: $(GUARD_TESTS)/healthy target/benches/malloc-guard/calls $(call unless_quick,guarded-runtimes)
+	$(CXX) -std=c++17 -O1 -Wall -Werror $(GUARD_SOURCES)/fill.cpp -o $(GUARD_TESTS)/fill
+	$(CXX) -std=c++17 -O1 -Wall -Werror -Wno-mismatched-new-delete -DOWN_OPERATORS $(GUARD_SOURCES)/fill.cpp \
+	  -o $(GUARD_TESTS)/fill-by-malloc
+
+guarded-runtimes: $(addprefix target/fetched/,jdk25 node20 python-libraries)
+	target/fetched/jdk25/bin/javac -d $(GUARD_TESTS) $(GUARD_SOURCES)/Fits.java
 	for size in 64 768; do \
-	  $(GUARDED)/python-libraries/bin/python tests/probes/malloc_guard/read_parquet.py write $(GUARDED)/$$size.parquet $$size || exit; \
-	done
+	  $(PYTHON_WITH_LIBRARIES) $(GUARD_SOURCES)/read_parquet.py write $(GUARD_TESTS)/$$size.parquet $$size || exit; done
 
-test-malloc-guard-runtimes: build
-	@$(NEED)
-	$(CARGO) test --locked --test system malloc_guard:: -- --ignored --skip portability
-
-bench-malloc-guard: build ## Time malloc, Python and pgbench with and without the malloc guard
-	@$(NEED)
-	@mkdir -p $(BENCH_DIR)
-	$(BENCH_CXX) benches/malloc_guard.cpp -o $(BENCH_DIR)/malloc_guard
-	@benches/malloc-guard $(BENCH_DIR)/malloc_guard
-
-bench-own-allocators: build ## Time Arrow and PHP, and take their peak memory, with and without the malloc guard
-	@$(NEED)
-	@python=$$($(NEED_PYTHON_LIBRARIES)) && "$$python/bin/python" benches/own_allocators.py
-
-test-runtimes: test-malloc-guard-runtimes
-test-kernel: malloc-guard-probes
-test-all: malloc-guard-runtimes
-bench: bench-malloc-guard bench-own-allocators
-packages.bench += $(packages.bench-malloc-guard) $(packages.bench-own-allocators)
+bench-malloc-guard: target/benches/malloc-guard/calls target/fetched/python-libraries ## Time malloc, Python, pgbench, Arrow and PHP with and without it
+	@benches/malloc-guard/programs target/benches/malloc-guard/calls
+	@$(PYTHON_WITH_LIBRARIES) benches/malloc-guard/own_allocators.py

@@ -1,20 +1,16 @@
-# The Python package: docs/python.md.
+# The Python package.
 
-packages.test-python-slow += $(packages.test) $(packages.dist) pypy3-venv
+conda.python-newest := python-freethreading=3.14 pip uv
+conda.python-peers := python=3.13 pip hatchling psutil=7 loky=3
+
+packages.test-python += $(packages.dist) python3-venv $(call unless_quick,pypy3-venv)
 packages.bench-python += $(packages.build)
 
-.PHONY: test-python-slow bench-python
+test-python: ## Test the Python package: python and pyproject.toml
 
-test-python-slow: dist ## Test pip's builds from a Git URL and from the source release, and the wheel on PyPy
+prepare-python: dist target/fetched/python-newest $(call unless_quick,target/fetched/python-libraries)
+
+bench-python: target/fetched/python-peers ## Time the Python module's calls and its import beside psutil and loky
 	@$(NEED)
-	$(SYSTEM_TESTS) --ignored packaging::wheel::source::slow::
-
-bench-python: ## Time the Python module's calls and its import beside psutil and loky
-	@$(NEED)
-	@python=$$(scripts/need-conda python-peers python=3.13 pip hatchling psutil=7 loky=3)/bin/python && \
-	  "$$python" -m pip install --quiet --no-build-isolation --upgrade --target $(BENCH_DIR)/python . && \
-	  PYTHONPATH=$(BENCH_DIR)/python "$$python" benches/python_module.py
-
-test-all: test-python-slow
-bench: bench-python
-packages.bench += $(packages.bench-python)
+	@$</bin/python -m pip install --quiet --no-build-isolation --upgrade --target target/benches/python .
+	@PYTHONPATH=target/benches/python $</bin/python benches/python/calls.py

@@ -1,26 +1,22 @@
-# QuickJS with the heap guard: docs/porting.md.
+# QuickJS with the heap guard.
 
 packages.example-quickjs += $(packages.build) dpkg-dev xz-utils
-packages.test-example-quickjs += $(packages.example-quickjs)
+packages.test-quickjs += $(packages.example-quickjs)
 packages.bench-quickjs += $(packages.example-quickjs) valgrind
-packages.test-kernel += $(packages.example-quickjs)
-packages.bench += $(packages.bench-quickjs)
 
-.PHONY: example-quickjs test-example-quickjs bench-quickjs
+.PHONY: example-quickjs
 
 example-quickjs: examples-prefix ## Build QuickJS with the heap guard into target/examples/qjs
 	@$(NEED)
 	examples/quickjs/build
 
+test-quickjs: ## Test the port of QuickJS: examples/quickjs
+
+prepare-quickjs: example-quickjs
+
 # Not `$(MAKE)`, which --dry-run would run before the source is there.
-test-example-quickjs: example-quickjs ## Run QuickJS's own tests on that build
-	@$(NEED)
+other-tests-quickjs: example-quickjs
 	MAKEFLAGS= make --directory target/examples/quickjs/port/source --assume-old qjs test
 
 bench-quickjs: example-quickjs ## Count the instructions of healthy scripts in that build and in the stock one
-	@$(NEED)
-	benches/quickjs
-
-test-kernel: example-quickjs
-test-all: test-example-quickjs
-bench: bench-quickjs
+	benches/quickjs/scripts

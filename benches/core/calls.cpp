@@ -3,7 +3,7 @@
 
 #include <oslimits.hpp>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 static char text[4096];
 

@@ -10,7 +10,7 @@
 
 #include <thread>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 extern "C" size_t rust_available_parallelism();
 extern "C" jint JVM_ActiveProcessorCount();

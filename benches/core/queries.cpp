@@ -11,7 +11,7 @@
 #include <set>
 #include <thread>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 struct Query {
   std::string name;

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 namespace fs = std::filesystem;
 

@@ -1,10 +1,10 @@
-// How many of 1,000 calls, about 30 ms apart, go to sleep in the kernel. benches/cgroup-lock runs it.
+// How many of 1,000 calls, about 30 ms apart, go to sleep in the kernel. benches/core/cgroup-lock runs it.
 
 #include <fcntl.h>
 #include <oslimits.h>
 #include <sys/resource.h>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 struct Sleeper {
   const char* name;

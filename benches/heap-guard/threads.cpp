@@ -7,7 +7,7 @@
 
 #include <thread>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 static void charge(long times, int mode) {
   oslimits::HeapGuard guard;

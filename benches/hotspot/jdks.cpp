@@ -12,7 +12,7 @@
 #include <cstring>
 #include <map>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 static const std::vector<std::string> CALLS = {
     "os::physical_memory", "os::available_memory", "os::active_processor_count",

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 int main(int argc, char** argv) {
   for (std::string name : {"uv_get_constrained_memory", "uv_get_available_memory", "uv_available_parallelism",

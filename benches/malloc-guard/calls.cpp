@@ -9,7 +9,7 @@
 #include <cstring>
 #include <thread>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 static void* touched(void* block) {
   require(block, "allocate");

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parent
-GUARDED = [str(BENCHES.parent / "target/release/oslimits"), "run", "--guard", "--memory", "4g", "--"]
+GUARDED = [str(BENCHES.parents[1] / "target/release/oslimits"), "run", "--guard", "--memory", "4g", "--"]
 ROUNDS = int(os.environ.get("ROUNDS", 15))
 
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "measure.hpp"
+#include "../measure.hpp"
 
 using Open = int(const char*, int, ...);
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# For the suites that give orders to tests/probes/driver.c.
+# For the suites that give orders to tests/support/programs/driver.c.
 
-DRIVER=$PWD/target/probes/driver
+DRIVER=$PWD/target/tests/support/driver
 
 # expect_after ORDER MIB CPUS
 expect_after() {

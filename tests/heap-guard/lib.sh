@@ -3,18 +3,18 @@
 
 LUA_VM=$PWD/target/examples/lua-vm
 FILL=$PWD/examples/lua/fill.lua
-GUARD_FILL=$PWD/target/probes/heap_guard_fill
-FITS=$PWD/target/probes/heap_guard_fits
-OUTGROWS=$PWD/target/probes/heap_guard_outgrows
-MIX=$PWD/target/probes/heap_guard_mix
-LITTER=$PWD/target/probes/litter
+GUARD_FILL=$PWD/target/tests/heap-guard/fill
+FITS=$PWD/target/tests/heap-guard/fits
+OUTGROWS=$PWD/target/tests/heap-guard/outgrows
+MIX=$PWD/target/tests/heap-guard/mix
+LITTER=$PWD/target/tests/support/litter
 DISK=/run/disk/$SUBTREE
 
-# limited MIB: makes the cgroups pod/vm and pod/sibling, whose limit is their parent's. The programs
-# are read first, as 9p's page cache is not what these tests are about.
+# limited MIB: makes the cgroups pod/vm, pod/sibling and pod/control, whose limit is their parent's. The
+# programs are read first, as 9p's page cache is not what these tests are about.
 limited() {
   cat "$LUA_VM" "$FILL" "$GUARD_FILL" "$FITS" "$OUTGROWS" "$MIX" "$LITTER" >/dev/null
-  cg_create pod/vm pod/sibling
+  cg_create pod/vm pod/sibling pod/control
   cg_memory pod "$1"
 }
 
@@ -38,30 +38,65 @@ with_dentries() {
   expect_slab "$2"
 }
 
-# expect_refusal ROOM_MIB LEAST_PERCENT [OPTION...]: heap_guard_fill must use that much, and be refused.
-expect_refusal() {
+# expect_control_killed COMMAND...: without a guard, the kernel must kill it, and no other program.
+expect_control_killed() {
+  local before
+  before=$(cg_kills pod/control)
+  UNGUARDED=1 cg_run pod/control choom -n 1000 -- timeout -s KILL 120 "$@" &>/dev/null || true
+  expect_between "the kills of the control of ${*##*/}" $(($(cg_kills pod/control) - before)) 1 100
+}
+
+# expect_control_stalled EVENTS_FILE COMMAND...: without a guard, the kernel must throttle it.
+expect_control_stalled() {
+  local events
+  events=$(cg_dir memory pod)/$1
+  expect_contains "$1 before the control" "$(<"$events")" 'high 0'
+  UNGUARDED=1 cg_exec pod/control "${@:2}" &
+  until grep -q '^high [1-9]' "$events"; do
+    kill -0 $! || fail "the control of ${*:2} ended unthrottled"
+    sleep 0.1
+  done
+  kill -KILL $!
+}
+
+# expect_share MIB LEAST_PERCENT [OPTION...]: `fill` must use that much of the MiB, and be refused.
+expect_share() {
   local kibibytes share
-  kibibytes=$(cg_run pod/vm timeout -s KILL 600 "$GUARD_FILL" "${@:3}") || fail "heap_guard_fill ${*:3} ended with $?"
+  kibibytes=$(cg_run pod/vm timeout -s KILL 600 "$GUARD_FILL" "${@:3}") || fail "fill ${*:3} ended with $?"
   share=$((kibibytes * 100 / ($1 * 1024)))
-  expect_between "the percentage that heap_guard_fill ${*:3} used" "$share" "$2" 100
+  expect_between "the percentage that fill ${*:3} used" "$share" "$2" 100
   note "$share% of $1 MiB${3:+ with ${*:3}}"
 }
 
-# expect_to_fit ARGUMENT...: heap_guard_fits finishes unguarded, and is neither refused nor held up guarded.
+# expect_refusal MIB LEAST_PERCENT [OPTION...]: the same, with its control. That runs last, as it empties the caches.
+expect_refusal() {
+  expect_share "$@"
+  expect_control_killed "$GUARD_FILL" "${@:3}"
+}
+
+# expect_to_fit ARGUMENT...: `fits` finishes unguarded, and is neither refused nor held up guarded.
 expect_to_fit() {
   local output refusals longest
   UNGUARDED=1 cg_run pod/vm "$FITS" "$@" >/dev/null || fail "the control of $* ended with $?"
   output=$(cg_run pod/vm "$FITS" "$@") || fail "$* ended with $?"
   read -r refusals longest <<<"$output"
   expect_equal "the refusals of $*" "$refusals" 0
-  expect_between "the longest wait in a check of $*, in ms," "$longest" 0 499
+  expect_between "the longest check of $*, in ms," "$longest" 0 499
+  note "the longest check took $longest ms"
 }
 
-# expect_to_outgrow LEAST_MIB ARGUMENT...: heap_guard_outgrows must hold that much, and be refused.
-expect_to_outgrow() {
+# expect_held LEAST_MIB ARGUMENT...: `outgrows` must hold that much, and be refused.
+expect_held() {
   local held
   held=$(cg_run pod/vm ${INSIDE:+"${INSIDE[@]}"} timeout -s KILL 120 "$OUTGROWS" "${@:2}") || fail "${*:2} ended with $?"
   expect_between "the MiB that ${*:2} held" "$held" "$1" 1000
+  note "${*:2} held $held MiB"
+}
+
+# expect_to_outgrow LEAST_MIB ARGUMENT...: the same, with its control.
+expect_to_outgrow() {
+  expect_held "$@"
+  expect_control_killed "$OUTGROWS" "${@:2}"
 }
 
 # without_huge_pages COMMAND...: the guests start with `always`.

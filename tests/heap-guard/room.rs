@@ -22,7 +22,7 @@ impl Limited {
 
 scenarios!(
     Limited::new(),
-    probe("heap_guard_pages.c", Some(Link::Static), &["-Wl,--wrap=syscall"]),
+    probe("heap-guard/pages.c", Some(Link::Static), &["-Wl,--wrap=syscall"]),
     [
         commits_count_once_without_pagemap,
         commits_count_once_though_mincore_calls_every_page_resident,
@@ -39,7 +39,7 @@ scenarios!(
 
 #[test]
 fn a_vm_that_has_only_dlopen_is_guarded() {
-    let vm = probe("heap_guard_dlopen.c", None, &["-ldl"]);
+    let vm = probe("heap-guard/dlopen.c", None, &["-ldl"]);
     Limited::new().command(vm).arg(artefact("liboslimits.so")).stdout_text();
 }
 

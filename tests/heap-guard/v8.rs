@@ -13,7 +13,7 @@ fn run(tree: &Tree, options: &[&str], script: &str) -> Command {
 }
 
 #[test]
-#[ignore = "needs libnode: make test-v8"]
+#[ignore = "needs libnode: make test-heap-guard"]
 fn the_heap_and_the_worker_pool_follow_the_container() {
     let tree = Tree::v2("/");
     for (limit, cpus, options, heap) in
@@ -30,7 +30,7 @@ fn the_heap_and_the_worker_pool_follow_the_container() {
 }
 
 #[test]
-#[ignore = "needs libnode: make test-v8"]
+#[ignore = "needs libnode: make test-heap-guard"]
 fn a_full_heap_ends_the_script_and_not_the_process() {
     assert_eq!(run(&Tree::host(), &["-Xmx64m"], "fill.js").refusal(), "v8-vm: the heap is full\n");
 }

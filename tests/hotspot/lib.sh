@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154  # lib.sh sets variables, and the suites use these
-# For the suites of OpenJDK 17 on oslimits. `make hotspot-programs` builds what they need.
+# For the suites of OpenJDK 17 on oslimits.
 
 PORT=$PWD/target/examples/jdk
 STOCK=$PWD/target/examples/jdk-stock
-CLASSES=$PWD/target/hotspot-tests
+CLASSES=$PWD/target/tests/hotspot
 pods=0
 
 # ask [LINE]: sets $answer to what the probe prints.

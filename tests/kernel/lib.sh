@@ -5,7 +5,7 @@
 
 # What follows writes to cgroups, which must never be a real machine's.
 if [[ $(</proc/mounts) != *$'\nout /run/out 9p '* ]]; then
-  echo "This is not the throwaway guest; use 'make test-kernel' or 'make bench-guest'." >&2
+  echo "This is not the throwaway guest; use tests/kernel/run or benches/in-guest." >&2
   exit 2
 fi
 

@@ -12,7 +12,7 @@ fn outcome_of(guests: &str, endings: &[&str]) -> (bool, usize) {
     for script in ["run", "run-guest"] {
         symlink(project().join("tests/kernel").join(script), kernel.join(script)).unwrap();
     }
-    symlink(project().join("tests/probes/scripted-guest"), kernel.join("in-guest")).unwrap();
+    symlink(project().join("tests/kernel/scripted-guest"), kernel.join("in-guest")).unwrap();
     fs::write(root.path().join("boots"), endings.join("\n") + "\n").unwrap();
     let output = command(kernel.join("run")).env("GUESTS", guests).output().unwrap();
     (output.status.success(), String::from_utf8_lossy(&output.stdout).matches("boot: ").count())

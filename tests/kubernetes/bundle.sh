@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016,SC2034  # lib.sh sets the variables, containers expand their scripts, and the suites use ours
 # For the suites that run `oslimits hook` in a container of 512 MiB and one CPU.
 
-PROBES=$PWD/target/preload-probes
+PROBES=$PWD/target/tests/preload
 BUNDLE=/run/disk/$SUBTREE
 ROOT=$BUNDLE/rootfs
 SIZES='echo $(nproc) $(head -n 1 /proc/meminfo)'
@@ -11,7 +11,7 @@ UNLIMITED="$HOST_CPUS MemTotal: $((HOST_MEMORY / 1024)) kB"
 # make_bundle [FILTER]
 make_bundle() {
   mkdir "$BUNDLE"
-  cp -a "$PROBES/image" "$ROOT"
+  cp -a target/tests/kubernetes/hook-image "$ROOT"
   crun spec --bundle "$BUNDLE"
   edit_config '
     .process.terminal = false | .process.args = ["sh"] | .linux.cgroupsPath = "/\(env.SUBTREE)"
@@ -47,7 +47,3 @@ expect_in_container() {
   expect_equal "$1" "$(in_container "$2")" "$3"
   expect_equal "the image, after $1," "$(listing "$ROOT")" "$before"
 }
-
-# off_v2_keep_only TEST: the hook does nothing with cgroups, so one test is enough for the other guests.
-# shellcheck disable=SC2046  # one word for each test
-off_v2_keep_only() { [[ $CGROUP == v2 ]] || unset -f $(compgen -A function -X "$1" test_); }

@@ -1,6 +1,6 @@
 //! What `oslimits hook` makes of a configuration. The guests start containers from it.
 
-use super::container::*;
+use crate::preload::container::*;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::fs::{self, File};

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016  # jq expands its own variables
 # In the guest: a Kubernetes node with no API server and no network, whose pods are files.
 
-PREPARED=$PWD/target/kubernetes
+PREPARED=$PWD/target/tests/kubernetes
 # Each test has a node of its own.
 NODE=/run/disk/node$BASHPID
 PATH=$PREPARED/bin:$PATH

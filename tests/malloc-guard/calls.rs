@@ -4,7 +4,7 @@ use super::*;
 use std::path::PathBuf;
 
 pub fn calls() -> PathBuf {
-    probe("malloc_guard/calls.c", None, &[])
+    probe("malloc-guard/calls.c", None, &[])
 }
 
 scenarios!(
@@ -88,7 +88,7 @@ fn behind_other_allocators_it_guards_arenas_and_does_no_harm() {
 fn on_musl() {
     let (directory, guarded) = (scratch(), Guarded::new());
     let (source, program) =
-        (project().join("tests/probes/malloc_guard/calls.c"), directory.path().join("calls"));
+        (project().join("tests/malloc-guard/programs/calls.c"), directory.path().join("calls"));
     command("musl-gcc").arg("-O1").arg(source).arg("-o").arg(&program).stdout_text();
     let more = ["small_mappings_are_refused", "children_of_a_threaded_process_are_guarded"];
     for scenario in OF_AN_ALLOCATOR.iter().chain(&more) {

@@ -4,12 +4,12 @@ use super::*;
 use std::path::PathBuf;
 
 fn operators(flags: &[&str]) -> PathBuf {
-    probe("malloc_guard/operators.cpp", None, &[&["-std=c++17", "-O0"], flags].concat())
+    probe("malloc-guard/operators.cpp", None, &[&["-std=c++17", "-O0"], flags].concat())
 }
 
 #[test]
 fn bad_alloc_is_caught() {
-    let fill = probe("malloc_guard/fill.cpp", None, &["-std=c++17"]);
+    let fill = probe("malloc-guard/fill.cpp", None, &["-std=c++17"]);
     for kind in ["small", "large", "aligned"] {
         assert_catches_twice(Guarded::new().command(&fill).arg(kind), 75);
     }
@@ -21,7 +21,7 @@ fn on_other_allocators_it_is_caught_if_new_calls_malloc() {
     for guarded in ALLOCATORS.map(Guarded::before) {
         for kind in ["small", "large"] {
             assert_catches_twice(
-                guarded.command(probe("malloc_guard/fill.cpp", None, &flags)).arg(kind),
+                guarded.command(probe("malloc-guard/fill.cpp", None, &flags)).arg(kind),
                 75,
             );
         }
@@ -61,6 +61,6 @@ fn a_c_program_can_load_a_cpp_library() {
 
 #[test]
 fn a_sanitizer_without_an_allocator_is_guarded() {
-    let fill = probe("malloc_guard/fill.cpp", None, &["-std=c++17", "-fsanitize=undefined"]);
+    let fill = probe("malloc-guard/fill.cpp", None, &["-std=c++17", "-fsanitize=undefined"]);
     assert_catches_twice(Guarded::new().command(fill).arg("small"), 70);
 }

@@ -4,7 +4,7 @@ use super::*;
 
 scenarios!(
     Guarded::new(),
-    probe("malloc_guard/giving_way.c", None, &[]),
+    probe("malloc-guard/giving_way.c", None, &[]),
     [
         a_leak_of_any_size_is_refused_then_let_through_and_after_freeing_refused_again,
         a_leak_of_mappings_is_let_through,

@@ -21,7 +21,7 @@ pub fn assert_works_alike(limit: &str, words: &[&dyn AsRef<OsStr>]) {
 }
 
 fn source(name: &str) -> PathBuf {
-    project().join("tests/probes/malloc_guard").join(name)
+    project().join("tests/malloc-guard/programs").join(name)
 }
 
 macro_rules! alike {
@@ -29,7 +29,7 @@ macro_rules! alike {
         pub const SCENARIOS: &[&str] = &[$(stringify!($name)),+];
         $(#[test]
         fn $name() {
-            assert_works_alike("256m", &[&probe("malloc_guard/healthy.c", None, &[]), &stringify!($name)]);
+            assert_works_alike("256m", &[&probe("malloc-guard/healthy.c", None, &[]), &stringify!($name)]);
         })+
     };
 }
@@ -61,14 +61,14 @@ fn a_leaking_python_server_ends_and_does_not_spin() {
 #[test]
 fn a_plugin_keeps_its_own_operator_new() {
     let script = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).run())";
-    let plugin = probe("malloc_guard/plugin.cpp", None, &["-shared", "-fPIC"]);
+    let plugin = probe("malloc-guard/plugin.cpp", None, &["-shared", "-fPIC"]);
     assert_works_alike("2g", &[&"/usr/bin/python3", &"-c", &script, &plugin]);
 }
 
 /// The limit is less than they use, so a guard that acted would refuse.
 #[test]
 fn sanitizers_report_what_they_do_alone() {
-    let sanitized = |flag| probe("malloc_guard/sanitized.cpp", None, &["-w", flag]);
+    let sanitized = |flag| probe("malloc-guard/sanitized.cpp", None, &["-w", flag]);
     for flag in ["-fsanitize=address", "-fsanitize=thread", "-fsanitize=leak"] {
         // ThreadSanitizer cannot start under some kernels' random addresses.
         assert_works_alike("9m", &[&"setarch", &"-R", &sanitized(flag), &"clean"]);
@@ -79,7 +79,7 @@ fn sanitizers_report_what_they_do_alone() {
 }
 
 #[test]
-#[ignore = "needs whole runtimes: make test-runtimes"]
+#[ignore = "needs whole runtimes: make test-malloc-guard"]
 fn mono_collects_while_its_threads_allocate() {
     let directory = scratch();
     let program = directory.path().join("collect.exe");
@@ -102,7 +102,7 @@ fn no_file_is_opened_until_the_process_forks_or_closes_ours_or_loses_its_main_th
         "-E",
         "OSLIMITS_MEMORY_LIMIT=64m",
     ]);
-    strace.arg(format!("-ELD_PRELOAD={}", library())).arg(probe("malloc_guard/files.c", None, &[]));
+    strace.arg(format!("-ELD_PRELOAD={}", library())).arg(probe("malloc-guard/files.c", None, &[]));
     let trace = strace.stdout_text();
     let stretches: Vec<_> =
         trace.split("\"/start\"").skip(1).map(|it| it.split("\"/end\"").next().unwrap()).collect();

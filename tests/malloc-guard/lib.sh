@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2034  # lib.sh sets the variables, and the suites use these
 # What the suites of the malloc guard share. Each run has a new cgroup, and so a peak of its own.
 
-PROBES=$PWD/tests/probes/malloc_guard
-BUILT=$PWD/target/malloc-guard-probes
+PROBES=$PWD/tests/malloc-guard/programs
+BUILT=$PWD/target/tests/malloc-guard
 GUARDED=("$OSLIMITS" run --guard --)
 PYTHON=(/usr/bin/python3 "$PROBES/fill.py")
 RUBY=(ruby --disable-gems "$PROBES/fill.rb")

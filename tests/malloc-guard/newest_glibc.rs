@@ -4,9 +4,9 @@ use super::calls::OF_AN_ALLOCATOR;
 use super::*;
 
 #[test]
-#[ignore = "needs Debian unstable's libraries: make test-runtimes"]
+#[ignore = "needs Debian unstable's libraries: make test-malloc-guard"]
 fn calls_are_refused_on_each_allocator() {
-    let calls = probe_on_newest_glibc("malloc_guard/calls.c");
+    let calls = probe_on_newest_glibc("malloc-guard/calls.c");
     for guarded in
         [Guarded::new(), Guarded::before("libjemalloc.so.2"), Guarded::before("libmimalloc.so.3")]
     {
@@ -20,9 +20,9 @@ fn calls_are_refused_on_each_allocator() {
 }
 
 #[test]
-#[ignore = "needs Debian unstable's libraries: make test-runtimes"]
+#[ignore = "needs Debian unstable's libraries: make test-malloc-guard"]
 fn healthy_programs_work_alike() {
-    let healthy = probe_on_newest_glibc("malloc_guard/healthy.c");
+    let healthy = probe_on_newest_glibc("malloc-guard/healthy.c");
     for scenario in super::healthy::SCENARIOS {
         super::healthy::assert_works_alike("256m", &[&healthy, scenario]);
     }

@@ -30,7 +30,7 @@ fn fill_php(flags: &[&str], memory_limit: &str, kind: &str, mebibytes: u64) -> (
     let mut run = tree.tool();
     run.args(["run", "--memory", &LIMIT.to_string()]).args(flags);
     run.args(["--", "php", "-n", "-d", &format!("memory_limit={memory_limit}")]);
-    run.arg(project().join("tests/probes/malloc_guard/fill.php"));
+    run.arg(project().join("tests/malloc-guard/programs/fill.php"));
     let Output { status, stdout, stderr } =
         run.args([kind, &mebibytes.to_string()]).output().unwrap();
     assert!(status.code().is_some(), "{run:?} ended with {status}");
@@ -38,7 +38,7 @@ fn fill_php(flags: &[&str], memory_limit: &str, kind: &str, mebibytes: u64) -> (
 }
 
 #[test]
-#[ignore = "needs PHP: make test-runtimes"]
+#[ignore = "needs PHP: make test-malloc-guard"]
 fn php_ends_in_its_own_error_only_if_it_outgrows_the_limit() {
     let fitted = (true, "fitted\n".to_owned());
     for kind in ["small", "large", "array", "text"] {
@@ -52,7 +52,7 @@ fn php_ends_in_its_own_error_only_if_it_outgrows_the_limit() {
 }
 
 #[test]
-#[ignore = "needs PHP: make test-runtimes"]
+#[ignore = "needs PHP: make test-malloc-guard"]
 fn php_keeps_its_own_memory_limit() {
     let [with, without] = [&["--guard"][..], &[]].map(|flags| fill_php(flags, "16M", "large", 30));
     assert_contains(&without.1, "Allowed memory size");

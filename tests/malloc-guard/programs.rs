@@ -4,7 +4,7 @@ use super::*;
 
 fn fill(guarded: &Guarded, interpreter: &str, script: &str, kind: &str) -> Command {
     let mut command = guarded.command(interpreter);
-    command.arg(project().join("tests/probes/malloc_guard").join(script)).arg(kind);
+    command.arg(project().join("tests/malloc-guard/programs").join(script)).arg(kind);
     command.env("OPENBLAS_NUM_THREADS", "1");
     command
 }
@@ -23,7 +23,7 @@ fn lua_catches_its_error() {
 
 /// Their code counts here, as the override is on the process's whole size.
 #[test]
-#[ignore = "needs whole runtimes: make test-runtimes"]
+#[ignore = "needs whole runtimes: make test-malloc-guard"]
 fn numpy_and_ruby_catch_theirs() {
     let guarded = Guarded::new();
     for kind in ["numpy", "zeros"] {
@@ -60,7 +60,7 @@ fn oslimits_run_loads_it_and_its_memory_flag_is_a_limit() {
     run.env("OSLIMITS_ROOT", tree.path())
         .args(["run", "--guard", "--memory", "64m", "--", "lua5.4"]);
     assert_catches_twice(
-        run.arg(project().join("tests/probes/malloc_guard/fill.lua")).arg("small"),
+        run.arg(project().join("tests/malloc-guard/programs/fill.lua")).arg("small"),
         75,
     );
 }

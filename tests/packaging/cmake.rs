@@ -110,24 +110,29 @@ fn fetch_content_builds_from_a_git_url() {
     assert_eq!(status.current_dir(consumer.build.join("_deps/oslimits-src")).stdout_text(), "");
 }
 
-#[test]
-#[ignore = "builds the libraries from nothing: make test-all"]
-fn add_subdirectory_writes_nothing_in_the_source_and_follows_its_changes() {
-    let consumer = CMakeProject::with_a_copy_of_the_source();
-    let before = listing(&consumer.source, "%P %T@");
-    consumer.configure().arg("-DOSLIMITS_CARGO_TARGET_DIR:PATH=relative").stdout_text();
-    consumer.compile().stdout_text();
-    consumer.assert_works();
-    assert_eq!(listing(&consumer.source, "%P %T@"), before);
-    let archive = consumer.build.join("third_party/oslimits/liboslimits.a");
-    assert_is_sealed(&archive);
+/// FetchContent and the build for Windows use `add_subdirectory` too, so CI can leave this out.
+mod slow {
+    use super::*;
 
-    let printed = consumer.compile().stdout_text();
-    assert!(!printed.contains("Linking"), "nothing changed, and yet:\n{printed}");
+    #[test]
+    #[ignore = "builds the libraries from nothing: make test-packaging"]
+    fn add_subdirectory_writes_nothing_in_the_source_and_follows_its_changes() {
+        let consumer = CMakeProject::with_a_copy_of_the_source();
+        let before = listing(&consumer.source, "%P %T@");
+        consumer.configure().arg("-DOSLIMITS_CARGO_TARGET_DIR:PATH=relative").stdout_text();
+        consumer.compile().stdout_text();
+        consumer.assert_works();
+        assert_eq!(listing(&consumer.source, "%P %T@"), before);
+        let archive = consumer.build.join("third_party/oslimits/liboslimits.a");
+        assert_is_sealed(&archive);
 
-    let source = consumer.source.join("third_party/oslimits/capi/src/lib.rs");
-    let addition = "#[unsafe(no_mangle)]\nextern \"C\" fn oslimits_added() {}\n";
-    write(&source, &(std::fs::read_to_string(&source).unwrap() + addition));
-    assert_contains(&consumer.compile().stdout_text(), "Linking C executable vm\n");
-    assert!(exported(&archive).contains("oslimits_added"));
+        let printed = consumer.compile().stdout_text();
+        assert!(!printed.contains("Linking"), "nothing changed, and yet:\n{printed}");
+
+        let source = consumer.source.join("third_party/oslimits/capi/src/lib.rs");
+        let addition = "#[unsafe(no_mangle)]\nextern \"C\" fn oslimits_added() {}\n";
+        write(&source, &(std::fs::read_to_string(&source).unwrap() + addition));
+        assert_contains(&consumer.compile().stdout_text(), "Linking C executable vm\n");
+        assert!(exported(&archive).contains("oslimits_added"));
+    }
 }

@@ -3,7 +3,7 @@
 use super::support::*;
 
 #[test]
-#[ignore = "needs a toolchain for Arm: make test-portability"]
+#[ignore = "needs a toolchain for Arm: make test-packaging"]
 fn cmake_installs_the_library_for_aarch64() {
     let (work, rust) = (scratch(), directory_from("packaging/minimum-rust", &[]));
     let mut install = shell(

@@ -15,5 +15,4 @@ mod notices;
 mod portability;
 mod prerequisites;
 mod source;
-mod support;
-mod wheel;
+pub mod support;

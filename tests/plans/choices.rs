@@ -142,7 +142,7 @@ fn the_metaspace_and_the_code_cache_that_options_allow_get_room_too() {
 
 #[test]
 fn a_program_that_is_no_jvm_gets_no_plan() {
-    for words in [&["python", "job.py"][..], &["python job.py"], &["./start.sh", "-Xmx1g"]] {
+    for words in [&["python", "tool/job.py"][..], &["python job.py"], &["./start.sh", "-Xmx1g"]] {
         assert_contains(&ergonomics("--").args(words).refusal(), "' is not java");
     }
     for words in [&["@options"][..], &[""], &["", "-Xmx1g"]] {

@@ -1,12 +1,8 @@
-//! Ergonomics, the heap guard and the two embeddings.
+//! Plans: what a JVM would choose, through `oslimits ergonomics`.
 
-mod headroom;
-mod heap_guard;
-mod lua;
+mod choices;
 mod oracle;
-mod plans;
 mod running_jvm;
-mod v8;
 
 use crate::support::*;
 use std::process::Command;
@@ -31,11 +27,4 @@ fn ergonomics(arguments: &str) -> Command {
 /// The [`FIGURES`] of a plan, with tabs between them.
 fn figures(plan: &serde_json::Value) -> String {
     FIGURES.map(|key| plan[key].to_string().replace('"', "")).join("\t")
-}
-
-/// One of the embeddings, which the make target `target` builds.
-fn example(target: &str, name: &str) -> Command {
-    let program = project().join("target/examples").join(name);
-    assert!(program.exists(), "{name} is not built: run `make {target}`");
-    command(program)
 }

@@ -1,5 +1,5 @@
-//! Plans compared with those of real OpenJDKs. `make test-hotspot` runs these once for each, with
-//! its release in `JDK` and its launcher in `ORACLE`.
+//! Plans compared with those of real OpenJDKs. `JDK` names the release, and
+//! `make test-plans` fetches each one.
 
 use super::figures;
 use crate::support::*;
@@ -14,7 +14,11 @@ use std::process::{Command, Stdio};
 type Verdict = Result<String, String>;
 
 fn jdk() -> u32 {
-    std::env::var("JDK").expect("run this by `make test-hotspot`").parse().unwrap()
+    std::env::var("JDK").map_or(25, |release| release.parse().unwrap())
+}
+
+fn launcher() -> String {
+    format!("{}/target/fetched/jdk{}/bin/java", project().display(), jdk())
 }
 
 fn ergonomics(arguments: &str) -> Command {
@@ -22,8 +26,8 @@ fn ergonomics(arguments: &str) -> Command {
 }
 
 fn java(memory: u64, cpus: u32, options: &str) -> Command {
-    let mut java = command(std::env::var_os("ORACLE").expect("run this by `make test-hotspot`"));
-    java.env("LD_PRELOAD", probe("sizing_memory.c", None, &["-shared", "-fPIC"]))
+    let mut java = command(launcher());
+    java.env("LD_PRELOAD", probe("plans/pretend_memory.c", None, &["-shared", "-fPIC"]))
         .env("PRETEND_MEMORY", memory.to_string())
         .arg(format!("-XX:ActiveProcessorCount={cpus}"))
         .args(["-XX:-UseContainerSupport", "-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"])
@@ -117,7 +121,7 @@ fn option() -> impl Strategy<Value = String> {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn random_machines_and_options() {
     let count = std::env::var("CASES").map_or(500, |count| count.parse().unwrap());
     let memory = prop_oneof![9 => bytes(24..39), 1 => (1790..1794u64).prop_map(|size| size * MIB)];
@@ -140,7 +144,7 @@ fn random_machines_and_options() {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn spellings_and_extreme_values() {
     let sizes = "64m 64M 0x40m 0X4000000 065536k 1g 1.5g 64mb 64Mi +64m -64m 0 1 1m 2047k 2m m 0x 1e9 \
         16777216t 18446744073709551616 ";
@@ -193,7 +197,7 @@ fn spellings_and_extreme_values() {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn the_java_variables_have_the_same_order() {
     let names = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
     let values = [" -Xmx'10'0m\t\"-Da=b -Xms1g\"\n", "\"-Xmx200m\" -Xms20m", "-Xmx400m"];
@@ -210,7 +214,7 @@ fn the_java_variables_have_the_same_order() {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn an_address_space_limit_has_the_same_effect() {
     let limited = |inner: &Command| {
         let mut outer = command("prlimit");
@@ -236,7 +240,7 @@ fn an_address_space_limit_has_the_same_effect() {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn a_running_jvm_is_planned_as_it_sized_itself() {
     let (launcher, classes) = launcher_and_classes();
     assert_planned_as_it_runs(command(&launcher), &classes);
@@ -246,7 +250,7 @@ fn a_running_jvm_is_planned_as_it_sized_itself() {
 }
 
 #[test]
-#[ignore = "needs a JDK: make test-hotspot"]
+#[ignore = "needs a JDK: make test-plans"]
 fn a_full_heap_fails_where_an_rlimit_is_warned_of_and_survives_the_advice() {
     let (launcher, classes) = launcher_and_classes();
     let options = ["-XX:+UseG1GC", "-XX:ActiveProcessorCount=2"];
@@ -273,8 +277,8 @@ fn a_full_heap_fails_where_an_rlimit_is_warned_of_and_survives_the_advice() {
 }
 
 fn launcher_and_classes() -> (String, Scratch) {
-    let (launcher, classes) = (std::env::var("ORACLE").unwrap(), scratch());
-    let source = project().join("tests/probes/FillHeap.java");
+    let (launcher, classes) = (launcher(), scratch());
+    let source = project().join("tests/plans/programs/FillHeap.java");
     command(format!("{launcher}c")).arg("-d").arg(classes.path()).arg(source).stdout_text();
     (launcher, classes)
 }

@@ -5,7 +5,7 @@ use crate::support::*;
 
 scenarios!(
     Container::new(),
-    probe("preload_affinity.c", None, &[]),
+    probe("preload/affinity.c", None, &[]),
     [
         ids_run_from_0_in_every_call,
         pins_share_out_every_cpu_and_a_saved_mask_restores_them,
@@ -20,7 +20,7 @@ scenarios!(
 #[cfg(target_arch = "x86_64")]
 scenarios!(
     Container::new(),
-    probe("preload_affinity.c", None, &[]),
+    probe("preload/affinity.c", None, &[]),
     [the_forms_without_a_size_work]
 );
 

@@ -56,10 +56,6 @@ pub fn numbers(command: &mut Command) -> Vec<u64> {
     command.stdout_text().split_whitespace().filter_map(|word| word.parse().ok()).collect()
 }
 
-pub fn probe_source(name: &str) -> PathBuf {
-    project().join("tests/probes").join(name)
-}
-
 pub struct Container {
     pub tree: Tree,
 }

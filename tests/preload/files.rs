@@ -5,7 +5,7 @@ use crate::support::*;
 
 scenarios!(
     Container::new(),
-    probe("preload_files.c", None, &[]),
+    probe("preload/files.c", None, &[]),
     [
         every_way_of_opening_gives_the_view,
         every_spelling_of_the_path_gives_the_view,

@@ -60,7 +60,7 @@ fn a_nested_run_replaces_or_removes_the_outer_ones() {
 
 /// Go cannot see the tree, so a count of 1 is ours and any other its own.
 #[test]
-#[ignore = "needs Go 1.25: make test-runtimes"]
+#[ignore = "needs Go 1.25: make test-preload"]
 fn only_a_program_that_ignores_its_quota_is_told() {
     let container = Container::new();
     for (declared, settings, is_told) in [
@@ -70,7 +70,7 @@ fn only_a_program_that_ignores_its_quota_is_told() {
         ("1.25", "containermaxprocs=0", true),
     ] {
         let mut command = launcher_in(&container.tree);
-        command.arg(project().join(format!("target/preload-probes/go-{declared}")));
+        command.arg(project().join(format!("target/tests/preload/go-{declared}")));
         let printed = numbers(command.env("GODEBUG", settings));
         assert_eq!((printed[0] == 1, printed[1]), (is_told, 483183810), "{declared} {settings}");
     }

@@ -6,7 +6,7 @@ use crate::support::*;
 use std::path::PathBuf;
 
 fn hazards_probe() -> PathBuf {
-    probe("preload_hazards.c", None, &["-fexceptions", "-Wl,-z,now"])
+    probe("preload/hazards.c", None, &["-fexceptions", "-Wl,-z,now"])
 }
 
 scenarios!(

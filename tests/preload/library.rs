@@ -104,7 +104,7 @@ fn build_for_musl(directory: &Path, source: &str, name: &str, flags: &[&str]) ->
 #[test]
 fn it_works_in_a_musl_program() {
     let container = Container::new();
-    let program = build_for_musl(container.path(), "preload_views.c", "views", &[]);
+    let program = build_for_musl(container.path(), "preload/views.c", "views", &[]);
     let views = Views::of(&mut container.command(program));
     assert_eq!((views.sizes(), views.get("free")), ((1, 1, LIMIT), LIMIT - USAGE));
 }
@@ -112,7 +112,7 @@ fn it_works_in_a_musl_program() {
 #[test]
 fn it_finds_renamed_old_and_indirect_functions_and_does_the_job_of_missing_ones() {
     let container = Container::new();
-    let build = |name, flags| build_for_musl(container.path(), "preload_lookup.c", name, flags);
+    let build = |name, flags| build_for_musl(container.path(), "preload/lookup.c", name, flags);
     container.tree.write("versions", "OLD { *; };");
     let part = build("part.so", &["-DLIBRARY", "-shared", "-Wl,--version-script=versions"]);
     let mut command = container.command(build("program", &["-fPIE", "-pie"]));
@@ -125,7 +125,7 @@ fn it_finds_renamed_old_and_indirect_functions_and_does_the_job_of_missing_ones(
 fn musl_never_has_more_cpus_online_than_configured() {
     let container = Container::new();
     container.tree.limit_v2("cg", LIMIT, USAGE, 2);
-    let program = build_for_musl(container.path(), "preload_views.c", "views", &[]);
+    let program = build_for_musl(container.path(), "preload/views.c", "views", &[]);
     let cpu = Views::real().text("members.mask").split(' ').next().unwrap().to_owned();
     let views = Views::of(container.command("taskset").args(["-c", &cpu]).arg(program));
     assert_eq!(["count", "configured", "mask"].map(|group| views.get(group)), [2, 2, 1]);
@@ -135,7 +135,7 @@ fn musl_never_has_more_cpus_online_than_configured() {
 fn a_program_may_define_or_wipe_the_debuggers_list() {
     let container = Container::new();
     for flags in [["-DDEFINES_THE_LIST", "-rdynamic"], ["-DWIPES_THE_LIST", "-Wl,-z,now"]] {
-        let views = Views::of(&mut container.command(probe("preload_views.c", None, &flags)));
+        let views = Views::of(&mut container.command(probe("preload/views.c", None, &flags)));
         assert_eq!(views.sizes(), (1, 1, LIMIT));
     }
 }
@@ -152,10 +152,10 @@ fn it_works_when_opened_at_run_time() {
 #[test]
 fn an_address_sanitizer_build_runs_and_is_still_checked() {
     let container = Container::new();
-    let views = probe("preload_views.c", None, &["-fsanitize=address"]);
+    let views = probe("preload/views.c", None, &["-fsanitize=address"]);
     assert_eq!(Views::of(&mut container.command(views)).sizes(), (1, 1, LIMIT));
     // Options of its own hide the preload's, so only `oslimits run` can help it.
-    let faulty = probe("preload_overflow.c", None, &["-fsanitize=address"]);
+    let faulty = probe("preload/overflow.c", None, &["-fsanitize=address"]);
     let mut command = launcher();
     command.env("ASAN_OPTIONS", "exitcode=42").arg(faulty);
     assert_contains(&command.refusal(), "heap-buffer-overflow");
@@ -183,7 +183,7 @@ fn it_follows_a_resize_beside_libfaketime() {
 }
 
 #[test]
-#[ignore = "needs conda-forge's glibc 2.17: make test-runtimes"]
+#[ignore = "needs conda-forge's glibc 2.17: make test-preload"]
 fn it_works_on_glibc_2_17() {
     let mut old_glibc = command("packaging/old-glibc");
     let root = old_glibc.arg(std::env::consts::ARCH).current_dir(project()).stdout_text();
@@ -203,25 +203,25 @@ fn it_works_on_glibc_2_17() {
         command.args(["--library-path", &format!("{root}/lib64")]).arg(program).args(arguments);
         command
     };
-    assert_eq!(Views::of(&mut run("preload_views.c", &[])).sizes(), (1, 1, LIMIT));
-    run("preload_affinity.c", &["pins_share_out_every_cpu_and_a_saved_mask_restores_them"])
+    assert_eq!(Views::of(&mut run("preload/views.c", &[])).sizes(), (1, 1, LIMIT));
+    run("preload/affinity.c", &["pins_share_out_every_cpu_and_a_saved_mask_restores_them"])
         .stdout_text();
-    run("preload_files.c", &["a_view_is_like_the_real_descriptor"]).stdout_text();
-    run("preload_files.c", &["a_rewind_gives_fresh_numbers"]).stdout_text();
+    run("preload/files.c", &["a_view_is_like_the_real_descriptor"]).stdout_text();
+    run("preload/files.c", &["a_rewind_gives_fresh_numbers"]).stdout_text();
 }
 
 #[test]
-#[ignore = "needs Debian unstable's libraries: make test-runtimes"]
+#[ignore = "needs Debian unstable's libraries: make test-preload"]
 fn it_works_on_the_newest_glibc() {
-    let views = probe_on_newest_glibc("preload_views.c");
+    let views = probe_on_newest_glibc("preload/views.c");
     assert_eq!(Views::of(&mut Container::new().command(views)).sizes(), (1, 1, LIMIT));
     for (source, scenario) in [
-        ("preload_affinity.c", "ids_run_from_0_in_every_call"),
-        ("preload_affinity.c", "pins_share_out_every_cpu_and_a_saved_mask_restores_them"),
-        ("preload_files.c", "every_way_of_opening_gives_the_view"),
-        ("preload_files.c", "a_view_is_like_the_real_descriptor"),
-        ("preload_files.c", "a_rewind_gives_fresh_numbers"),
-        ("preload_files.c", "a_polled_view_shows_the_limit_by_every_route"),
+        ("preload/affinity.c", "ids_run_from_0_in_every_call"),
+        ("preload/affinity.c", "pins_share_out_every_cpu_and_a_saved_mask_restores_them"),
+        ("preload/files.c", "every_way_of_opening_gives_the_view"),
+        ("preload/files.c", "a_view_is_like_the_real_descriptor"),
+        ("preload/files.c", "a_rewind_gives_fresh_numbers"),
+        ("preload/files.c", "a_polled_view_shows_the_limit_by_every_route"),
     ] {
         Container::new().command(probe_on_newest_glibc(source)).arg(scenario).stdout_text();
     }

@@ -1,12 +1,11 @@
 //! `liboslimits_preload.so` and `oslimits run`. Limits come from trees; the guests have real ones.
 
 mod affinity;
-mod container;
+pub mod container;
 mod cpus;
 mod files;
 mod go;
 mod hazards;
-mod hook;
 mod library;
 mod load;
 mod memory;

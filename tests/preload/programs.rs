@@ -64,7 +64,7 @@ fn perl() {
 
 #[test]
 fn cpp_and_openmp() {
-    let program = probe("preload_threads.cpp", None, &["-fopenmp"]);
+    let program = probe("preload/threads.cpp", None, &["-fopenmp"]);
     assert_eq!(numbers(&mut Container::new().command(program)), [1, 1, real_cpus()]);
 }
 

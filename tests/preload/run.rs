@@ -225,7 +225,7 @@ fn it_warns_of_static_programs_and_still_runs_them() {
         warning_about(name, directory)
     };
     for flag in ["-static", "-static-pie"] {
-        install(probe("preload_views.c", None, &[flag]), &directory.join("fixed"));
+        install(probe("preload/views.c", None, &[flag]), &directory.join("fixed"));
         assert_eq!(
             warning_about("fixed", directory),
             "oslimits: warning: fixed is statically linked, so the preload cannot reach it\n"

@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 
 fn sandbox_probe() -> PathBuf {
-    probe("preload_sandbox.c", None, &["-Wl,-z,now"])
+    probe("preload/sandbox.c", None, &["-Wl,-z,now"])
 }
 
 scenarios!(

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 #[test]
 fn each_takes_at_most_3_kib() {
     // Lazy binding would add the dynamic linker's own frame.
-    let program = probe("preload_stack.c", None, &["-Wl,-z,now"]);
+    let program = probe("preload/stack.c", None, &["-Wl,-z,now"]);
     let containers = [
         "docker-v2-private-namespace",
         "ecs-v1-task-limit-hidden-above-mount",
@@ -46,7 +46,7 @@ fn each_takes_at_most_3_kib() {
 
 #[test]
 fn the_smallest_thread_and_a_signal_stack_of_8_kib_are_enough() {
-    let (container, program) = (Container::new(), probe("preload_stack.c", None, &[]));
+    let (container, program) = (Container::new(), probe("preload/stack.c", None, &[]));
     for stack in ["thread", "signal"] {
         container.command(&program).arg(stack).stdout_text();
         preloaded(&program).arg(stack).stdout_text();

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 pub fn views_probe() -> PathBuf {
-    probe("preload_views.c", None, &[])
+    probe("preload/views.c", None, &[])
 }
 
 #[derive(Debug)]

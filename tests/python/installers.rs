@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn pip_installs_it_in_a_venv_and_removes_it() {
     let venv = Installation::empty_venv("/usr/bin/python3", &[]);
     pip(&venv.python, &["install"]).args(the_wheel()).stdout_text();
@@ -17,7 +17,7 @@ fn pip_installs_it_in_a_venv_and_removes_it() {
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn pip_installs_it_for_a_user_and_removes_it() {
     let user = Installation::through("PYTHONUSERBASE", oldest_python());
     let pip = |arguments| {
@@ -32,7 +32,7 @@ fn pip_installs_it_for_a_user_and_removes_it() {
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn pip_installs_it_in_a_target_that_can_move() {
     let mut target = Installation::in_target(oldest_python());
     let moved = target.root.with_file_name("moved");
@@ -42,7 +42,7 @@ fn pip_installs_it_in_a_target_that_can_move() {
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn uv_installs_it_in_a_venv_and_in_a_target() {
     let python = newest_python();
     let uv = |action: &str, place: &Installation| {
@@ -62,7 +62,7 @@ fn uv_installs_it_in_a_venv_and_in_a_target() {
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn pip_takes_it_for_glibc_2_17_and_for_musl() {
     for platform in ["manylinux2014", "manylinux_2_17", "musllinux_1_1"] {
         let mut pip = pip(&oldest_python(), &["download", "--only-binary=:all:"]);

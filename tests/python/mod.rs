@@ -5,7 +5,7 @@ mod module;
 mod run_module;
 mod source;
 
-use super::support::*;
+use crate::packaging::support::*;
 use std::env::consts::ARCH;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -19,8 +19,9 @@ fn oldest_python() -> PathBuf {
     directory_from("packaging/oldest-python", &[]).join("bin/python")
 }
 
+/// It is free-threaded, and has pip and uv.
 fn newest_python() -> PathBuf {
-    directory_from("tests/newest-python", &[]).join("bin/python")
+    project().join("target/fetched/python-newest/bin/python")
 }
 
 fn pip(python: &Path, arguments: &[&str]) -> Command {

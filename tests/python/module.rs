@@ -50,13 +50,13 @@ setrlimit(RLIMIT_DATA, (90 << 30, -1))";
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn each_call_gives_its_own_figure() {
     on_each_python(assert_answers_under_every_limit);
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn no_limit_is_none_and_a_limit_of_zero_is_zero() {
     let script = "print(memory_limit(), memory_throttle_limit(), memory_throttle_left(), \
                   cpu_quota(), address_space_limit(), data_limit())";
@@ -73,14 +73,14 @@ fn no_limit_is_none_and_a_limit_of_zero_is_zero() {
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn it_answers_as_each_layout_expects() {
     let package = Installation::in_target(oldest_python());
     assert_sees_every_layout(&mut [package.script(&Tree::host(), ANSWERS)]);
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn refresh_shows_a_new_limit_at_once() {
     let script = "import os
 for size in range(1, 9):
@@ -94,7 +94,7 @@ for size in range(1, 9):
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn threads_call_it_with_the_gil_still_off() {
     let script = "import sys, concurrent.futures as futures
 def ask(_): return {(refresh(), physical_memory() >> 20, cpu_quota()) for _ in range(500)}
@@ -105,7 +105,7 @@ print(set().union(*futures.ThreadPoolExecutor(8).map(ask, range(8))), sys._is_gi
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn it_is_typed_has_our_version_and_imports_little() {
     let script = "import ctypes, os, sys
 before = set(sys.modules)
@@ -120,7 +120,7 @@ print(oslimits.__version__, version('oslimits'), os.path.isfile(oslimits.__path_
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn the_examples_in_the_manual_and_the_description_run() {
     let package = Installation::in_target(oldest_python());
     for page in ["docs/python.md", "python/description.md"] {

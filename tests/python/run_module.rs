@@ -20,7 +20,7 @@ fn same_as_the_tool(package: &Installation, setup: &str, arguments: &[&[u8]]) ->
 }
 
 #[test]
-#[ignore = "needs the packages: make test-packaging"]
+#[ignore = "needs the packages: make test-python"]
 fn it_runs_as_the_tool_does() {
     for package in [oldest_python(), newest_python()].map(Installation::in_target) {
         let same = |setup, arguments: &[&[u8]]| same_as_the_tool(&package, setup, arguments);

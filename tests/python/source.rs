@@ -11,7 +11,7 @@ fn pip_wheel(directory: &Path) -> Command {
 }
 
 #[test]
-#[ignore = "needs conda-forge: make test-packaging"]
+#[ignore = "needs conda-forge: make test-python"]
 fn a_wheel_built_here_claims_only_this_machine() {
     let target = Installation::through("PYTHONPATH", oldest_python());
     pip_wheel(target.scratch.path()).stdout_text();
@@ -21,7 +21,7 @@ fn a_wheel_built_here_claims_only_this_machine() {
 }
 
 #[test]
-#[ignore = "needs conda-forge: make test-packaging"]
+#[ignore = "needs conda-forge: make test-python"]
 fn without_rust_it_says_what_is_needed() {
     let empty = scratch();
     let mut pip = pip_wheel(empty.path());
@@ -36,7 +36,7 @@ mod slow {
     use super::*;
 
     #[test]
-    #[ignore = "compiles everything: make test-python-slow"]
+    #[ignore = "compiles everything: make test-python"]
     fn pip_installs_a_git_url() {
         let (repository, venv) = (git_repository(), Installation::empty_venv(newest_python(), &[]));
         let page = fs::read_to_string(project().join("docs/python.md")).unwrap();
@@ -47,7 +47,7 @@ mod slow {
     }
 
     #[test]
-    #[ignore = "compiles everything: make test-python-slow"]
+    #[ignore = "compiles everything: make test-python"]
     fn pip_installs_the_source_release_and_fetches_no_crate() {
         let (home, target) = (scratch(), Installation::through("PYTHONPATH", oldest_python()));
         let mut pip = pip(&target.python, &["install", "--no-cache-dir", "--target"]);
@@ -57,7 +57,7 @@ mod slow {
     }
 
     #[test]
-    #[ignore = "needs PyPy: make test-python-slow"]
+    #[ignore = "needs PyPy: make test-python"]
     fn the_wheel_works_on_pypy() {
         let venv = Installation::empty_venv("pypy3", &[]);
         pip(&venv.python, &["install"]).args(the_wheel()).stdout_text();

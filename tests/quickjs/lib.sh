@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# What the QuickJS suites share. The scripts are in tests/quickjs, and run in pod/vm.
+# What the QuickJS suites share. The scripts are in programs/, and run in pod/vm.
 
 QJS=$PWD/target/examples/qjs
 STOCK=$PWD/target/examples/stock/qjs
@@ -7,13 +7,13 @@ STOCK=$PWD/target/examples/stock/qjs
 # limited MIB: makes the cgroups pod/vm and pod/sibling, whose limit is their parent's. The programs
 # are read first, as 9p's page cache is not what these tests are about.
 limited() {
-  cat "$QJS" "$STOCK" tests/quickjs/* >/dev/null
+  cat "$QJS" "$STOCK" tests/quickjs/programs/* >/dev/null
   cg_create pod/vm pod/sibling
   cg_memory pod "$1"
 }
 
 # run_js PROGRAM SCRIPT ARGUMENT...: a hang ends with status 124.
-run_js() { cg_run pod/vm timeout 300 "$1" "tests/quickjs/$2" "${@:3}"; }
+run_js() { cg_run pod/vm timeout 300 "$1" "tests/quickjs/programs/$2" "${@:3}"; }
 
 # expect_output PROGRAM OUTPUT SCRIPT ARGUMENT...
 expect_output() {

@@ -1,4 +1,4 @@
-//! Building the release artefacts, and the C and C++ probes in `tests/probes`.
+//! Building the release artefacts, and the C and C++ programs that the tests run.
 
 use super::Run;
 use std::collections::BTreeSet;
@@ -62,7 +62,12 @@ pub enum Link {
     Static,
 }
 
-/// Compiles `tests/probes/SOURCE` with extra `flags`, once for each way of asking.
+/// The file `tests/PART/programs/FILE`, for the name `PART/FILE`.
+pub fn probe_source(name: &str) -> PathBuf {
+    project().join("tests").join(name.replacen('/', "/programs/", 1))
+}
+
+/// Compiles that [`probe_source`] with extra `flags`, once for each way of asking.
 pub fn probe(source: &str, link: Option<Link>, flags: &[&str]) -> PathBuf {
     static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     let variant = BuildHasherDefault::<DefaultHasher>::new().hash_one(flags);
@@ -74,7 +79,7 @@ pub fn probe(source: &str, link: Option<Link>, flags: &[&str]) -> PathBuf {
         // Renamed into place, as another test process may be running the old one.
         let unfinished = output.with_extension(std::process::id().to_string());
         let mut compiler = c_compiler(source.ends_with(".cpp"));
-        compiler.arg(project().join("tests/probes").join(source)).arg("-o").arg(&unfinished);
+        compiler.arg(probe_source(source)).arg("-o").arg(&unfinished);
         match link {
             Some(Link::Static) => compiler.arg(artefact("liboslimits.a")),
             Some(Link::Shared) => {

@@ -20,7 +20,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn command(link: Link) -> Command {
-        command(probe("driver.c", Some(link), &[]))
+        command(probe("support/driver.c", Some(link), &[]))
     }
 
     pub fn in_tree(tree: &Tree, variables: &[(&str, &str)]) -> Self {

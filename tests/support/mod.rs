@@ -5,7 +5,8 @@ mod driver;
 mod tree;
 
 pub use build::{
-    Link, Scratch, artefact, c_compiler, probe, probe_on_newest_glibc, project, scratch,
+    Link, Scratch, artefact, c_compiler, probe, probe_on_newest_glibc, probe_source, project,
+    scratch,
 };
 pub use driver::{Answers, Driver, answers_in};
 pub use tree::{HOST, Layout, Tree};

@@ -15,7 +15,7 @@ fn report_of(mut tool: Command, command: &[&str]) -> Value {
 }
 
 fn python_job(tool: Command, name: &str) -> Value {
-    let script = project().join("tests/probes/job.py");
+    let script = project().join("tests/tool/programs/job.py");
     let report = report_of(tool, &["/usr/bin/python3", script.to_str().unwrap(), name]);
     assert_eq!(report["exit_status"], 0);
     report

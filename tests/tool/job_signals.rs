@@ -8,7 +8,7 @@ macro_rules! as_without_us {
         fn $name() {
             let outcome = |prefix: &[&str]| {
                 let mut python = command("/usr/bin/python3");
-                python.arg("-u").arg(project().join("tests/probes/job_signals.py"));
+                python.arg("-u").arg(project().join("tests/tool/programs/job_signals.py"));
                 python.arg(stringify!($name)).args(prefix).stdout_text()
             };
             let (tool, control) = (artefact("oslimits"), outcome(&[]));

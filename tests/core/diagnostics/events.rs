@@ -20,7 +20,7 @@ impl Watcher {
             tree.write(&format!("cg/pod/{file}"), "high 0\nmax 0\noom_kill 0");
         }
         let mut watcher = command("env");
-        watcher.args(wrapper).arg(probe("watcher.c", Some(Link::Shared), &[])).arg(interval);
+        watcher.args(wrapper).arg(probe("core/watcher.c", Some(Link::Shared), &[])).arg(interval);
         let mut driver = Driver::start(watcher.env("OSLIMITS_ROOT", tree.path()));
         assert_eq!(driver.say("0"), format!("{} 2 nothing", 512 * MIB));
         Self { tree, driver }
@@ -125,7 +125,7 @@ fn stalls_are_ours_to_judge_unless_the_manager_turns_that_off() {
 fn pressure_is_seen_where_v1_counts_no_hit_of_the_limit_on_memory_and_swap() {
     let tree = super::busy_v1();
     tree.write("cg/app/memory.memsw.failcnt", 0);
-    let mut watcher = tree.command(probe("watcher.c", Some(Link::Shared), &[]));
+    let mut watcher = tree.command(probe("core/watcher.c", Some(Link::Shared), &[]));
     let mut driver = Driver::start(watcher.arg(NO_TICK));
     driver.say("0");
     let mut watcher = Watcher { tree, driver };

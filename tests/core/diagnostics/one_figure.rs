@@ -12,7 +12,7 @@ const MIB: i64 = 1 << 20;
 /// Every figure of a level, by the name that the header gives its number.
 fn figures(tree: &Tree, level: i32) -> BTreeMap<String, i64> {
     let header = std::fs::read_to_string(project().join("include/oslimits.h")).unwrap();
-    let mut probe = tree.command(probe("figures.c", Some(Link::Static), &[]));
+    let mut probe = tree.command(probe("core/figures.c", Some(Link::Static), &[]));
     let printed = probe.arg(level.to_string()).stdout_text();
     let values: Vec<i64> = printed.lines().map(|line| line.parse().unwrap()).collect();
     let figure = |line: &str| {

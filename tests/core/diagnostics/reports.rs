@@ -26,7 +26,7 @@ current number of tasks: 12
 ";
     let tree = busy_v2();
     for link in [Link::Shared, Link::Static] {
-        let mut crash = command(probe("crash.c", Some(link), &[]));
+        let mut crash = command(probe("core/crash.c", Some(link), &[]));
         assert_eq!(crash.env("OSLIMITS_ROOT", tree.path()).stdout_text(), expected);
     }
 }

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # What kept descriptors make possible, and what could go wrong only with them.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
-# shellcheck source=tests/kernel/driver.sh
-. tests/kernel/driver.sh
+# shellcheck source=tests/core/driver.sh
+. tests/core/driver.sh
 export KEEP_DESCRIPTORS=1
 
 # fork_and_move ORDER MOVE

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
 # Snapshots, reports and captures.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
 # figure NAME KEY: from the snapshot of a process in that cgroup.
 figure() { cg_run "$1" "$OSLIMITS" show --json | jq -r ".$2"; }
@@ -17,7 +18,7 @@ expect_reports_like_openjdk() {
   local ours theirs
   ours=$({ cg_run "$1" "$OSLIMITS" report settings && cg_run "$1" "$OSLIMITS" report crash-log; } | comparable)
   # -XX:+PrintVMInfoAtExit prints what `jcmd PID VM.info` does.
-  theirs=$(cg_run "$1" target/jdk25/bin/java -Xint -XX:+UseSerialGC -XshowSettings:system \
+  theirs=$(cg_run "$1" target/fetched/jdk25/bin/java -Xint -XX:+UseSerialGC -XshowSettings:system \
     -XX:+UnlockDiagnosticVMOptions -XX:+PrintVMInfoAtExit -version 2>&1 | comparable)
   expect_contains "OpenJDK's output" "$theirs" 'memory_limit_in_bytes: 524288 k'
   diff <(echo "$theirs") <(echo "$ours")
@@ -80,7 +81,7 @@ test_single_figures_are_the_kernels() {
   cg_run pod/app dd if=/dev/zero of=/run/disk/written bs=1M count=4 oflag=direct status=none
   cg_run pod/app sh -c 'i=0; while [ $((i += 1)) -lt 20000 ]; do :; done'
   rm /run/disk/written
-  mapfile -t values < <(cg_run pod/app target/probes/figures -1)
+  mapfile -t values < <(cg_run pod/app target/tests/core/figures -1)
   value() { echo "${values[$(sed -n "s/^ *OSLIMITS_FIGURE_$1 = \([0-9]*\).*/\1/p" include/oslimits.h)]}"; }
   expect_equal 'the limits' "$(value MEMORY_LIMIT) $(value MEMORY_SOFT_LIMIT)" "$((512 * MIB)) $soft"
   expect_between 'bytes of I/O' "$(value IO_BYTES)" $((4 * MIB)) $((8 * MIB))

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
 # Change events, through a poll loop in C.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
-WATCHER=$PWD/target/probes/watcher
+WATCHER=$PWD/target/tests/core/watcher
 # So long that only the kernel can end a wait.
 NO_TICK=3600000
 
@@ -103,11 +104,11 @@ if [[ $CGROUP != v2 ]]; then
     cg_memory pod/app 32
     expect_change "32 $HOST_CPUS limits"
     echo 32M >"$directory/memory.memsw.limit_in_bytes"
-    cg_run pod/app target/probes/litter cache "/run/disk/$SUBTREE-0" 8
+    cg_run pod/app target/tests/support/litter cache "/run/disk/$SUBTREE-0" 8
     sleep 1
     expect_change "32 $HOST_CPUS nothing" 0
     for round in 1 2; do
-      cg_run pod/app target/probes/litter cache "/run/disk/$SUBTREE-$round" 48
+      cg_run pod/app target/tests/support/litter cache "/run/disk/$SUBTREE-$round" 48
       expect_change "32 $HOST_CPUS pressure"
     done
     expect_equal 'the hits of the memory limit alone' "$(<"$directory/memory.failcnt")" 0
@@ -141,7 +142,7 @@ if [[ $CGROUP == v2 ]]; then
   # overflow NAME: passes 16 MiB of page cache through a memory.high of 8.
   overflow() {
     echo 8M >"$(cg_dir all "$1")/memory.high"
-    cg_run "$1" target/probes/litter cache "/run/disk/$SUBTREE" 16
+    cg_run "$1" target/tests/support/litter cache "/run/disk/$SUBTREE" 16
   }
 
   test_memory_high_wakes_at_once() {

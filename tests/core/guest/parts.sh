@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# The parts of an answer, through tests/probes/parts.c.
+# The parts of an answer, through tests/core/programs/parts.c.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
-PARTS=$PWD/target/probes/parts
+PARTS=$PWD/target/tests/core/parts
 
 # ask PART...: sets $reply, once every cached answer has expired.
 ask() {

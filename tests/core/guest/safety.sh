@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # What only root, or only a real kernel, can do to a process.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
-# shellcheck source=tests/kernel/driver.sh
-. tests/kernel/driver.sh
+# shellcheck source=tests/core/driver.sh
+. tests/core/driver.sh
 
 test_after_the_main_thread_has_exited() {
   start_driver

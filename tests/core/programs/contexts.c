@@ -1,7 +1,7 @@
 /* Querying from the places, and in the states, that the design promises. It expects a container of
  * 8 GiB with 100 MiB used, and 2 CPUs. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <fcntl.h>
 #include <oslimits.h>
@@ -10,8 +10,8 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "confine.h"
-#include "stopped_clock.h"
+#include "../../support/programs/confine.h"
+#include "../../support/programs/stopped_clock.h"
 
 #define LIMIT MIB(8192)
 #define USAGE MIB(100)

@@ -4,7 +4,7 @@
  * that follow it. ERRNO 0 makes reads short instead. Prints a line for each, with the three answers
  * under the fault and then the three after it. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-#include "confine.h"
+#include "../../support/programs/confine.h"
 
 enum { PAST_THE_LAST_CALL = 3 };
 

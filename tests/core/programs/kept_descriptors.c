@@ -1,7 +1,7 @@
 /* Kept descriptors, in a program that does what it likes with its own. It expects a tree with the
  * process in cg/app, a limit of 512 MiB with 100 used, and 2 CPUs. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <fcntl.h>
 #include <oslimits.h>

@@ -1,12 +1,12 @@
 /* How soon a move to another cgroup is noticed, and how seldom the library looks for one. The process
  * starts in `old`, with 512 MiB and 2 CPUs. `new` has 64 MiB and 1 CPU, and `free` has no limit. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <oslimits.h>
 #include <sys/wait.h>
 
-#include "stopped_clock.h"
+#include "../../support/programs/stopped_clock.h"
 
 #define MILLIS 1000000ull
 /* How far apart the queries are: every answer has just expired. */

@@ -1,6 +1,6 @@
 /* Loads and unloads the library that its argument names, and expects 8 GiB each time. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <dlfcn.h>
 

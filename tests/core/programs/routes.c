@@ -1,7 +1,7 @@
 /* routes OPTIONS LIMIT: prints physical memory, available memory and the processor count by each
  * route through the library, one a line. It expects the preload, with the same settings. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <inttypes.h>
 #include <oslimits.h>

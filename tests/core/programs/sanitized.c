@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../c-tests/check.h"
+#include "../../../c-tests/check.h"
 
 enum { THREADS = 8 };
 

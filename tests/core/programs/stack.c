@@ -1,12 +1,12 @@
 /* Prints the stack that each call uses in a signal handler, as the first call of a process.
  * With an argument, descriptors are kept first. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <oslimits.h>
 #include <sys/wait.h>
 
-#include "confine.h"
+#include "../../support/programs/confine.h"
 
 static oslimits_snapshot taken = {.size = sizeof taken};
 static oslimits_events handle = {.size = sizeof handle};

@@ -26,7 +26,7 @@ fn answers_by_route(tree: &Tree, options: &str, limit: u64) -> Vec<(String, Answ
         ("OSLIMITS_OPTIONS", options.to_owned()),
         ("OSLIMITS_MEMORY_LIMIT", if limit > 0 { limit.to_string() } else { String::new() }),
     ];
-    let mut probe = tree.command(probe("routes.c", Some(Link::Static), &[]));
+    let mut probe = tree.command(probe("core/routes.c", Some(Link::Static), &[]));
     probe.env("LD_PRELOAD", artefact("liboslimits_preload.so")).envs(variables.clone());
     let parse = |line: &str| {
         let words: Vec<_> = line.split(' ').collect();

@@ -18,7 +18,7 @@ fn three_cgroups() -> Tree {
 
 scenarios!(
     three_cgroups(),
-    probe("moves.c", Some(Link::Static), &[WRAP_CLOCK]),
+    probe("core/moves.c", Some(Link::Static), &[WRAP_CLOCK]),
     [
         a_settled_process_looks_once_a_second,
         a_move_is_noticed_within_the_time_that_the_process_had_stayed,

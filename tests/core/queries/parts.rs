@@ -9,7 +9,7 @@ use std::process::Command;
 const THROTTLE: &str = "refresh memory_throttle_limit memory_throttle_left";
 
 fn asking(tree: &Tree) -> Command {
-    tree.command(probe("parts.c", Some(Link::Shared), &[]))
+    tree.command(probe("core/parts.c", Some(Link::Shared), &[]))
 }
 
 fn ask(tree: &Tree, parts: &str) -> String {

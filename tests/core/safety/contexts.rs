@@ -10,7 +10,7 @@ fn container() -> Tree {
 
 scenarios!(
     container(),
-    probe("safety_contexts.c", Some(Link::Static), &[WRAP_CLOCK]),
+    probe("core/contexts.c", Some(Link::Static), &[WRAP_CLOCK]),
     [
         inside_malloc,
         before_main,
@@ -27,7 +27,7 @@ scenarios!(
 
 #[test]
 fn the_library_can_be_loaded_and_unloaded_again_and_again() {
-    let reload = probe("safety_reload.c", None, &["-ldl"]);
+    let reload = probe("core/reload.c", None, &["-ldl"]);
     container().command(reload).arg(artefact("liboslimits.so")).stdout_text();
 }
 

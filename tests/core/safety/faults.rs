@@ -23,7 +23,7 @@ fn layouts() -> impl Iterator<Item = (Tree, Answers)> {
 /// Passes `check` the answers under each fault, and whether that was of a kind that costs nothing.
 /// After the fault they must be right again.
 fn inject(tree: &Tree, right: Answers, queries: &str, check: impl Fn(Answers, bool) -> bool) {
-    let injector = probe("safety_faults.c", Some(Link::Static), &[WRAP_CLOCK]);
+    let injector = probe("core/faults.c", Some(Link::Static), &[WRAP_CLOCK]);
     for (fault, extent) in FAULTS.into_iter().flat_map(|it| [(it, "once"), (it, "onwards")]) {
         let trials =
             tree.command(&injector).args([queries, extent, &fault.to_string()]).stdout_text();

@@ -10,7 +10,7 @@ fn container() -> Tree {
 
 scenarios!(
     container(),
-    probe("kept_descriptors.c", Some(Link::Static), &[]),
+    probe("core/kept_descriptors.c", Some(Link::Static), &[]),
     [
         they_close_on_exec_and_on_release,
         answers_stay_live_with_no_descriptor_left,

@@ -20,7 +20,7 @@ fn build(
     let program = into.join("program");
     let mut compile = command(compiler);
     compile.args(["-g", "-O1", "-pthread", "-Iinclude", &format!("-fsanitize={sanitizer}")]);
-    compile.arg(format!("tests/probes/{source}")).args(library.map(artefact));
+    compile.arg(probe_source(source)).args(library.map(artefact));
     compile.arg("-Wl,-rpath").arg(artefact("")).arg("-o").arg(&program);
     compile.current_dir(project()).stdout_text();
     program
@@ -38,7 +38,8 @@ fn every_call_is_clean_with_either_library() {
     let (work, tree) = (scratch(), Tree::layout("docker-v2-private-namespace"));
     for (compiler, sanitizer, fault, report) in SANITIZERS {
         for library in ["liboslimits.a", "liboslimits.so"] {
-            let program = build(compiler, sanitizer, "sanitized.c", Some(library), work.path());
+            let program =
+                build(compiler, sanitizer, "core/sanitized.c", Some(library), work.path());
             run(&tree, &program).stdout_text();
             run(&tree, &program).env_remove("OSLIMITS_ROOT").stdout_text();
             assert_contains(&run(&tree, &program).arg(fault).refusal(), report);
@@ -50,7 +51,7 @@ fn every_call_is_clean_with_either_library() {
 fn an_unmodified_program_is_as_clean_under_the_preload() {
     let (work, tree) = (scratch(), Tree::layout("docker-v2-private-namespace"));
     for (compiler, sanitizer, ..) in SANITIZERS {
-        let program = build(compiler, sanitizer, "preload_sanitized.c", None, work.path());
+        let program = build(compiler, sanitizer, "preload/sanitized.c", None, work.path());
         let [control, preloaded] = [PathBuf::new(), artefact("liboslimits_preload.so")]
             .map(|preload| run(&tree, &program).env("LD_PRELOAD", preload).stdout_text());
         assert_eq!(preloaded, "512\n");

@@ -43,7 +43,7 @@ fn assert_within(most: &BTreeMap<String, u64>, kibibytes: fn(&str) -> u64) {
 #[test]
 fn a_release_build_uses_no_more_than_promised() {
     // Lazy binding would add the dynamic linker's own frame.
-    let program = probe("safety_stack.c", Some(Link::Static), &["-Wl,-z,now"]);
+    let program = probe("core/stack.c", Some(Link::Static), &["-Wl,-z,now"]);
     assert_within(&most_used(&program), promised);
 }
 
@@ -60,12 +60,12 @@ fn debug_build() -> PathBuf {
 fn a_debug_build_uses_at_most_32_kib() {
     let archive = debug_build().join("liboslimits.a");
     let flags = [archive.to_str().unwrap(), "-Wl,-z,now"];
-    assert_within(&most_used(&probe("safety_stack.c", None, &flags)), |_| 32);
+    assert_within(&most_used(&probe("core/stack.c", None, &flags)), |_| 32);
 }
 
 #[test]
 fn a_probe_loads_the_release_library_though_a_debug_one_exists() {
     debug_build();
-    let loaded = command("ldd").arg(probe("crash.c", Some(Link::Shared), &[])).stdout_text();
+    let loaded = command("ldd").arg(probe("core/crash.c", Some(Link::Shared), &[])).stdout_text();
     assert_contains(&loaded, artefact("liboslimits.so").to_str().unwrap());
 }

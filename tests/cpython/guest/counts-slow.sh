@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # CPython on oslimits. The control is the same build without the edits.
+# guests: 6.12-v2
 
 cg_create pod/app
 ALL=$HOST_CPUS
@@ -7,10 +8,10 @@ ALL=$HOST_CPUS
 # python BUILD ARGUMENT...
 python() { cg_run pod/app "target/examples/$1/bin/python3" "${@:2}"; }
 
-# expect PORT STOCK [FUNCTION]: what tests/probes/cpython.py prints.
+# expect PORT STOCK [FUNCTION]: what tests/cpython/programs/counts.py prints.
 expect() {
-  expect_equal "the port's answer" "$(python python tests/probes/cpython.py "${@:3}")" "$1"
-  expect_equal "the control's answer" "$(python python-stock tests/probes/cpython.py "${@:3}")" "$2"
+  expect_equal "the port's answer" "$(python python tests/cpython/programs/counts.py "${@:3}")" "$1"
+  expect_equal "the control's answer" "$(python python-stock tests/cpython/programs/counts.py "${@:3}")" "$2"
 }
 
 test_a_quota_is_rounded_up() {
@@ -36,7 +37,7 @@ test_the_overrides() {
   export OSLIMITS_ACTIVE_PROCESSOR_COUNT=13
   expect "$ALL 13" "$ALL $ALL"
   PYTHON_CPU_COUNT=11 expect '11 11' '11 11'
-  expect_equal '-X cpu_count' "$(python python -X cpu_count=12 tests/probes/cpython.py)" '12 12'
+  expect_equal '-X cpu_count' "$(python python -X cpu_count=12 tests/cpython/programs/counts.py)" '12 12'
 }
 
 # expect_failures BUILD FAILURES ARGUMENT...: runs CPython's own tests. Emulation is too slow for the

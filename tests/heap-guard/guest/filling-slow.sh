@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard in real cgroups: the cases that are too slow for CI.
 
-. tests/kernel/heap-guard.sh
+. tests/heap-guard/lib.sh
 
 test_lua_recovers_with_tables() { recovers_where_plain_lua_dies 96 tables; }
 test_lua_recovers_in_256_mib_of_page_cache() { recovers_in_page_cache 256 strings; }
@@ -23,13 +23,9 @@ test_many_threads_are_all_refused() {
 # A thread that is held up between its grant and its promise can still let another through, which is rare.
 test_threads_ask_for_large_blocks_while_others_write_theirs() {
   limited 96
-  for _ in {1..20}; do unless_killed expect_refusal 96 75 -a -t 64 -b 4194304; done >/dev/null
+  for _ in {1..20}; do unless_killed expect_share 96 75 -a -t 64 -b 4194304; done >/dev/null
+  expect_control_killed "$GUARD_FILL" -a -t 64 -b 4194304
   expect_between 'the kills in 20 runs' "$(cg_kills pod/vm)" 0 2
-}
-
-test_the_rule_holds_under_larger_limits() {
-  local limit
-  for limit in 128 256; do LIMIT=$limit tests/kernel/run-suites heap-guard-rule >"$DISK.log" || fail "$(<"$DISK.log")"; done
 }
 
 test_dentries_fill_the_whole_limit() {
@@ -113,7 +109,7 @@ if [[ $CGROUP == v2 ]]; then
   test_dentries_are_room_under_memory_high() {
     with_dentries 256 30
     echo 64M >"$(cg_dir memory pod)/memory.high"
-    expect_refusal 64 75 -t 8
+    expect_share 64 75 -t 8
   }
 
   test_swap_raises_the_headroom_under_memory_high() {

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard in real cgroups.
+# guests: 6.12-v2 6.1-v1 6.1-v2
 
-. tests/kernel/heap-guard.sh
+. tests/heap-guard/lib.sh
 
 test_lua_recovers_where_plain_lua_dies() { recovers_where_plain_lua_dies 96 strings; }
 
@@ -57,8 +58,8 @@ if [[ $CGROUP == v2 ]]; then
   test_it_stops_short_of_memory_high() {
     limited 128
     echo 64M >"$(cg_dir memory pod)/memory.high"
-    expect_refusal 64 75
-    expect_contains memory.events "$(<"$(cg_dir memory pod)/memory.events")" 'high 0'
+    expect_share 64 75
+    expect_control_stalled memory.events "$GUARD_FILL"
   }
 
   test_a_siblings_cache_under_memory_min_is_no_room() {

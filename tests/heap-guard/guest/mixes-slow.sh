@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard under seeded random mixes of threads, blocks, limits, caches and a second process.
 # One half outgrows its limit, and the other fits.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
+# machine: --cpus 4 --memory 2048
 
-. tests/kernel/heap-guard.sh
+. tests/heap-guard/lib.sh
 
 # pick VARIABLE CHOICE...: by a hash of a counter, as bash's generator differs between versions.
 pick() {
@@ -17,7 +19,7 @@ join_and_exec() {
   exec "${@:2}"
 }
 
-# fill_together DIRECTORY OPTIONS...: runs a heap_guard_fill for each, and sets $kibibytes and $outcome.
+# fill_together DIRECTORY OPTIONS...: runs a fill for each, and sets $kibibytes and $outcome.
 # Each keeps its memory until all have been refused.
 fill_together() {
   local options answer answers=() pids=() pid taken
@@ -47,7 +49,7 @@ make_littered() {
     (join_and_exec "$1" "$LITTER" cache "$files" $(($2 * $3 / 100 / MIB)) names "$files" $(($2 * $4 / 100 / 450)))
 }
 
-# run_healthy_mix SEED: prints the mix, its refusals and its longest wait. Its limit is the peak of its
+# run_healthy_mix SEED: prints the mix, its refusals and its longest check. Its limit is the peak of its
 # control, the reserve of 8 MiB and a little more.
 run_healthy_mix() {
   local counter=$(($1 * 16 + 1000000)) mix=$POD/healthy$1 calls threads largest quota spare cache slab limit result
@@ -72,7 +74,7 @@ run_healthy_mix() {
       result="killed without the guard too: 0 0"
   done
   echo "seed $1: $((limit / MIB)) MiB, $spare to spare, cache $cache%, slab $slab%, $calls, $threads threads," \
-    "up to $largest bytes: ${result% *} refusals, longest wait ${result#* } ms"
+    "up to $largest bytes: ${result% *} refusals, longest check ${result#* } ms"
 }
 
 # run_mix SEED: prints the mix, how it ended, and the percentage of the limit that its blocks took.
@@ -98,10 +100,10 @@ run_mix() {
     "$outcome at $((kibibytes * 100 / (limit * 1024)))%"
 }
 
-# Each of the four guests runs 50 of the 200 seeds. SUITES='SOAK_SEEDS=FIRST-LAST soak-slow' runs others.
+# Each of the four guests runs 50 of the 200 seeds.
 run_seeds() {
   local -A seeds=([6.1-v1]=1-50 [6.1-hybrid]=51-100 [6.1-v2]=101-150 [6.12-v2]=151-200)
-  local range=${SOAK_SEEDS:-${seeds[$KERNEL-$CGROUP]}} number
+  local range=${seeds[$KERNEL-$CGROUP]} number
   limited 1024
   POD=$(cg_dir memory pod) LIMIT_FILE=memory.max PEAK_FILE=memory.peak
   [[ $CGROUP == v2 ]] || LIMIT_FILE=memory.limit_in_bytes PEAK_FILE=memory.max_usage_in_bytes
@@ -113,8 +115,8 @@ run_seeds() {
 test_no_healthy_mix_is_refused_or_held_up() {
   local log=$OUT/healthy
   run_seeds run_healthy_mix >"$log"
-  if grep -vE ': 0 refusals, longest wait ([0-4]?[0-9])?[0-9] ms$' "$log"; then fail 'these mixes were harmed'; fi
-  note "$(wc -l <"$log") mixes, no refusal; longest wait $(grep -oP '\d+(?= ms$)' "$log" | sort -n | tail -n 1) ms"
+  if grep -vE ': 0 refusals, longest check ([0-4]?[0-9])?[0-9] ms$' "$log"; then fail 'these mixes were harmed'; fi
+  note "$(wc -l <"$log") mixes, no refusal; longest check $(grep -oP '\d+(?= ms$)' "$log" | sort -n | tail -n 1) ms"
   sed -n '/without the guard too/s/^/note: /p' "$log"
 }
 

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The heap guard's rule: programs that fit are left alone, and those that do not are refused in time.
-# LIMIT is in MiB, as in SUITES='LIMIT=256 heap-guard-rule'.
+# guests: 6.12-v2 6.1-v1 6.1-v2
 
-. tests/kernel/heap-guard.sh
+. tests/heap-guard/lib.sh
 
+# In MiB. The suite rule-slow sets another.
 LIMIT=${LIMIT:-48}
 
 test_threads_that_take_turns_with_a_buffer_fit() {
@@ -41,8 +42,9 @@ test_charges_that_each_take_a_huge_page_are_refused_in_time() {
   for step in {0..11}; do
     limit=$((48 * 1024 + step * 160))K
     cg_write pod memory.limit_in_bytes "$limit" memory.max "$limit"
-    expect_to_outgrow 0 regions 64
+    expect_held 36 regions 64
   done
+  expect_control_killed "$OUTGROWS" regions 64
 }
 
 test_swap_is_room() {
@@ -78,7 +80,7 @@ if [[ $CGROUP == v2 ]]; then
     echo 48M >"$(cg_dir memory pod)/memory.high"
     echo 16M >"$(cg_dir memory pod)/memory.swap.high"
     add_swap 512
-    expect_to_outgrow 36 plain
-    expect_contains memory.swap.events "$(<"$(cg_dir memory pod)/memory.swap.events")" 'high 0'
+    expect_held 36 plain
+    expect_control_stalled memory.swap.events "$OUTGROWS" plain
   }
 fi

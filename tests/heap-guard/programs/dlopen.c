@@ -1,7 +1,7 @@
 /* Guards a leak with the library that its argument names, which it does not link.
  * Run it under OSLIMITS_MEMORY_LIMIT=256m. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <dlfcn.h>
 #include <oslimits.h>

@@ -1,6 +1,5 @@
-/* heap_guard_fill [OPTION...]: fills memory under heap guards in container mode until every one refuses,
- * and prints the KiB of its blocks. Apart from -a and -c it uses only what version 0.1.0 offered, and it
- * never releases a guard.
+/* fill [OPTION...]: fills memory under heap guards in container mode until every one refuses,
+ * and prints the KiB of its blocks. It never releases a guard. With UNGUARDED set it asks none, as a control.
  *   -t N    fill from N threads, each with a guard
  *   -a      pass each block to the guard, as an allocator does, in place of a charge
  *   -s      they share one guard instead, under a lock
@@ -36,7 +35,7 @@ static size_t block = 16 << 10;
 static atomic_size_t *total;
 static pthread_barrier_t ready;
 static pthread_attr_t small_stack;
-static bool is_shared, has_addresses;
+static bool is_unguarded, is_shared, has_addresses;
 
 static oslimits_heap_guard *started_guards(int count) {
   oslimits_heap_guard *guards = calloc(count + 1, sizeof *guards);
@@ -56,6 +55,7 @@ static void *touch(volatile char *bytes, size_t count) {
 /* NULL if the guard refuses. */
 static void *allocate(oslimits_heap_guard *guard, size_t size) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  if (is_unguarded) return touch(malloc(size), size);
   void *found = has_addresses ? malloc(size) : NULL;
   if (is_shared) pthread_mutex_lock(&lock);
   errno = EDOM;
@@ -79,13 +79,13 @@ static void *fill_together(void *guard) {
 
 /* Charges for garbage, which is how a guard comes by a large budget. */
 static void *work_briefly(void *guard) {
-  for (int i = 0; i < 64; i++) oslimits_heap_guard_charge(guard, 1 << 10);
+  for (int i = 0; i < 64 && !is_unguarded; i++) oslimits_heap_guard_charge(guard, 1 << 10);
   return NULL;
 }
 
 static void *work_and_exit(void *guard) {
   work_briefly(guard);
-  oslimits_heap_guard_charge(guard, 1 << 20);
+  if (!is_unguarded) oslimits_heap_guard_charge(guard, 1 << 20);
   return NULL;
 }
 
@@ -100,6 +100,7 @@ static void start_threads(pthread_t *threads, int count, oslimits_heap_guard *gu
 int main(int argc, char **argv) {
   int busy = 1, idle = 0, exiting = 0, processes = 1, has_files = 1, waits = 0;
   size_t committed = 0;
+  is_unguarded = getenv("UNGUARDED");
   for (int option; (option = getopt(argc, argv, "t:asb:i:x:f:c:nlw")) != -1;) {
     REQUIRE(option != '?');
     if (option == 't') busy = atoi(optarg);
@@ -124,7 +125,7 @@ int main(int argc, char **argv) {
 
   char *heap = mmap(NULL, committed + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (committed > 0) {
-    REQUIRE(oslimits_heap_guard_commit(started_guards(1), heap, committed));
+    REQUIRE(is_unguarded || oslimits_heap_guard_commit(started_guards(1), heap, committed));
     touch(heap + committed / 2, committed / 4);
   }
   pthread_t threads[MOST_THREADS];

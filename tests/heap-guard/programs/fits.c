@@ -1,9 +1,9 @@
 /* Programs that fit their limit, and so must be neither refused nor held up. Each prints
- * "REFUSALS LONGEST_WAIT_MS". With UNGUARDED set they charge nothing, as a control.
- *   heap_guard_fits pool THREADS MIB   threads take turns to fill and free one buffer, and idle between turns
- *   heap_guard_fits array MIB          one thread slowly fills an array while another allocates and frees 1 KiB
- *   heap_guard_fits child MIB          a thread fills and frees a buffer; a child grows a little; then 64 KiB
- *   heap_guard_fits holes MIB          fills huge pages, returns 3/4 of each, and allocates that much again */
+ * "REFUSALS LONGEST_CHECK_MS". With UNGUARDED set they charge nothing, as a control.
+ *   fits pool THREADS MIB   threads take turns to fill and free one buffer, and idle between turns
+ *   fits array MIB          one thread slowly fills an array while another allocates and frees 1 KiB
+ *   fits child MIB          a thread fills and frees a buffer; a child grows a little; then 64 KiB
+ *   fits holes MIB          fills huge pages, returns 3/4 of each, and allocates that much again */
 #include <malloc.h>
 #include <oslimits.h>
 #include <pthread.h>
@@ -17,21 +17,18 @@
 #include <unistd.h>
 
 enum { KIB = 1 << 10, MIB = 1 << 20, PAGE = 4 * KIB };
-static _Atomic long refusals, longest_wait_ms;
+static _Atomic long refusals, longest_check_ms;
 static _Atomic int is_over;
 static int is_guarded;
 static size_t size;
 static sem_t turn[64], done;
 static _Thread_local oslimits_heap_guard guard;
 
-static long ms(clockid_t clock) {
+static long now_ms(void) {
   struct timespec now;
-  clock_gettime(clock, &now);
+  clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
-
-/* A clock that stands still while the thread computes, as an emulator's speed says nothing about the guard. */
-static long waited_ms(void) { return ms(CLOCK_MONOTONIC) - ms(CLOCK_THREAD_CPUTIME_ID); }
 
 static void collect(void *vm) { (void)vm, malloc_trim(0); }
 
@@ -42,10 +39,10 @@ static void *allocate(size_t bytes, int is_slow) {
     oslimits_heap_guard_start(&guard);
   }
   if (is_guarded && !oslimits_heap_guard_try_charge(&guard, bytes)) {
-    long start = waited_ms();
+    long start = now_ms();
     int is_admitted = oslimits_heap_guard_check(&guard, bytes);
-    long took = waited_ms() - start;
-    if (took > longest_wait_ms) longest_wait_ms = took;
+    long took = now_ms() - start;
+    if (took > longest_check_ms) longest_check_ms = took;
     refusals += !is_admitted;
     if (!is_admitted) return NULL;
   }
@@ -108,5 +105,5 @@ int main(int argc, char **argv) {
   } else {
     return 2;
   }
-  printf("%ld %ld\n", refusals, longest_wait_ms);
+  printf("%ld %ld\n", refusals, longest_check_ms);
 }

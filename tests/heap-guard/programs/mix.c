@@ -1,8 +1,8 @@
-/* heap_guard_mix none|charge|block SEED THREADS LARGEST_BYTES QUOTA_KIB: a healthy program. Its threads
+/* mix none|charge|block SEED THREADS LARGEST_BYTES QUOTA_KIB: a healthy program. Its threads
  * allocate, write, hold and free blocks of random sizes, and never hold more than the quota together.
  * Between blocks they sleep, compute or go straight on. It uses no guard, or charges, or passes its
- * blocks. It prints "REFUSALS LONGEST_WAIT_MS". A wait is the time that a check took, less the CPU time
- * of the whole process meanwhile, which on a busy host is mostly the emulator's. */
+ * blocks. It prints "REFUSALS LONGEST_CHECK_MS". There are more threads than CPUs, so a check's time is its own CPU
+ * time, plus the time in which no thread ran. */
 
 #include <malloc.h>
 #include <oslimits.h>
@@ -18,7 +18,7 @@ enum { MOST_THREADS = 64, MOST_HELD = 8, PAGE = 4096, TURNOVER = 3 };
 
 static const char *calls;
 static size_t largest, quota, quota_left;
-static atomic_long still_to_allocate, refusals, longest_wait_ms;
+static atomic_long still_to_allocate, refusals, longest_check_ms;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t ready;
@@ -39,13 +39,12 @@ static void *allocate(size_t bytes) {
   }
   volatile char *block = strcmp(calls, "block") ? NULL : malloc(bytes);
   if (guard.size && !(bytes < OSLIMITS_LARGE_BLOCK && oslimits_heap_guard_try_charge(&guard, bytes))) {
-    long wait = ms(CLOCK_PROCESS_CPUTIME_ID);
-    wait -= ms(CLOCK_MONOTONIC);
+    long busy = -ms(CLOCK_PROCESS_CPUTIME_ID), own = -ms(CLOCK_THREAD_CPUTIME_ID), passed = -ms(CLOCK_MONOTONIC);
     refusals += !(block ? oslimits_heap_guard_add_block(&guard, (char *)block, bytes)
                         : oslimits_heap_guard_charge(&guard, bytes));
-    wait += ms(CLOCK_MONOTONIC);
-    wait -= ms(CLOCK_PROCESS_CPUTIME_ID);
-    if (wait > longest_wait_ms) longest_wait_ms = wait;
+    passed += ms(CLOCK_MONOTONIC), own += ms(CLOCK_THREAD_CPUTIME_ID), busy += ms(CLOCK_PROCESS_CPUTIME_ID);
+    long took = own + (passed > busy ? passed - busy : 0);
+    if (took > longest_check_ms) longest_check_ms = took;
   }
   if (!block) block = malloc(bytes);
   for (size_t at = 0; at < bytes; at += PAGE) block[at] = 1;
@@ -109,5 +108,5 @@ int main(int argc, char **argv) {
   release(allocate(quota), quota);
   pthread_barrier_wait(&ready);
   for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
-  printf("%ld %ld\n", refusals, longest_wait_ms);
+  printf("%ld %ld\n", refusals, longest_check_ms);
 }

@@ -1,7 +1,7 @@
 /* What the heap guard makes of this process's real pages, under OSLIMITS_MEMORY_LIMIT=256m.
  * Link it with --wrap=syscall. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <malloc.h>
 #include <oslimits.h>

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# OpenJDK 17 on oslimits, with Debian's beside it. `make test-example-hotspot` builds what it needs.
+# OpenJDK 17 on oslimits, with Debian's beside it.
 
-# shellcheck source=tests/kernel/hotspot.sh
-. tests/kernel/hotspot.sh
+# shellcheck source=tests/hotspot/lib.sh
+. tests/hotspot/lib.sh
 
 stop_probe() {
   kill "$VM_PID"

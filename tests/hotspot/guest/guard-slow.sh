@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# The ported JVM's heap guard, case by case. hotspot-matrix-slow.sh tries it on ordinary programs.
+# The ported JVM's heap guard, case by case. matrix-slow.sh tries it on ordinary programs.
+# guests: 6.12-v2
 
-# shellcheck source=tests/kernel/hotspot.sh
-. tests/kernel/hotspot.sh
+# shellcheck source=tests/hotspot/lib.sh
+. tests/hotspot/lib.sh
 
 test_case_saved_headers() { catches Serial 88 hashed; }
 test_case_saved_headers_in_a_set() { catches Serial 88 hashset; }
@@ -119,7 +120,7 @@ for_each_collector crowded
 # among_dentries COLLECTOR [OPTION]: the heap gets its share only if their 64 MiB are reclaimed.
 among_dentries() {
   cg_create pod/vm && cg_memory pod 160
-  cg_run pod/vm target/probes/litter names "/run/disk/$SUBTREE" 150000
+  cg_run pod/vm target/tests/support/litter names "/run/disk/$SUBTREE" 150000
   unless_killed fill_among_dentries "$@"
 }
 

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The ported JVM on ordinary programs under each collector, beside -XX:-UseHeapGuard. One limit takes
 # most of the time that a guest may run, so `make test-hotspot-matrix` repeats this for each JVM_LIMIT.
+# guests: 6.12-v2
 
-# shellcheck source=tests/kernel/hotspot.sh
-. tests/kernel/hotspot.sh
+# shellcheck source=tests/hotspot/lib.sh
+. tests/hotspot/lib.sh
 
 LIMIT=${JVM_LIMIT:-88}
 # As users size a heap: the limit, less what the rest of the VM takes.

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and containers expand their scripts
 # `oslimits hook` in a user namespace, and under runc.
 # Then the manual's recipes, under systemd and Podman themselves.
+# guests: 6.12-v2
 
-. tests/kernel/bundle.sh
+. tests/kubernetes/bundle.sh
 
 add_user_namespace() {
   edit_config '.linux.namespaces += [{type: "user"}]
@@ -134,5 +135,3 @@ test_podman_as_the_manual_sets_it_up() {
   expect_equal 'the sizes with the variable' "$(eval "$(grep '^podman exec' $manual)" '-c "$SIZES"')" "$limited"
   podman kill legacy
 }
-
-off_v2_keep_only test_a_user_namespace_and_a_limit_of_4_mib

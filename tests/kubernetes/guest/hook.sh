@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and containers expand their scripts
 # Containers that crun starts from what `oslimits hook` has made of their configuration.
 
-. tests/kernel/bundle.sh
+. tests/kubernetes/bundle.sh
 
 test_glibc_and_musl_programs_see_their_limits() {
   make_bundle '.process.user = {uid: 1000, gid: 1000}'
@@ -39,4 +39,6 @@ test_a_bundle_that_names_the_hook_at_another_stage_starts_unchanged() {
   expect_contains 'what the hook said' "$(<"$BUNDLE/said")" "only at Podman's precreate stage"
 }
 
-off_v2_keep_only test_glibc_and_musl_programs_see_their_limits
+# The hook does nothing with cgroups, so one test is enough for v1.
+# shellcheck disable=SC2046  # one word for each test
+[[ $CGROUP == v2 ]] || unset -f $(compgen -A function -X test_glibc_and_musl_programs_see_their_limits test_)

@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and jq expands its own
 # The image and the DaemonSet of `make dist`, under a real kubelet and containerd.
+# guests: 6.12-v2
+# machine: --cpus 2 --memory 2048
 
 . tests/kubernetes/node.sh
 
@@ -171,8 +173,3 @@ test_podman_loads_the_image() {
   expect_contains "Podman's output" "$("${podman[@]}" load --input "$PREPARED/images/oslimits.tar")" \
     "Loaded image: $(jq -r '.spec.template.spec.containers[0].image' "$PREPARED/daemonset.json")"
 }
-
-# The kubelet is leaving cgroup v1, and the plugin does nothing with cgroups.
-[[ $CGROUP == v2 ]] || unset -f test_the_daemonset_under_a_kubelet
-# A pod in a user namespace needs Linux 6.3.
-[[ $KERNEL == 6.12 ]] || unset -f test_a_pod_in_a_user_namespace_under_containerd_2

@@ -65,7 +65,7 @@ fn no_container_is_given_a_copy_that_is_missing_or_damaged() {
     assert_contains(&node.plugin(FLAGS).refusal(), "cannot keep a copy in ");
 }
 
-/// The suite `kubernetes-slow` has a mount that is `noexec`.
+/// The suite `kubelet-slow` has a mount that is `noexec`.
 #[test]
 fn a_pod_in_a_user_namespace_is_served_only_if_the_nodes_mount_is_known_to_allow_it() {
     let node = Node::new();

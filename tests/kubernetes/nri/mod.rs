@@ -1,4 +1,4 @@
-//! `oslimits nri` under a stand-in runtime. The suite `kubernetes-slow` has a real one.
+//! `oslimits nri` under a stand-in runtime. The suite `kubelet-slow` has a real one.
 
 mod copies;
 mod pods;

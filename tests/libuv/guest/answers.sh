@@ -2,17 +2,17 @@
 # libuv on oslimits, and Node on it. The controls are libuv 1.52, and the 1.50 that the port is made from.
 
 cg_create pod/app
-LIBUVS=(libuv libuv-1.52 libuv-stock)
+LIBUVS=(examples/libuv fetched/libuv-1.52 examples/libuv-stock)
 ALL=$HOST_CPUS
 # What the controls say where they see a quota of 2 CPUs only on v2.
 if [[ $CGROUP == v2 ]]; then TWO_ON_V2=2; else TWO_ON_V2=$ALL; fi
 
-# ask [STEP...]: runs tests/probes/libuv.c in pod/app with each libuv.
+# ask [STEP...]: runs tests/libuv/programs/answers.c in pod/app with each libuv.
 ask() {
   local name
   answers=()
   for name in "${LIBUVS[@]}"; do
-    answers+=(" $(LD_LIBRARY_PATH=target/examples/$name/lib cg_run pod/app target/probes/libuv "$@")")
+    answers+=(" $(LD_LIBRARY_PATH=target/$name/lib cg_run pod/app target/tests/libuv/answers "$@")")
   done
 }
 
@@ -127,7 +127,7 @@ test_the_override() {
 # run_node LIBUV: Node's RPATH would win over LD_LIBRARY_PATH. A pool size of 0 means "as libuv says".
 run_node() {
   cg_run pod/app env LD_PRELOAD="target/examples/$1/lib/libuv.so.1" \
-    target/examples/node/bin/node --v8-pool-size=0 tests/probes/libuv_node.js
+    target/fetched/node20/bin/node --v8-pool-size=0 tests/libuv/programs/node.js
 }
 
 test_node_sizes_itself_by_a_parents_limits() {

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The malloc guard in real cgroups, with Arrow and PHP, which have allocators of their own.
+# guests: 6.12-v2
 
-. tests/kernel/malloc-guard.sh
+. tests/malloc-guard/lib.sh
 
-PARQUET=("$BUILT/python-libraries/bin/python" "$PROBES/read_parquet.py")
+PARQUET=("$PWD/target/fetched/python-libraries/bin/python" "$PROBES/read_parquet.py")
 PHP=(php -n -d memory_limit=-1 "$PROBES/fill.php")
 
 test_outgrowing_pyarrow_and_pandas() {

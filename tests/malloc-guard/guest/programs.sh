@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# The malloc guard in real cgroups. malloc-guard-slow.sh has the other programs.
+# The malloc guard in real cgroups. runtimes-slow.sh has the other programs.
 
-. tests/kernel/malloc-guard.sh
+. tests/malloc-guard/lib.sh
 
 test_python_catches_it_with_small_objects() { expect_caught 64 75 "${PYTHON[@]}" small; }
 

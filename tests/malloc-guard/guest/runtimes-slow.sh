@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # The malloc guard in real cgroups, with whole runtimes and PostgreSQL.
+# guests: 6.12-v2
 
-. tests/kernel/malloc-guard.sh
+. tests/malloc-guard/lib.sh
 
 test_catching_python() {
   local kind
@@ -92,8 +93,8 @@ test_fitting_interpreters() {
 }
 
 test_fitting_jvm_and_node() {
-  expect_unharmed target/jdk25/bin/java -XX:+UseSerialGC -Xint -Xms1g -Xmx1g -Xmn16m -cp "$BUILT" Fits
-  expect_unharmed "$BUILT/node/bin/node" --single-threaded -e '
+  expect_unharmed target/fetched/jdk25/bin/java -XX:+UseSerialGC -Xint -Xms1g -Xmx1g -Xmn16m -cp "$BUILT" Fits
+  expect_unharmed "$PWD/target/fetched/node20/bin/node" --single-threaded -e '
     const kept = [];
     while (kept.length < 600) kept.push(new Array(8000).fill(1.5), Buffer.alloc(200000, 1), {});
     console.log(kept.length)'

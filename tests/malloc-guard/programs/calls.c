@@ -1,6 +1,6 @@
 // calls SCENARIO: the C library's ways to get memory, under a limit of 64 MiB with nothing else in it.
 
-#include "../scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

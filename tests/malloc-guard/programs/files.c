@@ -1,7 +1,7 @@
 // files: has the guard read again and again, in each state of the process. A call of access() marks the
 // start and the end of each stretch in which the guard must open nothing. Run it under a limit of 64 MiB.
 
-#include "../scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <pthread.h>
 #include <sys/wait.h>

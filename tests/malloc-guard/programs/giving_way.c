@@ -1,6 +1,6 @@
 // giving_way SCENARIO: programs that go on after a refusal, under a limit of 64 MiB that nothing enforces.
 
-#include "../scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <pthread.h>
 #include <stdbool.h>

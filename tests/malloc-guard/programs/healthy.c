@@ -1,6 +1,6 @@
 // healthy SCENARIO: programs that work alone, and so must work under the guard and a limit of 256 MiB.
 
-#include "../scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <fcntl.h>
 #include <malloc.h>

@@ -1,6 +1,6 @@
 //! Other processors and systems, built with the oldest Rust that `Cargo.toml` allows.
 
-mod malloc_guard;
+mod operators;
 mod windows;
 
 use super::support::*;
@@ -51,7 +51,7 @@ fn assert_works_emulated(processor: &str, emulator: &str, prefix: &Path, page_si
 }
 
 #[test]
-#[ignore = "needs the packages for Arm: make test-portability"]
+#[ignore = "needs the packages for Arm: make test-packaging"]
 fn aarch64() {
     let prefix = Prefix::unpack("aarch64");
     assert_needs_only_glibc_2_17(&prefix);
@@ -66,7 +66,7 @@ fn aarch64() {
 }
 
 #[test]
-#[ignore = "needs the packages for Arm: make test-portability"]
+#[ignore = "needs the packages for Arm: make test-packaging"]
 fn the_wheel_for_aarch64_has_the_tarballs_binaries() {
     let prefix = Prefix::unpack("aarch64");
     let mut compare = shell(
@@ -78,7 +78,7 @@ fn the_wheel_for_aarch64_has_the_tarballs_binaries() {
 }
 
 #[test]
-#[ignore = "needs a 32-bit toolchain: make test-portability"]
+#[ignore = "needs a 32-bit toolchain: make test-packaging"]
 fn x86_with_32_bits() {
     let built = cargo("i686-unknown-linux-gnu", "build -p oslimits-capi -p oslimits-preload");
     let prefix = scratch();
@@ -90,7 +90,7 @@ fn x86_with_32_bits() {
     let (tree, program) = (container(), prefix.path().join("files"));
     let mut compiler = command("i686-linux-gnu-gcc");
     compiler.args(["-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64", "-o"]).arg(&program);
-    compiler.arg("tests/probes/preload_files.c").current_dir(project()).stdout_text();
+    compiler.arg("tests/preload/programs/files.c").current_dir(project()).stdout_text();
     let preload = format!("LD_PRELOAD={}/lib/liboslimits_preload.so", prefix.path().display());
     let mut qemu = command("qemu-i386");
     qemu.args(["-L", "/usr/i686-linux-gnu", "-E", &preload]).env("OSLIMITS_ROOT", tree.path());
@@ -98,7 +98,7 @@ fn x86_with_32_bits() {
 }
 
 #[test]
-#[ignore = "needs Rust's source: make test-portability"]
+#[ignore = "needs Rust's source: make test-packaging"]
 fn the_static_library_compiles_for_other_systems() {
     for (target, file) in [
         ("aarch64-linux-android", "liboslimits.a"),

@@ -3,12 +3,12 @@
 use super::super::support::*;
 
 #[test]
-#[ignore = "needs the packages for Arm: make test-portability"]
+#[ignore = "needs the packages for Arm: make test-packaging"]
 fn aarch64() {
     let (prefix, tree) = (Prefix::unpack("aarch64"), Tree::host());
     let [program, source] = [
         prefix.scratch.path().join("operators"),
-        project().join("tests/probes/malloc_guard/operators.cpp"),
+        project().join("tests/malloc-guard/programs/operators.cpp"),
     ];
     command("aarch64-linux-gnu-g++")
         .arg("-std=c++17")

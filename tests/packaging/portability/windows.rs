@@ -82,7 +82,7 @@ impl Drop for Wine {
 
 /// One test, as the build and Wine's first start take most of the time.
 #[test]
-#[ignore = "needs MinGW and Wine: make test-portability"]
+#[ignore = "needs MinGW and Wine: make test-packaging"]
 fn under_wine() {
     let wine = Wine::with_the_libraries_built();
     for name in ["vm.exe", "vm-shared.exe"] {

@@ -1,14 +1,14 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # Plans beside five real JDKs in real cgroups.
 
-# shellcheck source=tests/kernel/jvm.sh
-. tests/kernel/jvm.sh
+# shellcheck source=tests/plans/lib.sh
+. tests/plans/lib.sh
 
 # expect_plan_of_running JDK NAME [WRAPPER...]: the heap and the threads follow what the JVM sees of each limit.
 expect_plan_of_running() {
   local type name sign value theirs=()
-  start_server cg_exec "$2" "${@:3}" "target/jdks/$1/bin/java" -Xint -XX:+UseParallelGC -XX:+PrintFlagsFinal \
-    -cp target/probes FillHeap wait
+  start_server cg_exec "$2" "${@:3}" "target/fetched/jdk$1/bin/java" -Xint -XX:+UseParallelGC -XX:+PrintFlagsFinal \
+    -cp target/tests/plans FillHeap wait
   while read -r -t 300 type name sign value _ <&"${SERVER[0]}" && [[ $type != waiting ]]; do
     [[ $name != @(MaxHeapSize|ParallelGCThreads) || $sign != *= ]] || theirs+=("$value")
   done

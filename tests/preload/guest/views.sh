@@ -2,7 +2,7 @@
 # The preload in real cgroups, on a machine with more CPUs than a container gets.
 
 PRELOAD=LD_PRELOAD=$PWD/target/release/liboslimits_preload.so
-PROBES=$PWD/target/preload-probes
+PROBES=$PWD/target/tests/preload
 
 make_pod() {
   cg_create pod/app
@@ -252,7 +252,7 @@ test_a_linked_vm_gets_the_same_answers() {
 }
 
 test_jdk_8_is_killed_without_it_and_catches_the_error_with_it() {
-  local status=0 java=("$PROBES/jdk8/bin/java" -cp "$PROBES" FillHeap)
+  local status=0 java=("$PWD/target/fetched/jdk8u112/bin/java" -cp "$PROBES" FillHeap)
   make_pod
   expect_equal 'the output' "$(cg_run pod/app env "$PRELOAD" "${java[@]}")" \
     'caught OutOfMemoryError with 2 CPUs'

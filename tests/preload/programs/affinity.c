@@ -1,6 +1,6 @@
 /* Reading and writing affinity masks, in a container that has a limit on its CPUs. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 /* Opening, rewinding and describing views. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <sys/epoll.h>
 #include <sys/prctl.h>

@@ -1,6 +1,6 @@
 /* Asking from the places, and in the states, where a shim can hang or crash. Needs -fexceptions. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <dlfcn.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 /* What the preload's probes share. Those with scenarios check themselves, and expect a container of
  * 512 MiB with fewer CPUs than the machine has. */
 
-#include "scenarios.h"
+#include "../../support/programs/scenarios.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,12 +1,12 @@
 /* Programs that give themselves seccomp filters. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "confine.h"
+#include "../../support/programs/confine.h"
 
 #define LAST_CALL 470
 

@@ -2,7 +2,7 @@
  * With the argument `moved` it is the first call after a move within OSLIMITS_ROOT.
  * With `thread` or `signal` it makes them on the smallest such stack instead. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <limits.h>
 #include <sys/epoll.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "confine.h"
+#include "../../support/programs/confine.h"
 
 /* Not on the stack, so that only the wrappers count. */
 static struct sysinfo info;

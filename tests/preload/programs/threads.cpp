@@ -1,6 +1,6 @@
 // Prints C++'s count, the size of an OpenMP team, and how many CPUs the kernel lets it run on.
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #include <thread>
 

@@ -1,7 +1,7 @@
 /* Prints every view as "GROUP.NAME VALUE" and then an empty line: once, and again for each line of
  * standard input. The values of one group should agree. */
 
-#include "preload_probe.h"
+#include "probe.h"
 
 #if defined DEFINES_THE_LIST
 long _r_debug[2] = {1, 1};

@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
-# The table of libraries in docs/python.md. The suite malloc-guard-allocators-slow has pandas at the limit.
+# The table of libraries in docs/python.md. The suite malloc-guard/own-allocators-slow has pandas at the limit.
+# guests: 6.12-v2
 
-. tests/kernel/malloc-guard.sh
+. tests/malloc-guard/lib.sh
 
-LIBRARIES=$PWD/tests/probes/python_libraries.py
-WITH_LIBRARIES=("$BUILT/python-libraries/bin/python" "$LIBRARIES")
-FREE_THREADED=("$BUILT/free-threaded/bin/python" "$LIBRARIES")
+LIBRARIES=$PWD/tests/python/programs/libraries.py
+WITH_LIBRARIES=("$PWD/target/fetched/python-libraries/bin/python" "$LIBRARIES")
+FREE_THREADED=("$PWD/target/fetched/python-newest/bin/python" "$LIBRARIES")
 
 test_sizes() {
   local cpus=$HOST_CPUS

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # QuickJS with the heap guard: more kinds of leak and of growth, and healthy scripts near the limit.
+# guests: 6.12-v2
 
-. tests/kernel/quickjs.sh
+. tests/quickjs/lib.sh
 
 test_other_leaks_are_caught() {
   limited 64

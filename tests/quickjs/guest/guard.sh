@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # QuickJS with the heap guard, in 64 MiB. The stock build is the control.
 
-. tests/kernel/quickjs.sh
+. tests/quickjs/lib.sh
 
 test_leaks_are_caught_one_after_the_other() {
   limited 64

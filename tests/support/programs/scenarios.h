@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../c-tests/check.h"
+#include "../../../c-tests/check.h"
 
 #define CHECK(condition) CHECK_EQUAL((condition) != 0, 1)
 

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
-# As in the suite 'tool', for the rarer troubles.
+# As in the suite 'explain', for the rarer troubles.
 
-# shellcheck source=tests/kernel/explain.sh
-. tests/kernel/explain.sh
+# shellcheck source=tests/tool/explain.sh
+. tests/tool/explain.sh
 
 test_a_pool_of_huge_pages() {
   trap 'end_jobs; empty_host' EXIT
@@ -55,13 +55,13 @@ test_memory_that_was_given_back_is_no_trouble_until_it_is_written_again() {
 test_a_heap_of_zgc_is_not_taken_for_files() {
   local touches
   start_jvm() {
-    start_vm app target/jdks/25/bin/java -XX:+UseZGC "-Xms$1m" "-Xmx$1m" "$touches" -cp target/probes FillHeap wait
+    start_vm app target/fetched/jdk25/bin/java -XX:+UseZGC "-Xms$1m" "-Xmx$1m" "$touches" -cp target/tests/plans FillHeap wait
     read -r -t 300 <&"${SERVER[0]}"
   }
   stop_jvm() { kill -KILL "$VM_PID" && ! wait "$VM_PID"; }
   cg_create app
   cg_memory app 512
-  target/jdks/25/bin/java -XX:+UseZGC -Xmx32m -cp target/probes FillHeap wait </dev/null
+  target/fetched/jdk25/bin/java -XX:+UseZGC -Xmx32m -cp target/tests/plans FillHeap wait </dev/null
   for touches in -XX:{+,-}AlwaysPreTouch; do
     start_jvm 448
     await_first memory_nearly_full@app --pid "$VM_PID"

@@ -1,10 +1,11 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
 # Each trouble is caused for real, and the tool must name it first. Following its advice must end it.
+# guests: 6.12-v2 6.1-v1 6.1-v2 6.1-hybrid
 
-# shellcheck source=tests/kernel/jvm.sh
-. tests/kernel/jvm.sh
-# shellcheck source=tests/kernel/explain.sh
-. tests/kernel/explain.sh
+# shellcheck source=tests/plans/lib.sh
+. tests/plans/lib.sh
+# shellcheck source=tests/tool/explain.sh
+. tests/tool/explain.sh
 
 test_a_healthy_container_full_of_cache_gets_no_warning() {
   local file=/run/disk/$SUBTREE

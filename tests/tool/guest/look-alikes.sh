@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables; inner shells expand their own
-# As in the suite 'tool', for troubles whose figures look like those of another.
+# As in the suite 'explain', for troubles whose figures look like those of another.
+# guests: 6.12-v2 6.1-v1 6.1-v2
 
-# shellcheck source=tests/kernel/explain.sh
-. tests/kernel/explain.sh
+# shellcheck source=tests/tool/explain.sh
+. tests/tool/explain.sh
 
 SPIN='while :; do :; done'
 TAKE_32_MIB=(dd if=/dev/zero of=/dev/null bs=32M count=1 status=none)

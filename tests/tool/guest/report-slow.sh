@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and the jobs expand their own
 # Real jobs survive under the limits that `oslimits run --report` suggests, and not under much less.
 
-. tests/kernel/report.sh
+. tests/tool/report.sh
 
 WORDS=/run/disk/words
 [[ -e $WORDS ]] || perl -e 'srand 1; printf "%x %x\n", rand 1e9, rand 3e5 for 1..400_000' >$WORDS
@@ -71,7 +71,7 @@ test_sqlite_sorts_in_memory() {
 }
 
 test_java_fills_a_heap_of_a_given_size() {
-  check target/preload-probes/jdk8/bin/java -Xmx128m -XX:+UseSerialGC -cp target/preload-probes FillHeap
+  check target/fetched/jdk8u112/bin/java -Xmx128m -XX:+UseSerialGC -cp target/tests/preload FillHeap
 }
 
 # Files in tmpfs count only if a sample sees them, and in the emulator samples are over a second apart.

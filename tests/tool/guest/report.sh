@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and Perl expands its own
 # `oslimits run --report` under real limits.
 
-. tests/kernel/report.sh
+. tests/tool/report.sh
 
 # Takes that many MiB, one at a time.
 TAKE=(perl -e 'push @held, \("x" x $ARGV[1]) for 1..$ARGV[0]; sleep 1' --)

@@ -1,16 +1,16 @@
 //! The guards' ledger, from its own source, on a kernel with a limit of 100 MiB.
 
-#[path = "../../../src/ledger/account.rs"]
+#[path = "../../../../src/ledger/account.rs"]
 mod account;
-#[path = "../../../src/ledger/blocks.rs"]
+#[path = "../../../../src/ledger/blocks.rs"]
 mod blocks;
-#[path = "../../../src/ledger/commits.rs"]
+#[path = "../../../../src/ledger/commits.rs"]
 mod commits;
-#[path = "../../../src/ledger/kernel.rs"]
+#[path = "../../../../src/ledger/kernel.rs"]
 mod kernel;
-#[path = "../../../src/ledger/rule.rs"]
+#[path = "../../../../src/ledger/rule.rs"]
 mod rule;
-#[path = "../../../src/ledger/slot.rs"]
+#[path = "../../../../src/ledger/slot.rs"]
 mod slot;
 
 use crate::atomic::{AtomicU64, Ordering::Relaxed};

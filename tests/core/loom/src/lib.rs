@@ -4,12 +4,12 @@
 #![allow(dead_code, reason = "the models use only part of them")]
 
 mod atomic;
-#[path = "../../../src/cache.rs"]
+#[path = "../../../../src/cache.rs"]
 mod cache;
 mod ledger;
-#[path = "../../../src/base/plain.rs"]
+#[path = "../../../../src/base/plain.rs"]
 mod plain;
-#[path = "../../../src/base/record.rs"]
+#[path = "../../../../src/base/record.rs"]
 mod record;
 
 use atomic::{AtomicU64, Ordering::Relaxed};

@@ -1,0 +1,4 @@
+//! The NRI plugin and the OCI hook.
+
+mod hook;
+mod nri;
