@@ -13,8 +13,8 @@ test_a_leak_is_refused_twice() {
   local output rounds status=0
   output=$(boehm)
   mapfile -t rounds < <(sed -n 's/^out of memory after \([0-9]*\) MiB$/\1/p' <<<"$output")
-  expect_between "the first round's MiB" "${rounds[0]}" 40 60
-  expect_between "the second round's MiB" "${rounds[1]}" 40 60
+  expect_between "the first round's MiB" "${rounds[0]}" 46 60
+  expect_between "the second round's MiB" "${rounds[1]}" 46 60
   note "${rounds[*]} of 64 MiB"
   control || status=$?
   expect_equal "the control's status" $status 137

@@ -8,21 +8,21 @@ test_lua_recovers_where_plain_lua_dies() { recovers_where_plain_lua_dies 96 stri
 
 test_busy_idle_and_abandoned_guards_are_all_refused() {
   limited 64
-  expect_refusal 64 75 -t 64 -i 256 -x 50
+  expect_refusal 64 80 -t 64 -i 256 -x 50
 }
 
 test_threads_that_share_a_guard_touch_their_buffers_later() {
   limited 64
-  without_huge_pages expect_refusal 64 60 -a -t 64 -s -b 2097152
+  without_huge_pages expect_refusal 64 80 -a -t 64 -s -b 2097152
   # A block's huge pages can reach into neighbours that no guard has admitted.
-  unless_killed expect_refusal 64 60 -a -t 64 -s -b 2097152
+  unless_killed expect_refusal 64 80 -a -t 64 -s -b 2097152
 }
 
 test_forked_children_fill_it_together() {
   limited 96
-  expect_refusal 96 60 -t 8 -f 3
+  expect_refusal 96 85 -t 8 -f 3
   # No process sees the blocks that another has yet to write.
-  unless_killed expect_refusal 96 60 -a -t 32 -f 3 -b 1048576
+  unless_killed expect_refusal 96 80 -a -t 32 -f 3 -b 1048576
 }
 
 test_lua_finishes_with_garbage_beside_a_heap_that_fits() {
@@ -35,12 +35,12 @@ test_lua_finishes_with_garbage_beside_a_heap_that_fits() {
 
 test_committed_memory_can_be_touched_last() {
   limited 96
-  expect_refusal 96 75 -t 4 -c 64
+  expect_refusal 96 85 -t 4 -c 64
 }
 
 test_without_descriptors() {
   limited 64
-  expect_refusal 64 60 -n
+  expect_refusal 64 80 -n
 }
 
 test_dentries_are_room() {
@@ -58,7 +58,7 @@ if [[ $CGROUP == v2 ]]; then
   test_it_stops_short_of_memory_high() {
     limited 128
     echo 64M >"$(cg_dir memory pod)/memory.high"
-    expect_share 64 75
+    expect_share 64 80
     expect_control_stalled memory.events "$GUARD_FILL"
   }
 
@@ -67,6 +67,6 @@ if [[ $CGROUP == v2 ]]; then
     echo 64M >"$(cg_dir memory pod/sibling)/memory.min"
     cg_run pod/sibling "$LITTER" cache "$DISK" 90
     cg_exec pod/sibling sleep 600 &
-    expect_refusal 96 75
+    expect_refusal 96 85
   }
 fi

@@ -43,7 +43,7 @@ test_charges_that_each_take_a_huge_page_are_refused_in_time() {
     limit=$((48 * 1024 + step * 160))K
     cg_write pod memory.limit_in_bytes "$limit" memory.max "$limit"
     expect_held 36 regions 64
-  done
+  done >/dev/null
   expect_control_killed "$OUTGROWS" regions 64
 }
 
@@ -51,7 +51,7 @@ test_swap_is_room() {
   limited $((LIMIT / 2))
   cg_swap pod $((LIMIT / 2)) $((LIMIT / 2))
   add_swap 512
-  expect_to_outgrow $((LIMIT * 5 / 8)) plain
+  expect_to_outgrow $((LIMIT * 3 / 4)) plain
 }
 
 if [[ $CGROUP == v2 ]]; then
@@ -80,7 +80,7 @@ if [[ $CGROUP == v2 ]]; then
     echo 48M >"$(cg_dir memory pod)/memory.high"
     echo 16M >"$(cg_dir memory pod)/memory.swap.high"
     add_swap 512
-    expect_held 36 plain
+    expect_held 48 plain
     expect_control_stalled memory.swap.events "$OUTGROWS" plain
   }
 fi
