@@ -35,7 +35,7 @@ static void check_options(void) {
   oslimits_options_reset();
 }
 
-/* The limit is far beyond what valgrind maps. */
+/* The limit is set so high that it does not get in the way of valgrind's own mappings. */
 static void check_rlimit(int resource, uint64_t (*part)(void), uint64_t (*other)(void)) {
   struct rlimit limit = {(uint64_t)1 << 50, RLIM_INFINITY};
   CHECK_EQUAL(part(), UINT64_MAX);

@@ -23,7 +23,7 @@ static void an_empty_request_plans_for_this_container(void) {
   CHECK_OK(oslimits_plan_make(&plan, &request, NULL, 0));
   CHECK_EQUAL(plan.collector, OSLIMITS_COLLECTOR_G1);
   CHECK_EQUAL(plan.parallel_gc_threads, 8);
-  /* Planning applied nothing. */
+  /* The plan's options did not change the process's own answers. */
   CHECK_EQUAL(os_physical_memory(), MIB(512));
 }
 
@@ -171,7 +171,8 @@ static void a_large_block_is_taken_until_it_is_written_or_removed(void) {
   munmap(heap, MIB(600));
 }
 
-/* The container's files do not change, so a page that has been touched seems free again. */
+/* The usage in the layout's files never rises. So once a page is written, it counts nowhere, and the
+ * room grows by that page. */
 static void committed_pages_are_taken_until_touched_or_uncommitted(void) {
   vm guarded;
   char *heap = mmap(NULL, MIB(600), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -183,7 +184,7 @@ static void committed_pages_are_taken_until_touched_or_uncommitted(void) {
   CHECK_EQUAL(TAKEN_SINCE(room), 300);
   memset(heap + MIB(10), 1, MIB(2));
   CHECK_EQUAL(TAKEN_SINCE(room), 298);
-  /* A page that was only read is still to be written. */
+  /* A page that was only read still counts as unwritten. */
   for (size_t at = MIB(20); at < MIB(90); at += 4096) CHECK_EQUAL(((volatile char *)heap)[at], 0);
   CHECK_EQUAL(TAKEN_SINCE(room), 298);
   oslimits_heap_guard_uncommit(heap + MIB(100), MIB(50));

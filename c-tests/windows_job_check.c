@@ -33,7 +33,7 @@ static BOOL commit(uint64_t bytes) {
   return VirtualAlloc(NULL, (SIZE_T)bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE) != NULL;
 }
 
-/* Longer than an answer may be cached. */
+/* Sleeps for longer than an answer may be cached. */
 static void wait_for_fresh_answers(void) { Sleep(100); }
 
 /* Starts this program in `role`, suspended, and hands it `handle`. */
@@ -63,7 +63,7 @@ static void limit_memory(HANDLE job, uint64_t job_bytes, uint64_t process_bytes)
   wait_for_fresh_answers();
 }
 
-/* `value` is the union of a rate, a weight, and a least and a greatest rate. */
+/* Depending on `flags`, `value` is a rate, a weight, or a minimum and a maximum rate in its two halves. */
 static void limit_cpus(HANDLE job, DWORD flags, DWORD value) {
   const JOBOBJECTINFOCLASS rate_control = (JOBOBJECTINFOCLASS)15;
   DWORD off[2] = {0}, wanted[2] = {flags | 1, value}, found[2] = {0};
@@ -133,7 +133,7 @@ int main(int argc, char **argv) {
   HANDLE handle = ULongToHandle(strtoul(argv[2], NULL, 10));
   if (strcmp(argv[1], "sibling") == 0) {
     if (commit(MIB(128))) SetEvent(handle);
-    /* Until the job is ended. */
+    /* Stay alive until the job is ended. */
     Sleep(120000);
     return 0;
   }

@@ -13,7 +13,7 @@ if(CMAKE_CROSSCOMPILING AND NOT OSLIMITS_RUST_TARGET)
     "target, such as aarch64-unknown-linux-gnu.")
 endif()
 
-# Cargo runs in the source tree, where a relative directory must not end up.
+# Make the directory absolute. Cargo runs in the source tree, and would put a relative one there.
 get_filename_component(target_dir "${OSLIMITS_CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${CMAKE_BINARY_DIR}")
 get_filename_component(OSLIMITS_ARTEFACTS "${target_dir}/${OSLIMITS_RUST_TARGET}/release" ABSOLUTE)
 

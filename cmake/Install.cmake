@@ -1,13 +1,13 @@
 # What `cmake --install` does.
 
-# On its own the default is that of `make install`. Inside a VM it is the VM's.
+# As the top-level project we default to lib, like `make install`. Inside a VM's build we use the VM's choice.
 if(oslimits_is_top_level AND NOT DEFINED CMAKE_INSTALL_LIBDIR)
   set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where the libraries are installed")
 endif()
 include(GNUInstallDirs)
 set(libdir "${CMAKE_INSTALL_LIBDIR}")
 
-# Linux has one installation, which is the script that make runs.
+# On Linux, run the same script as `make install`, so that both install the same files.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   install(CODE "
     set(oslimits_source [==[${PROJECT_SOURCE_DIR}]==])

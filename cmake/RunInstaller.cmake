@@ -1,6 +1,7 @@
 # Runs packaging/install when CMake installs, as only then are --prefix and DESTDIR known.
 
-# The script runs in the source tree, so relative paths are resolved here. CMake writes the prefix / as nothing.
+# The script runs in the source tree, so relative paths are resolved here.
+# CMake turns the prefix / into an empty string, hence the added slash.
 get_filename_component(oslimits_prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 set(oslimits_destdir "$ENV{DESTDIR}")
 if(oslimits_destdir)

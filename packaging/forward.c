@@ -4,5 +4,5 @@
 
 TYPE TARGET(void);
 
-/* Weak, for a program that has this name and links the whole archive. */
+/* Weak, so that a program can define this name too, even if it links the whole archive. */
 __attribute__((weak)) TYPE NAME(void) { return TARGET(); }

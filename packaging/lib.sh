@@ -17,17 +17,18 @@ run_cargo() {
   "${words[@]}" "$@"
 }
 
-# A target for each set of crates and features that the library can need. On s390x rustix calls libc.
+# Together these targets need every crate and feature that the library needs anywhere. s390x is among
+# them because rustix calls libc there.
 library_targets=(x86_64-unknown-linux-gnu s390x-unknown-linux-gnu aarch64-linux-android
   x86_64-unknown-freebsd aarch64-apple-darwin x86_64-pc-windows-msvc)
 
-# crates TREE_OPTION...: a line "NAME-VERSION FEATURE,..." for each crate of others that is compiled in.
+# crates TREE_OPTION...: a line "NAME-VERSION FEATURE,..." for each third-party crate that is compiled in.
 crates() {
   run_cargo tree --locked --quiet --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p} {f}' "$@" |
     sed -n '/^oslimits/d; s/ v/-/p' | LC_ALL=C sort -u
 }
 
-# One target at a time, or Cargo would give each the features of all.
+# Asks about one target at a time. Otherwise Cargo would merge the features of all targets.
 library_crates() {
   local target
   for target in "${library_targets[@]}"; do crates --package oslimits-capi --target "$target" || return; done
@@ -41,12 +42,13 @@ debian_architecture() {
   esac
 }
 
-# tool_prefix ARCH: what goes before gcc or ld in the name of the one for that processor.
+# tool_prefix ARCH: the prefix of the cross tools, as in aarch64-linux-gnu-gcc. It is empty for this machine.
 tool_prefix() {
   [[ $1 == "$(uname -m)" ]] || echo "$1-linux-gnu-"
 }
 
-# point_hooks_at_usr DIRECTORY: for a staged prefix that will be /usr, where engines look for hooks.
+# point_hooks_at_usr DIRECTORY: makes Podman's hook run the tool from /usr/bin, in a staged prefix that
+# will become /usr.
 point_hooks_at_usr() {
   sed -i 's|"/usr/local/bin/|"/usr/bin/|' "$1"/share/oslimits/podman-hooks.d/oslimits.json
 }

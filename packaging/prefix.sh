@@ -18,8 +18,9 @@ DESTDIR=$(as_meant "${DESTDIR-}")
 [[ -z $DESTDIR || $PREFIX == /* ]] || die "with DESTDIR, PREFIX must start with /, and '$PREFIX' does not"
 root=$(realpath --canonicalize-missing -- "$DESTDIR$PREFIX")
 
-# Each file that was installed, and with a slash at the end each directory that was made for them.
-# The paths are relative, so that the prefix can move. Only those in a LIBDIR outside it are absolute.
+# The record lists each file that was installed, and each directory that was created, with a final slash.
+# Its paths are relative, so that the prefix can move. Only those in a LIBDIR outside the prefix are
+# absolute. The tool reads the record too, to find LIBDIR.
 record=share/oslimits/installed-files
 
 # locate ENTRY: sets $path to where that entry of the record is.

@@ -1,7 +1,7 @@
 /* boehm-vm [LIVE_MIB]
  *
- * The least that guards a VM, here one on Boehm's collector. Without an argument it leaks until it
- * is refused, drops everything, and does it again. With one, it keeps that much among its garbage. */
+ * The smallest use of the heap guard, in a VM on Boehm's collector. Without an argument it leaks until
+ * it is refused, drops everything, and does it again. With one, it makes garbage and keeps LIVE_MIB. */
 
 #include <gc.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The guard is these lines, and the call that starts it. */
+/* These lines, and the call in main that starts the guard, are all that a VM needs. */
 
 static void collect(void *vm) {
   (void)vm;
@@ -33,7 +33,7 @@ typedef struct cell {
 
 static cell *volatile kept;
 
-/* Returns how many MiB it got, of those that it wanted. It drops `garbage` cells for each that it keeps. */
+/* Tries to keep `mebibytes`, and returns how many it got. It drops `garbage` cells for each that it keeps. */
 static long keep(long mebibytes, int garbage) {
   long cells = 0;
   for (; cells / 1024 < mebibytes; cells++) {
@@ -47,7 +47,7 @@ static long keep(long mebibytes, int garbage) {
   return mebibytes;
 }
 
-/* Link by link, or one stale pointer on the stack would keep the whole list. */
+/* Clears every link. Otherwise one stale pointer on the stack would keep the whole list alive. */
 static void drop(void) {
   while (kept != NULL) {
     cell *first = kept;

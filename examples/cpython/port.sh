@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# CPython on oslimits, as edits for examples/edit.
+# CPython on oslimits, as edits for examples/edit. It keeps CPython's own sched_getaffinity call, because
+# os_active_processor_count would miss a pinned thread, and a mask that was just set.
 
 in_file Modules/posixmodule.c
 before '#include <stdio.h>' '#include <oslimits.h>             // oslimits_cpu_quota()'
-before 'static PyMethodDef posix_methods[] = {' '/* How many of that many CPUs the process can keep busy. */
+before 'static PyMethodDef posix_methods[] = {' '/* Given the CPUs in the mask, how many the process can keep busy. */
 static PyObject *
 os__limit_cpu_count(PyObject *module, PyObject *arg)
 {

@@ -1,5 +1,8 @@
 # shellcheck shell=bash
 # libuv on oslimits, as edits for examples/edit. The rules are those of libuv 1.52.
+#
+# It uses the parts of an answer, because the three queries alone would miss memory.high, the rlimits and
+# a pinned thread, and would round a quota up. libuv's total and free memory describe the machine.
 
 in_file CMakeLists.txt
 before 'if(CMAKE_SYSTEM_NAME STREQUAL "NetBSD")' 'if(CMAKE_SYSTEM_NAME MATCHES "Android|Linux")

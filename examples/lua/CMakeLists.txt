@@ -1,5 +1,5 @@
 find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 REQUIRED)
-# The static library, as the linker can wrap only the calls that it links: see heap.c.
+# heap.c wraps a call inside Lua. The linker can do that only with Lua's static library.
 find_library(LUA_ARCHIVE NAMES liblua5.4.a liblua.a REQUIRED)
 
 add_executable(lua-vm main.c heap.c)

@@ -8,12 +8,12 @@
 
 /* Moving a block of this size leaves a hole that is worth returning at once. */
 #define LARGE_BLOCK (1 << 20)
-/* Leaves a handler enough strings to print a message with. */
+/* must_stop_crawl lets this many strings through, so that an error handler can still print a message. */
 #define LONGEST_CRAWL 16
 
 static uint64_t live_heap(void *vm) {
   const heap *self = vm;
-  /* Inside a finalizer Lua will not say. */
+  /* Inside a finalizer, Lua does not report the heap's size. */
   int kibibytes = lua_gc(self->state, LUA_GCCOUNT);
   if (kibibytes < 0) return UINT64_MAX;
   return (uint64_t)kibibytes * 1024 + (uint64_t)lua_gc(self->state, LUA_GCCOUNTB);
@@ -25,8 +25,9 @@ static void return_freed_memory(void *vm) {
 }
 
 /* Lua carries on when its table of short strings cannot grow, but then tries again for each new
- * string, with a full collection every time. A string that follows a refused resize gives that
- * away. After a run of those, refusing one string and its retry turns the crawl into an error. */
+ * string, with a full collection every time. We call that a crawl, and recognise it by a new string
+ * that follows a refused resize. After a run of those, we refuse one string and its retry, so that the
+ * script gets an error. */
 static bool must_stop_crawl(heap *self, const void *block, size_t type) {
   if (block != NULL) return false;
   self->crawl = self->resize_refused && type == LUA_TSTRING ? self->crawl + 1 : 0;
@@ -44,7 +45,8 @@ __attribute__((noinline)) static void *check_and_allocate(heap *self, void *bloc
   if (block == NULL) old_size = 0;
   if (size <= old_size) return realloc(block, size);
 
-  /* realloc may hold the old bytes twice for a moment. Lua touches the new ones only after that. */
+  /* realloc may hold the old bytes twice for a moment, and Lua writes the added bytes only after that.
+   * So the larger of the two amounts is enough. */
   size_t growth = size - old_size;
   bool admitted = oslimits_heap_guard_check(&self->guard, growth > old_size ? growth : old_size);
   self->resize_refused = block != NULL && !admitted;
@@ -61,7 +63,7 @@ static void *allocate(void *vm, void *block, size_t old_size, size_t size) {
     free(block);
     return NULL;
   }
-  /* The whole size is too much for a resized block, but only brings the next check forward. */
+  /* This overcharges a resized block, which only makes the next check come sooner. */
   if (oslimits_heap_guard_try_charge(&self->guard, size)) return realloc(block, size);
   return check_and_allocate(self, block, old_size, size);
 }
@@ -78,8 +80,8 @@ static void *allocate_buffer(void *vm, void *block, size_t old_size, size_t size
   return realloc(block, size);
 }
 
-/* Those buffers ask for the allocator each time, and Lua's core never does, which tells them apart.
- * The linker's --wrap sends that call here. */
+/* Those buffers call lua_getallocf before each allocation, and Lua's core never does. The linker's
+ * --wrap sends that call here, so that the buffers get an allocator of their own. */
 lua_Alloc __real_lua_getallocf(lua_State *state, void **vm);
 lua_Alloc __wrap_lua_getallocf(lua_State *state, void **vm) {
   lua_Alloc allocator = __real_lua_getallocf(state, vm);

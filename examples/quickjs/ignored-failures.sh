@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Edits that report the failed allocations which QuickJS ignores, as it also does under --memory-limit. A script
-# would use up the room that is meant for its handler, or ask for the same larger table again at each insertion.
+# QuickJS ignores some failed allocations, also under its own --memory-limit. These edits report them. Otherwise a
+# script would use up the room that is meant for its handler, or ask for a larger table again at each insertion.
 
 in_file quickjs.c
 replace 'XXX: should generate an exception' '}' '    int count = rt->atom_count;

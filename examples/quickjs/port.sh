@@ -20,7 +20,8 @@ replace_body 'JSRuntime *JS_NewRuntime(void)' '    /* Until it is started, a gua
     return rt;'
 before 'JSMallocState ms = rt->malloc_state;' '        oslimits_heap_guard_release(&rt->guard);'
 
-# The allocator.
+# The allocator. Small blocks are charged. Large ones are added as blocks, so that they count before they
+# are written. glibc's realloc can hold a block twice, so near the limit a large block is moved in pieces.
 first_in 'static void *js_def_malloc(' '    size_t usable;'
 before 's->malloc_count++;' '    usable = js_def_malloc_usable_size(ptr);
     if (!(usable < OSLIMITS_LARGE_BLOCK ?
@@ -73,7 +74,8 @@ before 'abuf->data = rt->sab_funcs.sab_alloc(' '            if (!oslimits_heap_g
                 goto fail;
             }'
 
-# Collecting in time, and growing in smaller steps.
+# Collect cycles before they fill the limit. Near the limit, also grow arrays and strings in smaller steps,
+# as their unused capacity counts.
 before 'BOOL force_gc;' '    js_guard_poll(rt);'
 before 'if (rt->interrupt_handler) {' '    js_guard_poll(rt);' 'int __js_poll_interrupts('
 change 'max_int(new_len, s->size * 3 / 2)' 's->size * 3 / 2' 'js_grown(s->ctx->rt, s->size, 1 << s->is_wide_char)'
@@ -91,8 +93,8 @@ static void js_guard_run_gc(void *rt)
     js_trigger_gc(rt, 0);
 }
 
-/* The cycle collector cannot run inside the allocator, which is also where
-   the error for a refusal is made. */
+/* The cycle collector cannot run inside the allocator, so it runs from here.
+   It must not run while the error for a refusal is being made. */
 static inline void js_guard_poll(JSRuntime *rt)
 {
     if (unlikely(rt->guard.may_be_due) && !rt->in_out_of_memory &&

@@ -34,7 +34,7 @@ void print(const v8::FunctionCallbackInfo<v8::Value>& call) {
 // V8 has no catchable error for a full heap, and would abort the process. This ends only the script.
 size_t end_script(void* isolate, size_t heap_limit, size_t initial_heap_limit) {
   static_cast<v8::Isolate*>(isolate)->TerminateExecution();
-  // The allocation under way must still succeed.
+  // Raise the limit, as the allocation under way must still succeed.
   return heap_limit + initial_heap_limit;
 }
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the port and its baseline share. The headers here reach every file, so a change rebuilds all.
+# The edits that the port and its baseline share. Every file includes the headers that are edited here.
+# If the two builds differed in them, going from one to the other would recompile all of HotSpot.
 
 in_file src/hotspot/os/linux/globals_linux.hpp
 # shellcheck disable=SC1003  # the line ends in a backslash
@@ -13,8 +14,8 @@ change MaxRAM, 1ULL 128ULL
 in_file src/hotspot/share/compiler/compilerDefinitions.cpp
 change 'else if (!has_c2()' '!has_c2()' false
 
-# These are optimized even where the rest is not: the container code of both, so that they compare
-# fairly, and the collectors' inner loops.
+# These files are optimized even if the rest is not: the collectors' inner loops, and the container
+# code of both builds, so that the benchmark compares them fairly.
 in_file make/hotspot/lib/JvmOverrideFiles.gmk
 for name in {os,osContainer,cgroup{,V1,V2}Subsystem}_linux oslimits{Container,HeapGuard,Metrics} \
   g1FullGC{Adjust,Compact,Mark,Prepare}Task g1FullGC{CompactionPoint,Marker,OopClosures} \

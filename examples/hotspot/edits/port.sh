@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016  # make expands $(TOPDIR)
 # The port. $OSLIMITS_ARCHIVE is the sealed static library.
 
-# include HEADER: one of ours.
+# include HEADER: makes the current file include that header of ours.
 # shellcheck disable=SC2154  # find_line sets it
 include() { find_line '"precompiled.hpp"' && insert_after "$line" "#include \"oslimits/$1\""; }
 
@@ -56,7 +56,8 @@ in_file src/hotspot/share/runtime/synchronizer.cpp
 include oslimitsCollector.hpp
 first_in 'intptr_t get_next_hash(' '  Collector::hashed();'
 
-# New mappings: commits, and blocks that malloc maps by themselves, such as a full collection's queues.
+# Report each new mapping, so that it can be kept free of huge pages. Those are the VM's commits, and
+# large blocks from malloc, such as a full collection's queues.
 in_file src/hotspot/os/linux/os_linux.cpp
 before '"osContainer_linux.hpp"' '#include "oslimits/oslimitsCollector.hpp"'
 before 'if (UseNUMAInterleaving)' '    Collector::mapped(addr, size);' '::commit_memory_impl(char* addr, size_t size, bool exec)'
@@ -64,8 +65,8 @@ in_file src/hotspot/share/runtime/os.cpp
 include oslimitsCollector.hpp
 change '= ::malloc(outer_size);' ';' '; if (outer_ptr != NULL && outer_size >= 128 * K) Collector::mapped(outer_ptr, outer_size);'
 
-# What a collector writes by choice, it writes only where there is room: Parallel's scratch regions,
-# and G1's tables, and the free regions that it copies or compacts into.
+# A collector may use optional memory only if there is room. For Parallel that is its scratch regions.
+# For G1 it is the tables of a larger heap, and the free regions that it copies or compacts into.
 in_file src/hotspot/share/gc/parallel/psParallelCompact.cpp
 include oslimitsHeapGuard.hpp
 first_in '::initialize_shadow_regions(' '  size_t allowed = HeapGuard::spare() / ParallelCompactData::RegionSizeBytes;'
@@ -87,8 +88,8 @@ first_in 'G1FullGCPrepareTask::G1FullGCPrepareTask(' '  G1CollectedHeap* heap = 
   skips_free_regions = heap->gc_cause() != GCCause::_g1_compaction_pause && HeapGuard::spare() < heap->used();'
 change '    prepare_for_compaction(hr);' prepare 'if (!skips_free_regions || !hr->is_free()) prepare'
 
-# Serial's marking stack would take a word for each element of a linked list. Like the other two,
-# it now finishes a full stack before it goes on.
+# Serial's marking stack would take a word for each element of a linked list. With this edit,
+# Serial empties a full stack before it follows more objects, as the other two collectors do.
 in_file src/hotspot/share/gc/serial/markSweep.cpp
 first_in 'MarkSweep::follow_stack(' '  static Stack<oop, mtGC> later;'
 before 'follow_object(obj);' '      if (_marking_stack.size() > TASKQUEUE_SIZE) later.push(obj); else' 'MarkSweep::follow_stack('

@@ -7,8 +7,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 
 /**
- * The counters that only cgroup v1 has. Nothing in the JDK calls them, but its tests do, so they are
- * read plainly from the directories that oslimits has found.
+ * The counters that only cgroup v1 has. Only the JDK's tests ask for them, so this class
+ * simply reads their files, in the directories that oslimits has found.
  */
 final class OslimitsV1Metrics extends OslimitsMetrics implements CgroupV1Metrics {
     /** The values of oslimits_controller. */

@@ -18,9 +18,10 @@
 #include "runtime/vmThread.hpp"
 
 static const size_t HUGE_PAGE = 2 * M;
-// A header, and the address of its object.
+// A full collection saves the header of each hashed object, with the object's address.
 static const size_t SAVED_HEADER = 2 * HeapWordSize;
-// At least as many as there are objects with a hash, and how many the last walk found.
+// `hashes` is an upper bound on the objects that have a hash. `hashes_found` is their number at the last
+// walk of the heap.
 static volatile size_t hashes;
 static size_t hashes_found;
 
@@ -31,10 +32,11 @@ static G1CollectedHeap* g1() { return G1CollectedHeap::heap(); }
 static size_t used() { return UseG1GC ? g1()->used_unlocked() : Universe::heap()->used(); }
 static size_t less(size_t bytes, size_t part) { return bytes > part ? bytes - part : 0; }
 
-// No object is smaller than its saved header. Parallel marks in a bitmap, and saves none.
+// The headers take no more than the heap in use, as no object is smaller than its saved header. Parallel
+// marks in a bitmap, and saves no headers.
 static size_t saved_headers() { return UseParallelGC ? 0 : MIN2(Atomic::load(&hashes) * SAVED_HEADER, used()); }
 
-// Every young object may survive, if the rest of -Xmx can take it.
+// Every young object may survive and be copied, as far as the rest of -Xmx has space for the copies.
 size_t Collector::need_to_copy() {
   size_t young, space;
   if (UseSerialGC) {
@@ -49,12 +51,13 @@ size_t Collector::need_to_copy() {
     space = less(g1()->max_capacity(), used());
   }
   size_t copied = MIN2(young, space);
-  // Parallel queues a word for each young object in an old array, and no object is less than two.
+  // Parallel also queues one word for each young object that an old array refers to. An object has at least
+  // two words, so that adds up to half.
   return UseParallelGC ? copied + copied / 2 : copied;
 }
 
-// Two bitmaps with a bit for each word: of the objects under Parallel, and of the committed heap
-// under G1. Each marking cycle clears one at least, which writes it.
+// Parallel and G1 have two mark bitmaps, with a bit for each word. Parallel's cover the heap in use, and
+// G1's the committed heap. Each marking cycle clears at least one of them, and so writes its pages.
 static size_t unwritten_bitmaps() {
   static size_t extent, written[2];
   static uint counted;
@@ -67,7 +70,7 @@ static size_t unwritten_bitmaps() {
 }
 
 size_t Collector::need_beside_heap() {
-  // A collection may commit twice what is used, and up to three tables have a byte for each card of that.
+  // A collection may grow the heap by twice what is in use. Up to three tables get a byte for each new card.
   size_t growth = MIN2(2 * used(), less(Universe::heap()->max_capacity(), Universe::heap()->capacity()));
   return saved_headers() + unwritten_bitmaps() + 3 * (growth / CardTable::card_size);
 }
@@ -103,7 +106,7 @@ static void collect_now(Collector::Effort effort) {
 // Walks the heap, so that hashed objects which have been collected no longer count.
 static void count_hashes(Collector::Effort effort) {
   size_t in_doubt = less(hashes, effort == Collector::YOUNG ? hashes_found : 0);
-  // A 64th of the heap is not worth a walk over all of it.
+  // The walk is not worth its time if it can lower the estimate by less than a 64th of the heap.
   if (UseParallelGC || in_doubt * SAVED_HEADER < used() / 64) return;
   struct Counter : ObjectClosure {
     size_t count = 0;
@@ -126,16 +129,17 @@ void Collector::collect(Effort effort) {
   }
 }
 
-// Is shown the used parts of the heap in order, and returns the pages between them. Those stay
-// committed, so the collector need not know. The unwritten end of a retired buffer stays promised while it
-// is in a used part, because a full collection would slide objects into it.
+// Takes the used parts of the heap in order, and returns the pages between them to the kernel. Those stay
+// mapped, so the collector need not be told. The unwritten end of a retired buffer lies in a used part. The
+// library goes on counting it, because a full collection would slide objects into it.
 class GapReturner : public HeapRegionClosure {
   HeapWord* _gap;
   const bool _may_have_huge_pages;
 
   // The returned part of a huge page stays charged until the page is split, which the kernel may not
   // manage when memory is full. Advice for one of its small pages splits it now. From Linux 6.12 that
-  // also drops the pages that hold only zeros, whose room must not be given to others.
+  // also drops the pages that hold only zeros. They belong to live objects, so we bring them back before
+  // the guard can mistake them for room.
   static void split_huge_pages(MemRegion part) {
     char *first = align_down((char*)part.start(), os::vm_page_size()), *end = (char*)part.end();
     for (char* page = first; page < end; page = align_up(page + 1, HUGE_PAGE)) {
@@ -189,7 +193,8 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
     });
   }
   // The kernel would fill the gaps here and in malloc's arenas again, by making huge pages of them.
-  // So they are turned off for every mapping below the stack. With prctl, child processes would lose them too.
+  // So we turn huge pages off for every mapping below the stack. prctl would turn them off for child
+  // processes too.
   returns++;
   mapped(nullptr, align_down(uintptr_t(::getauxval(AT_RANDOM)), os::vm_page_size()));
   GapReturner returner(reserved_heap.start(), returns == 1);
@@ -205,7 +210,8 @@ void Collector::return_free_pages(MemRegion reserved_heap) {
     g1()->heap_region_iterate(&returner);
   }
   returner.keep(MemRegion(reserved_heap.end(), size_t(0)));
-  // Only `free` trims the end of a thread's arena, and glibc has by now raised the size at which it does.
+  // malloc_trim does not trim the end of a thread's arena. `free` does, above a threshold that glibc has
+  // raised by now, so we set that back to its default.
   ::mallopt(M_TRIM_THRESHOLD, 128 * K);
   ::malloc_trim(0);
 }

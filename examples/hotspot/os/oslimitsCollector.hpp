@@ -1,5 +1,5 @@
-// What the heap guard must know of Serial, Parallel and G1: how much their next collection may
-// write that is unwritten now, and how to make them give memory back.
+// What the heap guard must know of Serial, Parallel and G1: how much new memory their next collection
+// may write, and how to make them give memory back.
 
 #ifndef OSLIMITS_COLLECTOR_HPP
 #define OSLIMITS_COLLECTOR_HPP
@@ -12,6 +12,8 @@ class Collector : AllStatic {
   // The last resort also clears soft references, and leaves no dead objects in place.
   enum Effort { NONE, YOUNG, FULL, LAST_RESORT };
 
+  // What the next collection may write: copies of young objects, and outside the heap its saved
+  // headers, mark bitmaps and card tables.
   static size_t need_to_copy();
   static size_t need_beside_heap();
 
@@ -33,8 +35,8 @@ class Collector : AllStatic {
   static void collect(Effort effort);
   static HeapWord* allocate_old(size_t words);
 
-  // Stops counting saved headers if they take more than `headroom`, and tells whether it did. It is
-  // then too late for a full collection, and the program may never need one.
+  // Stops counting saved headers if they need more than `headroom`, and tells whether it did. A full
+  // collection would then get the JVM killed, so it is better to go on, as the program may never need one.
   static bool write_off_headers(size_t headroom);
 };
 

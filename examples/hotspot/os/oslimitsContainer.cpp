@@ -18,7 +18,7 @@ bool OSContainer::_is_containerized;
 static const uint32_t OWN_CGROUP = 0;
 static const jlong DEFAULT_SHARES = 1024, DEFAULT_WEIGHT = 100;
 
-// A process can change its cgroup, but not the version.
+// Read once, as a process can move to another cgroup, but not to another version of cgroups.
 static int cgroup_version;
 
 static bool is_tracing() { return log_is_enabled(Trace, os, container); }
@@ -71,7 +71,8 @@ void OSContainer::init() {
   }
   cgroup_version = oslimits_cgroup_version(OSLIMITS_CONTROLLER_MEMORY);
   if (cgroup_version == 0) cgroup_version = oslimits_cgroup_version(OSLIMITS_CONTROLLER_CPU);
-  // In this JDK it means that there is a cgroup, which may get its limits later.
+  // JDK 17 calls a process in any cgroup containerized, as the cgroup may get limits later. For the rule
+  // of later JDKs, use `is_containerized` of the snapshot.
   _is_containerized = cgroup_version != 0;
   if (!_is_containerized) return;
 
@@ -130,7 +131,7 @@ jlong OSContainer::memory_limit_in_bytes() {
 jlong OSContainer::memory_and_swap_limit_in_bytes() {
   jlong limit = logged("Memory and Swap Limit", Oslimits::figure(OSLIMITS_FIGURE_MEMORY_AND_SWAP_LIMIT));
   if (cgroup_version == 2 || limit == OSLIMITS_UNLIMITED) return limit;
-  // HotSpot takes a joint limit that the whole machine cannot reach for none.
+  // HotSpot treats a limit that is above the machine's memory and swap as no limit.
   if (limit >= jlong(os::Linux::physical_memory() + os::Linux::host_swap())) return OSLIMITS_UNLIMITED;
   if (Oslimits::figure(OSLIMITS_FIGURE_SWAPPINESS) != 0) return limit;
   limit = memory_limit_in_bytes();
@@ -158,7 +159,7 @@ jlong OSContainer::cache_usage_in_bytes() {
   return logged("Cache usage", Oslimits::figure(OSLIMITS_FIGURE_MEMORY_CACHE));
 }
 
-// The crash log prints it beside -XX:ActiveProcessorCount.
+// This count ignores -XX:ActiveProcessorCount, because the crash log prints the two side by side.
 int OSContainer::active_processor_count() {
   int count = oslimits_detected_processor_count();
   log_trace(os, container)("OSContainer::active_processor_count: %d", count);
@@ -177,7 +178,7 @@ int OSContainer::cpu_quota() {
 
 int OSContainer::cpu_period() { return logged("CPU Period", Oslimits::figure(OSLIMITS_FIGURE_CPU_PERIOD)); }
 
-// HotSpot gives the default as no shares at all.
+// HotSpot reports the default shares as -1, which means that none are set.
 int OSContainer::cpu_shares() {
   if (cgroup_version == 2 && Oslimits::figure(OSLIMITS_FIGURE_CPU_WEIGHT, OWN_CGROUP) == DEFAULT_WEIGHT) {
     return logged("CPU Shares", OSLIMITS_UNLIMITED);

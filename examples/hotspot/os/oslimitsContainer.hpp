@@ -14,7 +14,8 @@ class Oslimits : AllStatic {
   static julong available_memory();
   static int processor_count();
 
-  // An oslimits_figure. Its markers for unlimited and unsupported are HotSpot's too.
+  // Reads an oslimits_figure, by default from the cgroup that sets the tightest limit. As in HotSpot,
+  // -1 is unlimited and -2 is unsupported.
   static jlong figure(int figure, uint32_t level = OSLIMITS_LEVEL_LIMITING);
 
   // The text of a call such as oslimits_cpuset_format, for the caller to free; or nullptr.

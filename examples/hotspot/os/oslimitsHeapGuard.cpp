@@ -15,34 +15,36 @@
 #include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/mutexLocker.hpp"
 
-// A buffer counts whole as soon as a thread has it, so it is kept small. This is G1's usual maximum.
+// A thread's allocation buffer counts in full as soon as the thread gets it, so buffers are kept small.
+// This is G1's usual maximum.
 static const size_t LARGEST_TLAB = 512 * K;
 // About what a new thread writes: its two stacks, and the VM's records of it.
 static const size_t THREAD_BYTES = 128 * K;
-// A budget saves measuring. It is bounded, because others use the room too and limits change.
+// Requests within the budget are admitted without measuring the room. A budget is limited in size and
+// in time, because other processes use the same room, and limits change.
 static const size_t LARGEST_BUDGET = 64 * M;
 static const jlong BUDGET_NANOS = 100 * NANOSECS_PER_MILLISEC;
-// The part of its reserve that a guard lends after it has refused.
+// After a refusal, a guard admits requests from this much of its reserve, so that the error can be handled.
 static const size_t HANDLER_BYTES = 4 * M;
-// As long as java.nio waits for cleaners at -XX:MaxDirectMemorySize.
+// java.nio waits this long for cleaners when it reaches -XX:MaxDirectMemorySize.
 static const int CLEANER_MILLIS = 511;
 
 static MemRegion heap;
 // Null while the guard is off. It is held while making room, so that no other thread takes that room.
 static Mutex* lock;
-// The second has refused once, and so lends a part of the reserve.
+// `handlers_guard` is made to refuse once at the start, so it admits requests from a part of the reserve.
 static oslimits_heap_guard guard, handlers_guard;
-// What this thread may still allocate from that part, since it got an error. The reserve is also where
-// the JVM's own code stays cached, so the JVM would crawl if garbage or other threads filled it.
+// How much this thread may still allocate through `handlers_guard` after its last error. Other threads
+// must not use the reserve: the JVM's own code stays cached there, and would otherwise be paged out.
 static THREAD_LOCAL size_t handler_bytes;
 static size_t budget;
 static jlong budget_expiry;
-// Admitted, and neither written nor known to the library yet.
+// Bytes that were admitted, but are not yet written or reported to the library.
 static volatile size_t in_flight;
-// All of -Xmx fits and is promised, so what happens inside the heap needs no more room.
+// All of -Xmx fits, and the library counts it as committed. Nothing inside the heap then needs more room.
 static bool is_heap_promised;
-// G1 can stop copying, and leave objects where they are. That is slow, so it is relied on only
-// until room first runs out, which a program that fits never sees.
+// Whether room is kept for copies of the young objects. G1 needs none, as it can leave objects where they
+// are. But that is slow, so G1 too keeps this room once memory has run short for the first time.
 static bool keeps_room_to_copy;
 
 struct Request {
@@ -58,7 +60,8 @@ static size_t collectors_need() {
   return Collector::need_beside_heap() + (keeps_room_to_copy && !is_heap_promised ? Collector::need_to_copy() : 0);
 }
 
-// It asks a copy, because most refusals here lead to a collection and not to an error.
+// Asks a copy of the guard, because a refusal opens up that guard's reserve. Most refusals here lead to a
+// collection and not to an error, so they must not do that.
 static bool has_room(size_t bytes) {
   oslimits_heap_guard copy = handler_bytes > 0 ? handlers_guard : guard;
   bool is_admitted = oslimits_heap_guard_check(&copy, bytes);
@@ -66,8 +69,8 @@ static bool has_room(size_t bytes) {
   return is_admitted;
 }
 
-// Sets a budget that covers the request, if there is room. There must be room for a buffer too, or
-// a full heap would be collected for each object.
+// Sets a budget that covers the request, if there is room. It asks for at least a whole allocation buffer.
+// Otherwise a nearly full heap would be collected once for each small object.
 static bool renew_budget(Request request) {
   static size_t extra;
   size_t least = MAX2(request.cost(), Request{LARGEST_TLAB, 0, true}.cost());
@@ -114,7 +117,8 @@ static void await_cleaners(JavaThread* thread) {
   TempNewSymbol name = SymbolTable::new_symbol("processPendingActive");
   fieldDescriptor is_busy;
   guarantee(reference->find_local_field(name, vmSymbols::bool_signature(), &is_busy), "Reference has changed");
-  // It takes the list just before it sets that field, so one look could miss both.
+  // That thread empties the pending list just before it sets the field. It looks idle in between, so
+  // we wait until it has looked idle twice.
   for (int millis = 0, idle_looks = 0; millis < CLEANER_MILLIS; millis++) {
     bool is_idle = !Universe::has_reference_pending_list() && !reference->java_mirror()->bool_field(is_busy.offset());
     idle_looks = is_idle ? idle_looks + 1 : 0;
@@ -146,11 +150,12 @@ static bool make_room(JavaThread* thread, Request request, Collector::Effort mos
   return false;
 }
 
-// Holds the room for a request until its pages are written or promised.
+// Holds the room for a request until its pages are written, or reported to the library as committed.
 class Admission : StackObj {
   size_t _cost = 0;
 
-  // The guard waits for these, so they must not wait for it.
+  // The guard waits for threads in JNI critical sections and for the reference handler. If they waited
+  // for the guard, that would be a deadlock.
   static bool is_exempt(JavaThread* thread) {
     oop object = thread->threadObj();
     return thread->in_critical() ||
@@ -182,8 +187,8 @@ class Admission : StackObj {
 };
 
 void HeapGuard::start(MemRegion reserved_heap) {
-  // Explicit huge pages and a heap in a file are not the memory that a limit kills for. Without
-  // buffers, compiled code allocates on its own.
+  // Explicit huge pages and a heap in a file do not get the process killed at the memory limit. Without
+  // allocation buffers, compiled code allocates without calling the guard.
   bool is_ordinary = (!UseLargePages || UseTransparentHugePages) && AllocateHeapAt == nullptr && UseTLAB;
   if (!UseHeapGuard || !UseContainerSupport || !is_ordinary) return;
   heap = reserved_heap;
@@ -196,7 +201,7 @@ void HeapGuard::start(MemRegion reserved_heap) {
   oslimits_heap_guard_check(&handlers_guard, SIZE_MAX);
 }
 
-// The thread has filled its last buffer. Saying so saves the library a look at each of those pages.
+// Tells the library that the thread has filled its previous buffer, so that it need not check those pages.
 static void replace_tlab(HeapWord* start, size_t words) {
   static THREAD_LOCAL HeapWord *last_start, *last_end;
   static THREAD_LOCAL uint retirements;
@@ -209,7 +214,8 @@ static void replace_tlab(HeapWord* start, size_t words) {
   retirements = Collector::retirements();
 }
 
-// Without a buffer the thread allocates its object alone, and that makes room.
+// The guard does not collect here. A thread that gets no buffer allocates its object through mem_allocate,
+// where the guard does.
 HeapWord* HeapGuard::allocate_new_tlab(HeapWord* (*allocate)(size_t, size_t, size_t*),
                                        size_t least_words, size_t words, size_t* actual_words) {
   if (lock != nullptr) words = MIN2(words, LARGEST_TLAB / HeapWordSize);
@@ -225,14 +231,15 @@ HeapWord* HeapGuard::mem_allocate(HeapWord* (*allocate)(size_t, bool*), size_t w
   bool is_young = Collector::may_be_young(words), is_large = is_young && bytes > LARGEST_TLAB;
   Admission admission;
   if (!admission.ask({bytes, 0, is_young}, is_large ? Collector::YOUNG : Collector::LAST_RESORT)) {
-    // An array that there is no room to move may still fit where it need not be moved.
+    // If there is no room to copy a large array, it may still fit in the old generation, where it is not copied.
     if (!is_large || !admission.ask({bytes, 0, false}, Collector::LAST_RESORT)) return nullptr;
     if (HeapWord* start = Collector::allocate_old(words)) return admission.promise(start, words);
   }
   return admission.promise(allocate(words, is_past_overhead_limit), words);
 }
 
-// A direct buffer is cleared at once. Other callers may never write most of what they take.
+// Only direct buffers are guarded, as Java writes all of their bytes at once. Other callers may never write
+// most of what they allocate.
 void* HeapGuard::allocate_native(JavaThread* thread, size_t bytes) {
   Klass* caller = lock == nullptr ? nullptr : thread->security_get_caller_class(2);
   if (caller == nullptr || !caller->name()->equals("java/nio/DirectByteBuffer")) return os::malloc(bytes, mtOther);
@@ -247,7 +254,8 @@ void* HeapGuard::allocate_native(JavaThread* thread, size_t bytes) {
 
 bool HeapGuard::admits_thread() { return Admission().ask({0, THREAD_BYTES, false}, Collector::LAST_RESORT); }
 
-// Its first call would write these pages, but by then any number of others may have been admitted.
+// Writes the top of a new thread's stack now, so that it shows in the usage. The thread's first call would
+// write it too, but by then any number of other threads may have been admitted to the same room.
 void HeapGuard::write_stack(JavaThread* thread) {
   if (lock == nullptr) return;
   address end = thread->stack_base();

@@ -25,7 +25,7 @@ static jlong JNICALL call(JNIEnv*, jobject) {
   return or_unknown(function());
 }
 
-// Bytes, as a cgroup's name need not be valid in the encoding that JNI expects of a string.
+// Returns bytes and not a string, as a cgroup's name need not be valid in the encoding that JNI expects.
 static jbyteArray to_java(JNIEnv* env, char* text) {
   if (text == nullptr) return nullptr;
   jsize length = strlen(text);
