@@ -1,14 +1,12 @@
 //! The slow path: asks the ledger, and does what the policy says.
 
-use crate::credit::{LARGE, MOST_CREDIT, Thread};
+use crate::credit::{LARGE, LEDGER, MOST_CREDIT, Thread};
 use crate::policy::{Ask, Check, Finding, Kind, MODEST, Plan, Record, Standing};
 use crate::sys::{self, allocator, message};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use oslimits::internal::KeepErrno;
 use oslimits::ledger::rule::{BATCH, RESERVE, SHARE, STEP};
-use oslimits::ledger::{Ledger, Request, Sealed, Shortage};
-
-pub static LEDGER: Ledger<Sealed> = Ledger::new(Sealed::new());
+use oslimits::ledger::{Request, Shortage};
 
 /// With less room than this a thread is watched, so that it is by the time that it could be refused.
 const NEAR: i64 = 2 * RESERVE as i64;

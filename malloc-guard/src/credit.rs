@@ -5,11 +5,12 @@
 //! takes the slow path, and what is freed is credited back. So a thread that only reuses memory is
 //! never refused for what others took.
 
-use crate::check::LEDGER;
 use crate::policy::{Kind, Standing};
 use core::cell::Cell;
-use oslimits::ledger::Tracked;
 use oslimits::ledger::rule::{RESERVE, STEP};
+use oslimits::ledger::{Ledger, Sealed, Tracked};
+
+pub static LEDGER: Ledger<Sealed> = Ledger::new(Sealed::new());
 
 /// From this size up, a block is in the ledger's table, which also tells `free` its size.
 pub const LARGE: usize = STEP as usize;

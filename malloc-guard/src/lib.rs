@@ -23,6 +23,12 @@ mod credit;
 mod policy;
 #[cfg(not(test))]
 #[allow(unsafe_code)]
+mod process;
+#[cfg(not(test))]
+#[allow(unsafe_code)]
+mod storage;
+#[cfg(not(test))]
+#[allow(unsafe_code)]
 mod sys;
 #[cfg(not(test))]
 #[allow(unsafe_code)]

@@ -1,9 +1,7 @@
-//! The real allocator, the process and its threads, and standard error.
+//! The real allocator, standard error, and whether the guard acts in this program.
 
 pub mod allocator;
 pub mod message;
-pub mod process;
-mod thread;
 
 use once_cell::race::OnceBool;
 use oslimits::internal::{KeepErrno, Variables, environment_is_ready};

@@ -1,8 +1,8 @@
 //! Counting the allocator's blocks as they are handed out, resized and freed.
 
 use super::real::{self, Pointer};
-use crate::check::{self, Call, LEDGER};
-use crate::credit::{LARGE, Thread};
+use crate::check::{self, Call};
+use crate::credit::{LARGE, LEDGER, Thread};
 use crate::policy::Kind;
 use crate::sys::{allocator, out_of_memory};
 use core::ptr::null_mut;

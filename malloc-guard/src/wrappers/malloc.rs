@@ -4,9 +4,9 @@
 
 use super::blocks;
 use super::real::{self, Pointer};
-use crate::check::LEDGER;
-use crate::credit::{LARGE, Thread};
-use crate::sys::{self, out_of_memory, process};
+use crate::credit::{LARGE, LEDGER, Thread};
+use crate::process;
+use crate::sys::{self, out_of_memory};
 use core::ffi::c_int;
 use core::ptr::null_mut;
 

@@ -1,5 +1,6 @@
 //! Which files have views, and telling them by a path.
 
+use super::hints;
 use crate::text::{self, number};
 use crate::{sandbox, sys};
 use core::ffi::CStr;
@@ -182,7 +183,7 @@ impl Named {
             b"info" | b"stat" | b"atus" | b"davg" | b"line" => true,
             b"ings" | b"cpus" | b"list" | b"tive" => true,
             [_, b'm', b'a', b'p'] | [_, b'_', b'i', b'd'] => true,
-            [.., b'0'..=b'9'] => super::any_view_was_opened(),
+            [.., b'0'..=b'9'] => hints::any_view_was_opened(),
             _ => false,
         };
         may_matter.then(|| Self::look_closer(path))?

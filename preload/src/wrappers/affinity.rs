@@ -52,12 +52,6 @@ wrap!(sched_getcpu: fn() -> c_int, else unsupported(-1), |real| {
     usize::try_from(cpu).ok().and_then(fold::id_of_running).map_or(cpu, |id| id as c_int)
 });
 
-wrap!(
-    getcpu: fn(cpu: *mut c_uint, node: *mut c_uint) -> c_int,
-    else super::syscall::syscall(libc::SYS_getcpu, cpu as _, node as _, 0, 0, 0, 0) as c_int,
-    |real| show_running(cpu, real(cpu, node))
-);
-
 /// A real function, with its first argument filled in.
 type Call<'a> = &'a dyn Fn(usize, *mut u8) -> c_int;
 

@@ -4,7 +4,7 @@
 use super::affinity;
 use crate::sys::{self, unsupported};
 use crate::{figures, sandbox};
-use core::ffi::{c_int, c_long};
+use core::ffi::{c_int, c_long, c_uint};
 use core::slice;
 use oslimits::internal::KeepErrno;
 
@@ -44,6 +44,12 @@ wrap!(
         }
         _ => real(option, a, b, c, d),
     }
+);
+
+wrap!(
+    getcpu: fn(cpu: *mut c_uint, node: *mut c_uint) -> c_int,
+    else syscall(libc::SYS_getcpu, cpu as _, node as _, 0, 0, 0, 0) as c_int,
+    |real| affinity::show_running(cpu, real(cpu, node))
 );
 
 const FILTER_MODE: usize = libc::SECCOMP_MODE_FILTER as usize;

@@ -1,7 +1,7 @@
 //! Loading, forking and the first thread: the moments at which the guard's files are best opened.
 
-use super::is_on;
-use crate::check::LEDGER;
+use crate::credit::LEDGER;
+use crate::sys::is_on;
 use core::ffi::{c_int, c_void};
 use core::mem::transmute;
 use core::num::NonZeroUsize;
