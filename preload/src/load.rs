@@ -7,7 +7,7 @@
 
 use crate::{cpus, sandbox, sys, text};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use oslimits::internal::{Clock, Question, Reader};
+use oslimits::internal::{Clock, Question, Reader, split_stat, thread_id};
 use rustix::fs::OFlags;
 use rustix::io;
 
@@ -66,14 +66,14 @@ fn decay(millionths: u64) -> u64 {
 #[inline(never)]
 fn read_threads() -> Option<Threads> {
     let reader = Reader::new(Question::Query(Clock::Coarse));
-    let caller = sys::thread_id() as u64;
+    let caller = u64::from(thread_id());
     reader.fold_threads(|threads: &mut Threads, id| {
         threads.all += 1;
         threads.active += u64::from(id != caller && is_active(id as usize) == Some(true));
     })
 }
 
-/// A thread's `stat` starts `1234 (any name) R `. The process's file would add up all its threads.
+/// It reads the thread's own `stat`, as the kernel would add up all the threads for the process's.
 #[inline(never)]
 fn is_active(id: usize) -> Option<bool> {
     let open = &|path: &_| text::open(path, OFlags::RDONLY);
@@ -81,6 +81,6 @@ fn is_active(id: usize) -> Option<bool> {
     // Enough for the longest name, which is a kernel thread's.
     let mut start = [0; 96];
     let length = io::read(file, &mut start).ok()?;
-    let after_name = start.get(..length)?.rsplit(|&byte| byte == b')').next()?;
-    Some(matches!(after_name, [b' ', b'R' | b'D', ..]))
+    let state = split_stat(start.get(..length)?)?.1.next()?;
+    Some(matches!(state, b"R" | b"D"))
 }

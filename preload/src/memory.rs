@@ -72,9 +72,9 @@ impl MemoryUse {
     fn read_counters(&mut self) -> Option<()> {
         let reader = Reader::new(Question::Query(Clock::Coarse));
         let memory = reader.memory().ok()?;
-        let room = memory.headroom_without_swap();
-        if !room.had_failures {
-            self.headroom = room.bytes;
+        let headroom = memory.headroom_without_swap();
+        if !headroom.had_failures {
+            self.headroom = headroom.bytes;
         }
         memory.read_contents(&mut self.parts)
     }

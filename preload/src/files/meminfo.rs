@@ -9,9 +9,8 @@
 use super::names::View;
 use crate::cpu_set::CpuSet;
 use crate::memory::MemoryUse;
-use crate::sys;
 use crate::text::{self, Output, read_lines};
-use oslimits::internal::{Clock, Question, Reader};
+use oslimits::internal::{Clock, Question, Reader, page_size};
 use rustix::fs::OFlags;
 
 /// The starts of keys that describe the machine, and are no part of `MemTotal`'s use.
@@ -25,7 +24,7 @@ pub fn write(out: &mut Output, view: &View, used: &MemoryUse) -> Option<()> {
 #[inline(never)]
 pub fn write_of_node(out: &mut Output, view: &View, used: &MemoryUse) -> Option<()> {
     let (place, nodes) = place_among_nodes(view.numbers[0])?;
-    let page = (sys::page_size() / 1024).max(1);
+    let page = page_size() as u64 / 1024;
     let part = |key: &[u8]| {
         let whole = kibibytes(key, used);
         let even = whole.checked_div(nodes * page).unwrap_or(0) * page;

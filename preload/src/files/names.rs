@@ -4,7 +4,7 @@ use super::hints;
 use crate::text::{self, number};
 use crate::{sandbox, sys};
 use core::ffi::CStr;
-use oslimits::internal::Scratch;
+use oslimits::internal::{Scratch, process_id};
 use rustix::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use rustix::fs::{self, OFlags};
 
@@ -197,9 +197,7 @@ impl Named {
             (b"stat", None | Some(b"proc" | b"..")) => Some(Self::Alike),
             (b"status", None | Some(b"self" | b"..")) => Some(Self::Alike),
             // `ps` opens these two for every process.
-            (b"status", Some(process)) if number(process) != Some(sys::process_id() as usize) => {
-                None
-            }
+            (b"status", Some(process)) if number(process) != Some(process_id() as usize) => None,
             (b"stat", _) => None,
             (_, Some(b"fd")) => Some(Self::Descriptor),
             (name, _) => rows_with(name).next().map(|_| Self::Alike),

@@ -14,11 +14,12 @@ use crate::cpu_set::CpuSet;
 use crate::fold::Fold;
 use crate::text::{Output, read_lines};
 use crate::{masks, sys};
+use oslimits::internal::process_id;
 
 /// `None` unless `process` is this one, and its mask shows as other ids than it has.
 #[inline(never)]
 pub fn ids_to_show(process: usize) -> Option<CpuSet> {
-    let fold = (process == sys::process_id() as usize).then(Fold::get)??;
+    let fold = (process == process_id() as usize).then(Fold::get)??;
     let real = sys::real_affinity()?;
     masks::shown(fold, &real).filter(|ids| ids.words() != real.words())
 }

@@ -5,15 +5,10 @@ pub use oslimits_interpose::{Next, errno, set_errno, uptime};
 use crate::cpu_set::CpuSet;
 use core::ffi::{CStr, c_long};
 use core::mem::ManuallyDrop;
-use oslimits::internal::KeepErrno;
+use oslimits::internal::{KeepErrno, process_id};
 use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use rustix::fs;
 use rustix::io::{self, DupFlags, FdFlags};
-
-pub fn page_size() -> u64 {
-    // SAFETY: `getauxval` has no preconditions. Linux always gives this entry, so `errno` stays.
-    (unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize).max(1) as u64
-}
 
 pub fn is_glibc() -> bool {
     static ONLY_IN_GLIBC: Next = Next::new();
@@ -23,16 +18,6 @@ pub fn is_glibc() -> bool {
 pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
     let len = fs::readlinkat_raw(fs::CWD, path, &mut *buffer).ok()?;
     buffer.get(..len)
-}
-
-pub fn thread_id() -> c_long {
-    // SAFETY: `gettid` takes no arguments.
-    unsafe { libc::syscall(libc::SYS_gettid) }
-}
-
-pub fn process_id() -> c_long {
-    // SAFETY: `getpid` takes no arguments.
-    unsafe { libc::syscall(libc::SYS_getpid) }
 }
 
 /// The fourth argument by which a `syscall(SYS_sched_getaffinity, …)` asks our wrapper for the
@@ -48,7 +33,7 @@ pub fn real_affinity() -> Option<CpuSet> {
     let (size, mask) = (set.as_mask_mut().len(), set.as_mask_mut().as_mut_ptr());
     let call = libc::SYS_sched_getaffinity;
     // SAFETY: the kernel writes at most the given size.
-    unsafe { libc::syscall(call, process_id(), size, mask, asks_for_the_real(mask)) };
+    unsafe { libc::syscall(call, process_id() as c_long, size, mask, asks_for_the_real(mask)) };
     Some(set)
 }
 

@@ -5,6 +5,7 @@ use crate::figures::Bytes;
 use crate::sys::{self, unsupported};
 use crate::{cpus, load};
 use core::ffi::{c_double, c_int, c_long, c_ulong};
+use oslimits::internal::page_size;
 
 fn cpu_count() -> Option<c_int> {
     cpus::online()?.try_into().ok()
@@ -17,7 +18,7 @@ fn configured_count(real: c_long) -> c_long {
 }
 
 fn pages(bytes: Option<u64>) -> Option<c_long> {
-    (bytes? / sys::page_size()).try_into().ok()
+    (bytes? / page_size() as u64).try_into().ok()
 }
 
 wrap!(sysconf: fn(name: c_int) -> c_long, else unsupported(-1), |real| {

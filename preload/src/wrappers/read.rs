@@ -19,9 +19,9 @@ wrap!(readv: fn(file: c_int, to: *mut c_void, parts: c_int) -> isize, else unsup
 });
 
 wrap!(
-    __read_chk: fn(file: c_int, to: *mut c_void, size: usize, room: usize) -> isize,
-    else read(file, to, checked(size, room)),
-    |real| read_at(file, CURRENT, |file| real(file, to, size, room))
+    __read_chk: fn(file: c_int, to: *mut c_void, size: usize, capacity: usize) -> isize,
+    else read(file, to, checked(size, capacity)),
+    |real| read_at(file, CURRENT, |file| real(file, to, size, capacity))
 );
 
 /// Defines the calls that take an offset, whose type differs on 32-bit machines.
@@ -35,9 +35,9 @@ macro_rules! wrap_with_offset {
 
         wrap!(
             $pread_chk:
-                fn(file: c_int, to: *mut c_void, size: usize, at: $offset, room: usize) -> isize,
-            else $pread(file, to, checked(size, room), at),
-            |real| read_at(file, at.into(), |file| real(file, to, size, at, room))
+                fn(file: c_int, to: *mut c_void, size: usize, at: $offset, capacity: usize) -> isize,
+            else $pread(file, to, checked(size, capacity), at),
+            |real| read_at(file, at.into(), |file| real(file, to, size, at, capacity))
         );
 
         wrap!(
@@ -131,8 +131,8 @@ unsafe fn start_reading(file: c_int, at: i64) -> c_int {
 }
 
 /// What `_FORTIFY_SOURCE` promises of a read's size.
-fn checked(size: usize, room: usize) -> usize {
-    if size > room { oslimits::internal::abort() } else { size }
+fn checked(size: usize, capacity: usize) -> usize {
+    if size > capacity { oslimits::internal::abort() } else { size }
 }
 
 /// # Safety

@@ -16,9 +16,9 @@ wrap!(
 );
 
 wrap!(
-    __fgets_chk: fn(to: *mut c_char, room: usize, size: c_int, stream: *mut FILE) -> *mut c_char,
-    else fgets(to, size.min(room.try_into().unwrap_or(size)), stream),
-    |real| real(to, room, size, freshened(stream))
+    __fgets_chk: fn(to: *mut c_char, capacity: usize, size: c_int, stream: *mut FILE) -> *mut c_char,
+    else fgets(to, size.min(capacity.try_into().unwrap_or(size)), stream),
+    |real| real(to, capacity, size, freshened(stream))
 );
 
 wrap!(
