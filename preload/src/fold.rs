@@ -16,7 +16,6 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, AtomicUsize, fence};
 use oslimits::internal::{CachedLimit, ReadError, Reader};
 use oslimits::plain_data;
-use rustix::fs::OFlags;
 
 /// Each real CPU's place plus 1, or 0 outside the pool. Threads that read the pool at the same time
 /// store the same values, unless it has just changed; then the next reading puts them right.
@@ -179,10 +178,9 @@ fn read_pool(reader: &Reader) -> Result<u64, ReadError> {
 
 #[inline(never)]
 fn online_cpus() -> Option<CpuSet> {
-    let listed = text::open(c"/sys/devices/system/cpu/online", OFlags::RDONLY);
     // Without `/sys`, the first mask is all that is known.
     let first_mask = || (PLACES_END.load(Relaxed) == 0).then(sys::real_affinity)?;
-    listed.and_then(text::read_list).or_else(first_mask)
+    text::read_list(c"/sys/devices/system/cpu/online").or_else(first_mask)
 }
 
 /// Fills [`PLACES`], and returns a fold that lacks only its groups.

@@ -1,7 +1,7 @@
 //! Makes unmodified programs see their container's memory and CPUs, through `LD_PRELOAD`.
 //!
 //! [`wrappers`] stand in for libc's functions and hold no logic. They ask [`cpus`], [`fold`],
-//! [`figures`] and [`files`], where `None` always means "let libc's answer stand".
+//! [`load`], [`memory`] and [`files`]. From those, `None` always means that libc's answer is right.
 
 // On other processors rustix goes through libc, so our own reads would come back to our wrappers.
 #![cfg(all(
@@ -23,9 +23,9 @@ mod bits;
 mod cpu_set;
 mod cpu_times;
 mod cpus;
-mod figures;
 mod files;
 mod fold;
+mod formats;
 mod load;
 mod masks;
 mod memory;

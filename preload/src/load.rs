@@ -5,14 +5,12 @@
 //! only when the program asks, so the first count stands for the time before it, and each later one
 //! for the time since the last. Whoever shows a figure caps it at the host's, of which it is a part.
 
+use crate::formats::loadavg::{ONE, Threads};
 use crate::{cpus, sandbox, sys, text};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use oslimits::internal::{Clock, Question, Reader, split_stat, thread_id};
 use rustix::fs::OFlags;
 use rustix::io;
-
-/// A load of 1, in the unit of `sysinfo`.
-pub const ONE: u64 = 1 << 16;
 
 const PERIOD_SECONDS: [u64; 3] = [60, 300, 900];
 /// As often as the kernel counts.
@@ -23,14 +21,6 @@ static AVERAGES: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
 static COUNTED_AT: AtomicU64 = AtomicU64::new(0);
 /// The uptime at which the calls try to count again.
 static DUE_AT: AtomicU64 = AtomicU64::new(0);
-
-/// The threads of the process's own cgroup.
-#[derive(Clone, Copy, Default)]
-pub struct Threads {
-    /// Those that count as load, apart from the caller.
-    pub active: u64,
-    pub all: u64,
-}
 
 /// The three averages, in units of [`ONE`].
 pub fn averages() -> Option<[u64; 3]> {

@@ -1,24 +1,62 @@
-//! The figures that all memory views share.
+//! The memory that the process is shown.
 
+use crate::formats::meminfo::MemoryUse;
+use crate::sandbox;
 use crate::settings::Switch;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use oslimits::internal::{
     CachedUsage, Clock, Contents, Question, Reader, Scratch, physical_memory_if_different,
 };
-use oslimits::plain_data;
 
-/// In these, two sizes of up to 16 TiB fit one cached word.
+/// Swap is cached in this unit, so that two sizes of up to 16 TiB fit in one word.
 const SWAP_UNIT: u64 = 4096;
 
-pub fn total() -> Option<u64> {
+/// Each figure plus 1, as it was before the [`sandbox`] closed. 0 stands for `None`.
+static KEPT: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
+
+/// The figures that libc's functions give.
+#[derive(Clone, Copy)]
+pub enum Bytes {
+    Total,
+    Free,
+    /// tmpfs and shared mappings.
+    Shared,
+    Swap,
+    FreeSwap,
+}
+
+impl Bytes {
+    #[inline(never)]
+    pub fn get(self) -> Option<u64> {
+        if sandbox::is_closed() {
+            return KEPT.get(self as usize)?.load(Relaxed).checked_sub(1);
+        }
+        match self {
+            Self::Total => total(),
+            Self::Free => total().map(|total| oslimits::available_memory().min(total)),
+            Self::Shared => Some(shared()),
+            Self::Swap => Some(swap()[0]),
+            Self::FreeSwap => Some(swap()[1]),
+        }
+    }
+
+    /// Reads every figure, to answer with once the sandbox has closed.
+    #[inline(never)]
+    pub fn keep_all() {
+        use Bytes::*;
+        let is_limited = Total.get().is_some();
+        for (figure, kept) in [Total, Free, Shared, Swap, FreeSwap].into_iter().zip(&KEPT) {
+            let bytes = if is_limited { figure.get() } else { None };
+            kept.store(bytes.map_or(0, |bytes| bytes.saturating_add(1)), Relaxed);
+        }
+    }
+}
+
+fn total() -> Option<u64> {
     Switch::MemoryViews.is_on().then(physical_memory_if_different)?
 }
 
-pub fn free() -> Option<u64> {
-    total().map(|total| oslimits::available_memory().min(total))
-}
-
-/// The bytes of tmpfs and shared mappings.
-pub fn shared() -> u64 {
+fn shared() -> u64 {
     static BYTES: CachedUsage = CachedUsage::empty();
     BYTES.get(|reader| {
         let mut contents = Scratch::<Contents>::claim()?;
@@ -27,7 +65,7 @@ pub fn shared() -> u64 {
 }
 
 /// The bytes of swap that the process may use, and how many of them are left.
-pub fn swap() -> [u64; 2] {
+fn swap() -> [u64; 2] {
     static BOTH: CachedUsage = CachedUsage::empty();
     let both = BOTH.get(|reader| {
         let [on_host @ (1..), free] = reader.host_swap()? else { return Ok(0) };
@@ -40,72 +78,25 @@ pub fn swap() -> [u64; 2] {
     [both >> 32, both & u64::from(u32::MAX)].map(|units| units * SWAP_UNIT)
 }
 
-plain_data! {
-    /// Memory under a limit, in bytes.
-    pub struct MemoryUse {
-        /// Physical memory.
-        pub limit: u64,
-        /// Available memory.
-        pub unused: u64,
-        /// What can be touched without swapping. Under `memory.high` that may be less than is unused.
-        pub headroom: u64,
-        pub parts: Contents,
-        pub swap_limit: u64,
-        pub swap_unused: u64,
-    }
+/// The figures for `meminfo`. `None` if the machine's own are right.
+pub fn read_use() -> Option<Scratch<MemoryUse>> {
+    let (limit, mut used) = (total()?, Scratch::<MemoryUse>::claim().ok()?);
+    bytemuck::write_zeroes(&mut *used);
+    (used.limit, used.unused) = (limit, oslimits::available_memory());
+    used.headroom = used.unused;
+    [used.swap_limit, used.swap_unused] = swap();
+    read_counters(&mut used);
+    used.make_it_add_up();
+    Some(used)
 }
 
-impl MemoryUse {
-    /// `None` if the machine's own figures are right.
-    pub fn read() -> Option<Scratch<Self>> {
-        let (limit, mut used) = (total()?, Scratch::<Self>::claim().ok()?);
-        bytemuck::write_zeroes(&mut *used);
-        (used.limit, used.unused) = (limit, oslimits::available_memory());
-        used.headroom = used.unused;
-        [used.swap_limit, used.swap_unused] = swap();
-        used.read_counters();
-        used.make_it_add_up();
-        Some(used)
+#[inline(never)]
+fn read_counters(used: &mut MemoryUse) -> Option<()> {
+    let reader = Reader::new(Question::Query(Clock::Coarse));
+    let memory = reader.memory().ok()?;
+    let headroom = memory.headroom_without_swap();
+    if !headroom.had_failures {
+        used.headroom = headroom.bytes;
     }
-
-    #[inline(never)]
-    fn read_counters(&mut self) -> Option<()> {
-        let reader = Reader::new(Question::Query(Clock::Coarse));
-        let memory = reader.memory().ok()?;
-        let headroom = memory.headroom_without_swap();
-        if !headroom.had_failures {
-            self.headroom = headroom.bytes;
-        }
-        memory.read_contents(&mut self.parts)
-    }
-
-    /// The kernel's counters are not read at one instant, and may be of different levels. But
-    /// programs subtract them from each other without a check.
-    fn make_it_add_up(&mut self) {
-        self.unused = self.unused.min(self.limit);
-        self.headroom = self.headroom.min(self.limit);
-        let (mut rest, reclaimable) =
-            (self.limit - self.unused, self.headroom.saturating_sub(self.unused));
-        let mut take = |bytes: u64| {
-            let part = bytes.min(rest);
-            rest -= part;
-            part
-        };
-        let parts = &mut self.parts;
-        parts.reclaimable_slab = take(parts.reclaimable_slab);
-        parts.cache = take(parts.cache.max(reclaimable.saturating_sub(parts.reclaimable_slab)));
-        parts.anonymous = take(parts.anonymous);
-        parts.other_slab = take(parts.other_slab);
-
-        parts.inactive_file = parts.inactive_file.min(parts.cache);
-        parts.active_file = parts.active_file.min(parts.cache - parts.inactive_file);
-        let file = parts.inactive_file + parts.active_file;
-        parts.shared = parts.shared.min(parts.cache - file);
-        for part in [&mut parts.mapped, &mut parts.dirty, &mut parts.writeback] {
-            *part = parts.cache.min(*part);
-        }
-        let not_file = self.limit - self.unused - file;
-        parts.inactive_anonymous = parts.inactive_anonymous.min(not_file);
-        parts.active_anonymous = parts.active_anonymous.min(not_file - parts.inactive_anonymous);
-    }
+    memory.read_contents(&mut used.parts)
 }

@@ -28,9 +28,13 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// Passes `take` all of `file`, and gives up if `take` does.
+/// Passes `take` the whole file, piece by piece. It stops when `take` returns `None`.
+pub fn read_lines(path: &CStr, take: &mut dyn FnMut(Piece) -> Option<()>) -> Option<()> {
+    read_lines_of(open(path, OFlags::RDONLY)?, take)
+}
+
 #[inline(never)]
-pub fn read_lines(file: OwnedFd, take: &mut dyn FnMut(Piece) -> Option<()>) -> Option<()> {
+fn read_lines_of(file: OwnedFd, take: &mut dyn FnMut(Piece) -> Option<()>) -> Option<()> {
     let (mut buffer, mut kept, mut starts_line) = (Scratch::<[u8; BUFFER]>::claim().ok()?, 0, true);
     loop {
         let count = io::read(&file, buffer.get_mut(kept..)?).ok()?;
@@ -52,20 +56,19 @@ pub fn read_lines(file: OwnedFd, take: &mut dyn FnMut(Piece) -> Option<()>) -> O
     }
 }
 
-/// A file such as `0-3,8`.
+/// Reads a file that holds a list such as `0-3,8`.
 #[inline(never)]
-pub fn read_list(file: OwnedFd) -> Option<CpuSet> {
+pub fn read_list(path: &CStr) -> Option<CpuSet> {
     let mut set = None;
-    read_lines(file, &mut |line| CpuSet::parse(line.text).map(|list| set = Some(list)))?;
+    read_lines(path, &mut |line| CpuSet::parse(line.text).map(|list| set = Some(list)))?;
     set
 }
 
-/// Opens a file, for reading unless `flags` say otherwise.
 pub fn open(path: &CStr, flags: OFlags) -> Option<OwnedFd> {
     fs::openat(fs::CWD, path, flags | OFlags::CLOEXEC, Mode::empty()).ok()
 }
 
-/// Passes `take` a short path.
+/// Formats a short path on the stack, and passes it to `take`.
 pub fn with_path<T>(path: fmt::Arguments, take: &dyn Fn(&CStr) -> Option<T>) -> Option<T> {
     let mut text = ArrayString::<48>::new();
     text.write_fmt(path).and_then(|()| text.write_str("\0")).ok()?;
@@ -84,7 +87,7 @@ pub fn number(digits: &[u8]) -> Option<usize> {
 pub struct Output {
     file: OwnedFd,
     written: u64,
-    /// `ulimit -f` holds for such files too, and a write past it would kill the program.
+    /// `ulimit -f` applies to files in memory too, and a write past it would kill the program.
     most: u64,
     buffer: Scratch<[u8; BUFFER]>,
     pending: usize,
@@ -95,13 +98,13 @@ impl Output {
         Self::over(fs::memfd_create(name, MemfdFlags::CLOEXEC).ok()?)
     }
 
-    /// Writes over what `file` has.
+    /// Replaces the text that `file` has.
     pub fn over(file: OwnedFd) -> Option<Self> {
         let (most, buffer) = (sys::file_size_limit(), Scratch::claim().ok()?);
         Some(Self { file, written: 0, most, buffer, pending: 0 })
     }
 
-    /// Takes at most one [`Piece`]'s worth.
+    /// It fails for more bytes than a [`Piece`] can have.
     pub fn bytes(&mut self, bytes: &[u8]) -> Option<()> {
         if BUFFER - self.pending < bytes.len() {
             self.flush()?;
@@ -116,7 +119,7 @@ impl Output {
     }
 
     pub fn copy(&mut self, file: OwnedFd) -> Option<()> {
-        read_lines(file, &mut |piece| self.bytes(piece.text))
+        read_lines_of(file, &mut |piece| self.bytes(piece.text))
     }
 
     pub fn finish(mut self) -> Option<OwnedFd> {

@@ -4,28 +4,23 @@
 //! From then on the descriptor is the program's, to duplicate, share or reuse, and we change only
 //! the file's text: whenever it is rewound, or read from the start.
 
-mod cpuinfo;
 pub mod hints;
-mod loadavg;
-mod meminfo;
-mod names;
 pub mod polled;
 mod render;
-mod stat;
-mod status;
 mod topology;
+mod view;
 
 pub use hints::any_view_was_opened;
-pub use names::Named;
 
+use crate::formats::paths::{Kind, Named};
 use crate::settings::Switch;
 use crate::text::Output;
 use crate::{sandbox, sys};
-use names::{Kind, View, reopen};
 use oslimits::internal::KeepErrno;
 use render::{Figures, render};
 use rustix::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use rustix::fs::{self, Mode, OFlags, RawMode};
+use view::{View, reopen};
 
 /// Writable by all, so that a program that has since changed its user can still refresh it. Nobody
 /// else can reach the file. The sticky bit, which means nothing here, tells it from others.

@@ -7,7 +7,7 @@
 
 use super::OpenView;
 use super::hints::Descriptors;
-use super::names::View;
+use super::view::View;
 use crate::{sandbox, sys};
 use rustix::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
 use rustix::fs::{self, SeekFrom};

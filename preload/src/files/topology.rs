@@ -1,13 +1,14 @@
 //! The files of `/sys` that name CPUs. They show one package, with a core for each id.
 //!
-//! The directories of the other CPUs cannot be hidden, and programs count the different values in
-//! all of them. So each repeats the files of one that is shown.
+//! The directories of the other CPUs cannot be hidden, and programs count the distinct values across
+//! all the directories. So each of those CPUs repeats the files of a CPU that is shown.
 
-use super::names::{Topology, View};
+use super::view::View;
 use crate::cpu_set::{CpuSet, MAX_CPUS};
 use crate::fold::Fold;
-use crate::text::{self, Output, read_lines, read_list};
-use rustix::fs::OFlags;
+use crate::formats::hex_mask;
+use crate::formats::paths::Topology;
+use crate::text::{Output, read_list};
 
 /// A core has its first three caches to itself: one each for data and code, and the second level.
 const CACHES_OF_A_CORE: usize = 3;
@@ -17,7 +18,7 @@ pub enum Value {
     Cpus(CpuSet),
 }
 
-/// What the file shows if `online` CPUs are. `None` if the real file is right.
+/// What the file shows when the count of CPUs is `online`. `None` if the real file is right.
 #[inline(never)]
 pub fn value(view: &View, file: Topology, online: usize) -> Option<Value> {
     let [cpu, cache] = view.numbers;
@@ -30,11 +31,11 @@ pub fn value(view: &View, file: Topology, online: usize) -> Option<Value> {
         Topology::Cache if cache < CACHES_OF_A_CORE => CpuSet::of(&mut (id..id + 1)),
         Topology::Online | Topology::Package | Topology::Cache => CpuSet::of(&mut { all }),
         Topology::Offline => {
-            let possible = text::open(c"/sys/devices/system/cpu/possible", OFlags::RDONLY);
-            CpuSet::of(&mut read_list(possible?)?.members().filter(|&cpu| cpu >= online))
+            let possible = read_list(c"/sys/devices/system/cpu/possible")?;
+            CpuSet::of(&mut possible.members().filter(|&cpu| cpu >= online))
         }
         Topology::Node => Fold::get()?.ids_led_by(&read_set(view, file)?, online),
-        // Other lists are those of other cgroups, whose CPUs have no ids here.
+        // A list that differs from the pool is another cgroup's, whose CPUs have no ids here.
         Topology::Cpuset => {
             let fold = Fold::get()?;
             fold.is_pool(&read_set(view, file)?).then(|| fold.online_ids(online))?
@@ -48,7 +49,7 @@ pub fn write(out: &mut Output, view: &View, file: Topology, value: &Value) -> Op
     match value {
         Value::Number(number) => out.format(format_args!("{number}\n")),
         Value::Cpus(cpus) if is_list(view, file) => out.format(format_args!("{cpus}\n")),
-        Value::Cpus(cpus) => write_mask(out, cpus, read_mask(view)?.1),
+        Value::Cpus(cpus) => hex_mask::write(out, cpus, hex_mask::read(view.path())?.1),
     }
 }
 
@@ -59,36 +60,5 @@ fn is_list(view: &View, file: Topology) -> bool {
 }
 
 fn read_set(view: &View, file: Topology) -> Option<CpuSet> {
-    if is_list(view, file) { read_list(view.open_real()?) } else { Some(read_mask(view)?.0) }
-}
-
-/// The real file's CPUs, and how many digits it has.
-#[inline(never)]
-fn read_mask(view: &View) -> Option<(CpuSet, usize)> {
-    let (mut cpus, mut digits) = (CpuSet::empty()?, 0);
-    read_lines(view.open_real()?, &mut |line| {
-        for digit in hex_digits(line.text) {
-            (0..4).for_each(|bit| cpus.set(4 * digits + bit, digit >> bit & 1 == 1));
-            digits += 1;
-        }
-        Some(())
-    })?;
-    Some((cpus, digits))
-}
-
-/// The digits of a mask, from the lowest.
-pub fn hex_digits(mask: &[u8]) -> impl Iterator<Item = u32> {
-    mask.iter().rev().filter_map(|&byte| char::from(byte).to_digit(16))
-}
-
-/// Writes a line such as `00,0000010f`.
-pub fn write_mask(out: &mut Output, cpus: &CpuSet, least_digits: usize) -> Option<()> {
-    for place in (0..least_digits.max(cpus.end().div_ceil(4))).rev() {
-        let digit = cpus.words().get(place / 8)? >> (place % 8 * 4) & 0xf;
-        out.bytes(&[char::from_digit(digit, 16)? as u8])?;
-        if place % 8 == 0 {
-            out.bytes(if place == 0 { b"\n" } else { b"," })?;
-        }
-    }
-    Some(())
+    if is_list(view, file) { read_list(view.path()) } else { Some(hex_mask::read(view.path())?.0) }
 }

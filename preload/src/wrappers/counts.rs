@@ -1,7 +1,8 @@
 //! The calls that count CPUs, memory and load. Those that count configured CPUs must never fall:
 //! programs index arrays of that size by `sched_getcpu`, and drop their locks if it is 1.
 
-use crate::figures::Bytes;
+use crate::formats::loadavg;
+use crate::memory::Bytes;
 use crate::sys::{self, unsupported};
 use crate::{cpus, load};
 use core::ffi::{c_double, c_int, c_long, c_ulong};
@@ -47,7 +48,7 @@ wrap!(get_avphys_pages: fn() -> c_long, else unsupported(-1), |real| {
 wrap!(getloadavg: fn(loads: *mut c_double, most: c_int) -> c_int, else unsupported(-1), |real| {
     let count = real(loads, most);
     for (index, ours) in load::averages().into_iter().flatten().take(count.max(0) as usize).enumerate() {
-        *loads.add(index) = (*loads.add(index)).min(ours as c_double / load::ONE as c_double);
+        *loads.add(index) = (*loads.add(index)).min(ours as c_double / loadavg::ONE as c_double);
     }
     count
 });

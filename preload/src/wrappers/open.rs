@@ -4,7 +4,8 @@
 use super::descriptors::closing_stream;
 use super::rewind::refresh_stream;
 use super::{borrow, borrow_from};
-use crate::files::{self, Named};
+use crate::files;
+use crate::formats::paths::Named;
 use crate::sys::unsupported;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
@@ -69,7 +70,8 @@ unsafe fn opened(path: *const c_char, descriptor: c_int) -> c_int {
     // SAFETY: the path is read only after the kernel has accepted it as a C string.
     unsafe {
         if let Some(file) = borrow(descriptor)
-            && let Some(named) = Named::by(CStr::from_ptr(path).to_bytes())
+            && let Some(named) =
+                Named::by(CStr::from_ptr(path).to_bytes(), files::any_view_was_opened())
         {
             files::show_view(named, file, false);
         }
@@ -84,7 +86,8 @@ unsafe fn opened_stream(path: *const c_char, stream: *mut FILE) -> *mut FILE {
     // SAFETY: the path is read only after the kernel has accepted it, and the stream is open then.
     unsafe {
         if !stream.is_null()
-            && let Some(named) = Named::by(CStr::from_ptr(path).to_bytes())
+            && let Some(named) =
+                Named::by(CStr::from_ptr(path).to_bytes(), files::any_view_was_opened())
             && let Some(file) = borrow_from(stream)
         {
             files::show_view(named, file, true);

@@ -2,8 +2,10 @@
 //! seccomp filters.
 
 use super::affinity;
+use crate::fold::Fold;
+use crate::memory::Bytes;
 use crate::sys::{self, unsupported};
-use crate::{figures, sandbox};
+use crate::{load, sandbox};
 use core::ffi::{c_int, c_long, c_uint};
 use core::slice;
 use oslimits::internal::KeepErrno;
@@ -84,7 +86,10 @@ unsafe fn confine(is_filter: bool, program: usize, install: &dyn Fn() -> c_long)
     if is_filter && program == 0 {
         return install();
     }
-    figures::keep_all();
+    // If the sandbox stays closed, the calls go on answering with these last readings.
+    Bytes::keep_all();
+    Fold::get();
+    load::averages();
     sandbox::close();
     let result = install();
     let _errno = KeepErrno::save();

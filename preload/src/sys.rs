@@ -3,21 +3,15 @@
 pub use oslimits_interpose::{Next, errno, set_errno, uptime};
 
 use crate::cpu_set::CpuSet;
-use core::ffi::{CStr, c_long};
+use core::ffi::c_long;
 use core::mem::ManuallyDrop;
 use oslimits::internal::{KeepErrno, process_id};
 use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-use rustix::fs;
 use rustix::io::{self, DupFlags, FdFlags};
 
 pub fn is_glibc() -> bool {
     static ONLY_IN_GLIBC: Next = Next::new();
     ONLY_IN_GLIBC.get("gnu_get_libc_version").is_some()
-}
-
-pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    let len = fs::readlinkat_raw(fs::CWD, path, &mut *buffer).ok()?;
-    buffer.get(..len)
 }
 
 /// The fourth argument by which a `syscall(SYS_sched_getaffinity, …)` asks our wrapper for the

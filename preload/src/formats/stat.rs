@@ -7,22 +7,22 @@
 //! intr 650288 0 0
 //! ```
 
-use super::names::View;
 use crate::cpu_times::{Spent, Times};
 use crate::text::{Output, read_lines};
+use core::ffi::CStr;
 
 /// The file's unit is a hundredth of a second on every processor that we are built for.
 const MICROS_PER_TICK: u64 = 10_000;
 
 #[inline(never)]
-pub fn write(out: &mut Output, view: &View, count: usize, times: &Times) -> Option<()> {
+pub fn write(out: &mut Output, real: &CStr, count: usize, times: &Times) -> Option<()> {
     out.bytes(b"cpu ")?;
     write_ticks(out, times.of_all)?;
     for cpu in 0..count {
         out.format(format_args!("cpu{cpu}"))?;
         write_ticks(out, times.of_each)?;
     }
-    read_lines(view.open_real()?, &mut |line| {
+    read_lines(real, &mut |line| {
         if line.starts_line && line.text.starts_with(b"cpu") {
             Some(())
         } else {
