@@ -1,4 +1,4 @@
-//! Clocks that libfaketime cannot stop. Under a stopped one, no cached answer would ever expire.
+//! Reads the C library's own clocks, past libfaketime. If that stopped them, no cached answer would expire.
 
 use super::objects::{Object, Versions};
 use core::ffi::c_int;

@@ -43,13 +43,13 @@ impl Next {
         if self.0.get() == Some(ABSENT) {
             return None;
         }
-        // musl dropped the names with `64`, and its linker maps them only if nothing defines them.
+        // musl has dropped the names with `64`. Its linker maps them to the plain ones, but not once we define them.
         let without_64: ArrayVec<u8, 32> =
             name.bytes().filter(|byte| !b"64".contains(byte)).take(32).collect();
         let address = find(name.as_bytes(), Versions::Default)
             .or_else(|| find(name.as_bytes(), Versions::Any))
             .or_else(|| find(&without_64, Versions::Default));
-        // Before glibc 2.34 these are in libpthread, which the program may yet load.
+        // Before glibc 2.34 these are in libpthread, which the program may yet load, so a miss is not kept.
         if address.is_some() || !name.starts_with("pthread_") {
             let _ = self.0.set(address.unwrap_or(ABSENT));
         }

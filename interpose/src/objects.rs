@@ -48,7 +48,7 @@ unsafe extern "C" {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Versions {
     Default,
-    /// A C library can keep a function for old programs only.
+    /// Also a version that the C library keeps only for old programs.
     Any,
 }
 
@@ -59,8 +59,8 @@ pub enum Versions {
 fn loaded() -> Option<impl Iterator<Item = &'static Object>> {
     let list = Object::program()?.entry(DT_DEBUG)? as *const Rendezvous;
     // SAFETY: the dynamic linker sets the entry and the list before any of our code runs, and
-    // objects that were loaded with the program never go. A search gets past those only for a name
-    // that libc lacks; it then counts on no `dlclose` at that moment, as the list's lock can hang.
+    // objects that were loaded with the program are never unloaded. A search gets past those only for a
+    // name that libc lacks. It then assumes that no `dlclose` runs, as taking the list's lock could hang.
     unsafe {
         Some(core::iter::successors(list.as_ref()?.first.as_ref(), |object| object.next.as_ref()))
     }
@@ -104,7 +104,7 @@ impl Object {
     /// The C library, known by a function that no other library has reason to replace.
     pub fn c_library() -> Option<Self> {
         let listed = find_later(b"getauxval", Versions::Any).map(|(object, _)| object);
-        // Not around `getauxval`, which is ours on x86-64, and which an old glibc lacks.
+        // The address of `getauxval` would not do: on x86-64 it is our own, and an old glibc lacks it.
         listed.or_else(|| Self::around(libc::getrlimit as *const () as usize))
     }
 

@@ -9,12 +9,12 @@ use core::ffi::{c_ulong, c_void};
 
 global_asm!(".hidden __wrap_memcpy", ".hidden __wrap_getauxval");
 
-/// `memcpy` has the version 2.14. `memmove` has the first, and is as fast.
+/// `memcpy` needs glibc 2.14. `memmove` is in every glibc, and is as fast.
 #[unsafe(no_mangle)]
 #[unsafe(naked)]
 unsafe extern "C" fn __wrap_memcpy(_: *mut c_void, _: *const c_void, _: usize) -> *mut c_void {
-    // In Rust, the compiler could turn the call back into one of `memcpy`. It is called through a
-    // pointer, so CET needs the landing pad.
+    // This is assembly, as the compiler could turn a call of `memmove` back into one of `memcpy`. The
+    // function is called through a pointer, so CET needs the `endbr64`.
     core::arch::naked_asm!("endbr64", "jmp qword ptr [rip + memmove@GOTPCREL]")
 }
 

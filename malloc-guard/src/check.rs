@@ -8,7 +8,7 @@ use oslimits::internal::KeepErrno;
 use oslimits::ledger::rule::{BATCH, RESERVE, SHARE, STEP};
 use oslimits::ledger::{Request, Shortage};
 
-/// With less room than this a thread is watched, so that it is by the time that it could be refused.
+/// With less room than this a thread is watched. It is above the reserve, so watching starts before refusals.
 const NEAR: i64 = 2 * RESERVE as i64;
 
 /// What the process has taken before it first looks for a limit. Most commands end before they have
@@ -23,7 +23,7 @@ pub struct Call {
     pub kind: Kind,
     /// What it asks for.
     pub bytes: usize,
-    /// What that takes from a watched thread's credit.
+    /// What it takes from a watched thread's credit: the size that the allocator gave the block, if known.
     pub cost: usize,
     /// Where the memory is, if it has been found already. Its written pages then need no room.
     pub address: Option<usize>,
@@ -64,7 +64,7 @@ fn is_still_refused(plan: &Plan) -> bool {
         && LEDGER.fresh_stamp().is_some()
 }
 
-/// A thread that is not watched comes without a plan.
+/// `plan` is `None` for a thread that is not watched.
 #[cold]
 #[inline(never)]
 fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
@@ -86,10 +86,10 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
     store_record(&record, &before);
     let is_given_way = is_admitted && outcome.is_err() && has_grown;
     let credit = match thread.is_watched() {
-        // It is checked only to notice when memory has been freed.
+        // After giving way, checks only serve to notice freed memory, so they can be rare.
         _ if is_given_way => MODEST.cast_signed(),
         true => STEP.cast_signed(),
-        // What it allocates next may be what it has just freed, which was not credited.
+        // Until now its frees were not credited, so it gets the most, in case it only reuses that memory.
         false => MOST_CREDIT,
     };
     if is_admitted {
@@ -108,7 +108,7 @@ fn check(thread: &Thread, call: &Call, plan: Option<Plan>) -> bool {
     is_admitted
 }
 
-/// Returns what the thread may draw on afterwards.
+/// Returns the part of the process's allowance that the thread may use until its next check.
 fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, Shortage> {
     let (bytes, floor) = (plan.bytes, plan.floor());
     let address = call.address.filter(|_| call.kind == Kind::Mapping || call.is_large_block());
@@ -126,7 +126,7 @@ fn ask_ledger(call: &Call, plan: Plan, standing: &mut Standing) -> Result<u64, S
         LEDGER.blocks.write_off();
         outcome = LEDGER.check(&request);
     }
-    // A mapping may be for an allocator that holds its locks, or be made in a signal handler.
+    // Trimming takes the allocator's locks. A mapping may be made under those locks, or in a signal handler.
     if call.kind == Kind::Mapping {
         return outcome;
     }

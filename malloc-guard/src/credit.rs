@@ -21,18 +21,19 @@ const MOST_LASTING: usize = RESERVE as usize / 8;
 
 /// Each thread's state. It starts as zeros.
 pub struct Thread {
-    /// For small blocks while it is not watched. It is less than [`LARGE`].
+    /// The credit for small blocks while it is not watched. It is less than [`LARGE`].
     quick: Cell<usize>,
     /// The address of the last small block that it resized, and the size that it asked for.
     resized: Cell<[usize; 2]>,
     is_watched: Cell<bool>,
     is_in_allocator: Cell<bool>,
-    /// For small blocks and mappings while it is watched. A request that may not be refused makes it negative.
+    /// The credit for small blocks and mappings while it is watched. A request that may not be refused
+    /// can make it negative.
     exact: Cell<i64>,
     /// What it has freed in large blocks, and may allocate in such blocks again at any time.
     freed: Cell<usize>,
-    /// Its part of the process's allowance, with what it has freed beyond `freed`. It lasts while the
-    /// ledger has this stamp.
+    /// Its part of the process's allowance, plus what it has freed and `freed` could not hold. It is valid
+    /// while the ledger's reading has the `stamp`.
     drawn: Cell<usize>,
     stamp: Cell<u64>,
     pub standing: Cell<Standing>,
@@ -44,8 +45,8 @@ impl Thread {
         self.is_watched.get()
     }
 
-    /// Runs a call of the allocator whose block is judged afterwards. What the allocator maps for it must
-    /// pass, or a handler's small request would fail for the megabyte that the heap grows by.
+    /// Runs a call of the allocator, and lets all its mappings pass, as the block itself is judged. Otherwise
+    /// an error handler's small request would fail because the heap grows by a megabyte.
     #[inline(always)]
     pub fn in_allocator<T>(&self, call: impl FnOnce() -> T) -> T {
         self.is_in_allocator.set(true);
@@ -61,11 +62,11 @@ impl Thread {
     /// The usual path. It fails for a large block, and for a thread that is watched.
     #[inline(always)]
     pub fn pays_quickly(&self, bytes: usize) -> bool {
-        // The low bits stand for what an allocator adds to a block, and cannot overflow.
+        // Setting the low bits allows for the allocator's overhead, and unlike adding it cannot overflow.
         self.quick.get().checked_sub(bytes | 31).map(|left| self.quick.set(left)).is_some()
     }
 
-    /// The same for `realloc` of a small block. Unless the block is the last one again, its old size is
+    /// The same for `realloc` of a small block. Unless it is the block that was resized last, its old size is
     /// unknown and all of it is paid for, which only brings the next check forward.
     #[inline(always)]
     pub fn pays_to_resize(&self, address: usize, bytes: usize) -> bool {
@@ -137,13 +138,13 @@ impl Thread {
         self.exact.get() < 0
     }
 
-    /// For a thread that is watched.
+    /// Credits a small block that a watched thread has freed.
     pub fn credit_small(&self, bytes: usize) {
         let before = self.exact.get();
         self.exact.set(before.saturating_add_unsigned(bytes as u64).min(MOST_CREDIT.max(before)));
     }
 
-    /// Other threads may get memory that was freed, so most of it is good only until the next reading.
+    /// Other threads may get memory that was freed, so beyond [`MOST_LASTING`] the credit ends at the next reading.
     #[inline(always)]
     pub fn credit_large(&self, bytes: usize) {
         let freed = self.freed.get().wrapping_add(bytes);

@@ -32,7 +32,7 @@ extern "C" fn at_load() {
     LEDGER.kernel.adopt();
     IS_SINGLE_THREADED
         .store(find_first(b"__libc_single_threaded").map_or(0, NonZeroUsize::get), Relaxed);
-    // A program that only links PHP, as a library, may reserve address space for another runtime.
+    // PHP as a library does not count, as another runtime in that program may reserve address space.
     let of_php = b"zend_mm_startup";
     IS_PHP.store(
         find_first(of_php).is_some() && find_later(of_php, Versions::Any).is_none(),
@@ -47,8 +47,8 @@ extern "C" fn at_load() {
     }
 }
 
-/// A child's first reading costs twice as much as the fork, and a later one of its parent's a tenth. So a
-/// process that forks often measures for its children, which can then end without a reading of their own.
+/// A child's first reading costs twice as much as the fork itself, and a reading by the parent only a tenth
+/// as much. So a process that forks often reads ahead, and a short-lived child needs no reading of its own.
 extern "C" fn before_fork() {
     const OFTEN: usize = 8;
     if FORKS.fetch_add(1, Relaxed) >= OFTEN {

@@ -9,7 +9,7 @@ pub const MAX_CPUS: usize = 8192;
 
 type Words = [u32; MAX_CPUS / 32];
 
-/// Its kibibyte is not on the stack, so making one can fail.
+/// It takes 1 KiB, which is claimed from a [`Scratch`] to spare the stack. So making one can fail.
 pub struct CpuSet(Scratch<Words>);
 
 impl CpuSet {
@@ -80,7 +80,7 @@ impl CpuSet {
         self.0.iter().zip(&*other.0).all(|(ours, theirs)| ours & !theirs == 0)
     }
 
-    /// Writes the set over a mask, as far as that goes.
+    /// Writes the set over a mask, without the CPUs that do not fit.
     pub fn copy_to(&self, mask: &mut [u8]) {
         mask.fill(0);
         let ours = bytemuck::bytes_of(&*self.0);

@@ -8,7 +8,7 @@ use oslimits::internal::{
     Bound, CachedLimit, Processors, ReadError, Reader, Variables, environment_is_ready,
 };
 
-/// The first [`CpuLimit`] that can be believed, or 0.
+/// The first [`CpuLimit`] that is fit to keep for good, or 0.
 static FIRST: AtomicU64 = AtomicU64::new(0);
 
 /// The count of online CPUs, in calls and files. It keeps its first value, as old programs size
@@ -18,7 +18,7 @@ pub fn online() -> Option<usize> {
     Switch::CpuViews.is_on().then(first)?.count.map(|count| count as usize)
 }
 
-/// [`online`], if that has its final value. It reads nothing.
+/// The value of [`online`] if it is final already. This reads no file.
 pub fn first_count() -> Option<usize> {
     CpuLimit::unpack(FIRST.load(Relaxed)).count.map(|count| count as usize)
 }
@@ -28,7 +28,7 @@ pub fn online_is_final() -> bool {
     FIRST.load(Relaxed) != 0 || environment_is_ready() && !Switch::CpuViews.is_on()
 }
 
-/// The count that the limits leave now, which masks follow.
+/// The count under the present limits. Affinity masks follow this one.
 pub fn current() -> Option<usize> {
     Switch::CpuViews.is_on().then(CpuLimit::get)?.count.map(|count| count as usize)
 }
@@ -46,8 +46,8 @@ fn cpuset_size(reader: &Reader) -> Result<Option<u64>, ReadError> {
     if reader.is_live() { reader.cpuset_size() } else { Ok(None) }
 }
 
-/// The mask that `oslimits run` was started with, if that is narrower than its cpuset. It does not
-/// count in a program that starts outside it, such as one that took the variable to another machine.
+/// The mask that `oslimits run` was started with, if that is narrower than its cpuset. It is ignored
+/// if the program starts on other CPUs, as when the variable was copied to another machine.
 #[inline(never)]
 pub fn operators_mask() -> Option<CpuSet> {
     let mut listed = None;
@@ -71,7 +71,7 @@ fn first() -> CpuLimit {
         return CpuLimit::unpack(word);
     }
     let limit = CpuLimit::get();
-    // "No limit" is not believed for good on the strength of a failed read.
+    // A failed read can look like no limit, so that answer is not kept.
     if !(limit.is_certain || limit.count.is_some() && environment_is_ready()) {
         return limit;
     }
@@ -112,7 +112,8 @@ impl CpuLimit {
     ) -> Result<Self, ReadError> {
         let limits = processors.reading.limits();
         let is_certain = reader.environment_was_read() && !limits.had_failures() && cpuset.is_ok();
-        // A tree often records its cpuset only as the affinity, which the program cannot narrow.
+        // A tree under `OSLIMITS_ROOT` often records its cpuset only as the affinity mask. The program
+        // cannot narrow that mask, so there it counts.
         let online = reader.is_live().then(|| reader.online_cpus().unwrap_or(limits.host));
         let count = reader.count_unless_overridden(|| {
             let Some(online) = online else { return Ok(processors.detected()) };

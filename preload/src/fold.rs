@@ -4,9 +4,12 @@
 //! out to the ids by their *place* in it. So the groups are the same for every process of a cgroup,
 //! and together they are the whole pool.
 //!
-//! A program that starts with a mask of whole groups was pinned through us, and is shown their ids.
-//! Any other narrow mask was set in real ids. Its CPUs then come first in the row, so that they show
-//! as ids from 0, and pins keep to them. So do those of the mask that `oslimits run` was started with.
+//! On 8 CPUs under a quota of 2, id 0 stands for CPUs 0, 3, 4 and 7, and id 1 for the others. A pin to an
+//! id lets the thread run on its whole group. A mask reads as each id whose group has a CPU in it.
+//!
+//! If a program starts with a mask of whole groups, a parent under the preload has pinned it, and it is
+//! shown those groups' ids. Any other narrow mask was set in real CPUs, as was the one that `oslimits run`
+//! was started with. Those CPUs come first in the row, so they show as ids from 0, and pins keep to them.
 
 use crate::bits::Bits;
 use crate::cpu_set::{CpuSet, MAX_CPUS};
@@ -28,7 +31,7 @@ static RUNNING_IDS: [AtomicU16; MAX_CPUS] = [const { AtomicU16::new(0) }; MAX_CP
 
 /// The mask that the program started with, if that was set in real ids.
 static START_MASK: Bits<{ MAX_CPUS / 32 }> = Bits::empty();
-/// From now on the main thread's mask may be the program's own doing.
+/// Once this is set, the program may have changed the main thread's mask, so it is no longer the start mask.
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 
 /// The most ids that the program can know of.
@@ -112,7 +115,7 @@ impl Fold {
         CpuSet::of(&mut real.members().map(|cpu| self.id_of(cpu)))
     }
 
-    /// The real CPUs that `ids` stand for. `None` if it has an id that stands for none: such a mask
+    /// The real CPUs that `ids` stand for. `None` if one of the ids has no group. Such a mask
     /// was most likely written for the host, as in a configuration file, and means the real CPUs.
     #[inline(never)]
     pub fn cpus_of(self, ids: &CpuSet) -> Option<CpuSet> {
@@ -148,7 +151,7 @@ impl Fold {
     }
 }
 
-/// The id of the CPU that a thread runs on. Allocators ask all the time, so this reads nothing anew.
+/// The id of the CPU that a thread runs on. Allocators ask all the time, so this reads no file.
 /// It stays below the online count, by which programs size the arrays that they index with it.
 #[inline]
 pub fn id_of_running(cpu: usize) -> Option<usize> {
@@ -159,9 +162,9 @@ pub fn id_of_running(cpu: usize) -> Option<usize> {
     })
 }
 
-/// Deals the places out in rounds, each of which starts one group later than the last. The first
-/// CPU of a group has the group's id as its place, and neither a range of CPUs nor every second
-/// one, as people give them to `taskset`, is likely to be made of whole groups.
+/// Deals the places out in rounds, each of which starts one group later than the last. So the masks that
+/// people give to `taskset`, such as a range or every second CPU, are unlikely to be whole groups and
+/// be mistaken for ids. The first CPU of each group has the group's id as its place.
 fn group(place: usize, groups: usize) -> usize {
     let groups = groups.max(1) as u32;
     ((place as u32 + place as u32 / groups) % groups) as usize
@@ -183,7 +186,7 @@ fn online_cpus() -> Option<CpuSet> {
     text::read_list(c"/sys/devices/system/cpu/online").or_else(first_mask)
 }
 
-/// Fills [`PLACES`], and returns a fold that lacks only its groups.
+/// Fills [`PLACES`], and returns a fold whose `groups` are still to be set.
 #[inline(never)]
 fn line_up(pool: &CpuSet) -> Fold {
     if !HAS_STARTED.load(Relaxed) {
@@ -202,6 +205,7 @@ fn line_up(pool: &CpuSet) -> Fold {
     Fold { pool: among_rest, pinnable, ..Fold::zeroed() }
 }
 
+/// Fills [`START_MASK`] from the main thread's mask if that splits a group, or else from the operator's.
 #[inline(never)]
 fn note_start_mask(pool: &CpuSet) -> Option<()> {
     let (mask, groups) = (sys::real_affinity()?, cpus::first_count()?.min(pool.len()));

@@ -2,8 +2,8 @@
 //!
 //! The kernel keeps none for a cgroup, so we do what it does for the machine: count the threads that
 //! are running or in uninterruptible sleep, and average that over 1, 5 and 15 minutes. We can count
-//! only when the program asks, so the first count stands for the time before it, and each later one
-//! for the time since the last. Whoever shows a figure caps it at the host's, of which it is a part.
+//! only when the program asks. So the averages start at the first count, and each later count is taken
+//! to have held since the one before. The callers cap each figure at the host's.
 
 use crate::formats::loadavg::{ONE, Threads};
 use crate::{cpus, sandbox, sys, text};

@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use libc::{BPF_ABS, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JGT, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET};
 use oslimits::internal::Scratch;
 
-/// Filters that are being installed, or that might kill.
+/// How many filters are being installed, or might kill.
 static DANGERS: AtomicU32 = AtomicU32::new(0);
 
 /// Every call that we or the core may make.
@@ -91,7 +91,7 @@ pub fn is_harmless(filter: &[libc::sock_filter]) -> bool {
 /// Follows every path that a call can take through a classic BPF program, whose jumps all go forward.
 #[inline(never)]
 fn spares(filter: &[libc::sock_filter], call: u32) -> Option<()> {
-    // What the accumulator can hold. A step that can be reached has a bit for each.
+    // What the accumulator can hold. `reached` has these bits for each step that a path leads to.
     const UNKNOWN: u8 = 1;
     const CALL: u8 = 2;
     const MACHINE: u8 = 4;
@@ -137,7 +137,7 @@ fn compare(test: u32, value: u32, constant: u32) -> Option<bool> {
     }
 }
 
-/// An "error" of 0 is not among these, as the call then seems to have worked.
+/// Whether the call runs or fails. An error number of 0 does neither: the call only seems to have worked.
 fn is_survived(verdict: u32) -> bool {
     match verdict & libc::SECCOMP_RET_ACTION_FULL {
         libc::SECCOMP_RET_ALLOW | libc::SECCOMP_RET_LOG => true,

@@ -35,7 +35,7 @@ impl Switch {
 fn read() -> u8 {
     static HAS_REPORTER: AtomicBool = AtomicBool::new(false);
     let _errno = KeepErrno::save();
-    // The first copy calls on to this one, and must get the kernel's answers.
+    // If the library is loaded twice, the first copy calls this one, and must get the kernel's answers.
     if is_a_later_copy(c"liboslimits_preload.so") {
         STATE.store(WAS_READ, Relaxed);
         return WAS_READ;

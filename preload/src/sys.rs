@@ -1,4 +1,4 @@
-//! System calls that no `LD_PRELOAD` library interposes.
+//! The few things that the preload needs from libc and the kernel, behind safe functions.
 
 pub use oslimits_interpose::{Next, errno, set_errno, uptime};
 
@@ -6,7 +6,7 @@ use crate::cpu_set::CpuSet;
 use core::ffi::c_long;
 use core::mem::ManuallyDrop;
 use oslimits::internal::{KeepErrno, process_id};
-use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use rustix::io::{self, DupFlags, FdFlags};
 
 pub fn is_glibc() -> bool {
@@ -15,8 +15,8 @@ pub fn is_glibc() -> bool {
 }
 
 /// The fourth argument by which a `syscall(SYS_sched_getaffinity, …)` asks our wrapper for the
-/// real mask, as the linked library and the tool also do. It depends on the mask's address, so that
-/// one left behind in a register does not match a program's call.
+/// real mask. The linked library and the tool pass it too. It depends on the mask's address, so that
+/// a value that is left over in the register does not match when the program calls.
 pub fn asks_for_the_real(mask: *mut u8) -> usize {
     !mask.addr()
 }
@@ -31,16 +31,16 @@ pub fn real_affinity() -> Option<CpuSet> {
     Some(set)
 }
 
-/// Closes a descriptor that we opened in an earlier call.
-pub fn close(descriptor: BorrowedFd) {
-    // SAFETY: the caller has checked with the kernel that the number is still ours.
-    drop(unsafe { OwnedFd::from_raw_fd(descriptor.as_raw_fd()) });
+/// The descriptor with this number. Like libc, we work on the program's descriptors by their numbers.
+pub fn borrow(number: RawFd) -> Option<BorrowedFd<'static>> {
+    // SAFETY: it is not -1, and if the program has closed it our calls fail as the program's will.
+    (number >= 0).then(|| unsafe { BorrowedFd::borrow_raw(number) })
 }
 
-/// Passes `take` the descriptor with this number, which need not be open.
-pub fn with_descriptor<T>(number: usize, take: impl FnOnce(BorrowedFd) -> Option<T>) -> Option<T> {
-    // SAFETY: it is not -1, and if it is closed the calls on it fail.
-    take(unsafe { BorrowedFd::borrow_raw(number.try_into().ok()?) })
+/// Closes a descriptor that we opened and have kept as a bare number.
+pub fn close(number: RawFd) {
+    // SAFETY: the caller knows that the number is still ours, and nothing else owns it.
+    drop(unsafe { OwnedFd::from_raw_fd(number) });
 }
 
 /// Whether the process can read the byte at `address`.
@@ -55,7 +55,7 @@ pub fn is_mapped(address: usize) -> bool {
 #[allow(clippy::useless_conversion, reason = "the field's width differs between targets")]
 pub fn file_size_limit() -> u64 {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is writable. If the call fails it allows nothing.
+    // SAFETY: `limit` is writable. If the call fails, the limit stays 0.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &raw mut limit) };
     limit.rlim_cur.into()
 }

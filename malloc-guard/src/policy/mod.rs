@@ -3,10 +3,10 @@
 //! A refusal is of use only if the program can handle it, and it must never keep alive a program that
 //! cannot work. So:
 //!
-//! - **A refusal halves the thread's floor,** which gives the handler room. A large request never gets
-//!   that room, as one would take it all.
+//! - **A refusal halves the thread's floor,** which opens a part of the reserve to the error's handler. A
+//!   large request never gets that part, as one would take it all.
 //! - **A retry meets the old floor.** Runtimes answer a refusal by collecting and asking again, or by
-//!   turning from `mmap` to `malloc`. If that passed, the program would use up the handler's room before
+//!   turning from `mmap` to `malloc`. If that passed, the program would use up the handler's part before
 //!   it has seen any error.
 //! - **The guard gives way** to a thread that has used up its halvings, and to a process that has been
 //!   refused many times without freeing much. The program then ends as it would have without us.
@@ -14,20 +14,20 @@
 use oslimits::ledger::Shortage;
 use oslimits::ledger::rule::{BATCH, Floor, HANDLER_ROOM, RESERVE, SHORT, THREADS};
 
-/// The largest request that may use the handler's room. Eight of them fit in it.
+/// The largest request that may use the handler's part of the reserve. Eight of them fit in it.
 pub const MODEST: u64 = HANDLER_ROOM / 8;
-/// A floor is the reserve, then a half and a quarter of it. A lower one is less than other threads may
-/// take between their checks.
+/// A floor is the reserve, then a half and a quarter of it. A lower one would not cover what other
+/// threads may take between their checks.
 const MOST_HALVINGS: u8 = 3;
-/// One for each thread that the reserve is meant for.
+/// The guard gives way to a process after this many refusals: one for each thread that the reserve covers.
 const MOST_REFUSALS: u64 = THREADS;
 /// A process has recovered once it has freed this part of the limit. A server that leaks frees a little
 /// after each error too, and must still be given way to.
 const RECOVERY: u64 = 8;
-/// A handler begins with smaller requests than this, and so does `malloc` in place of an arena. Before
-/// a retry, a collector allocates larger stacks and tables.
+/// After a refusal, a request below this size is for an object: the handler's, or one that found no arena.
+/// A larger one may be for a collector's stack or table, and then the retry is still to come.
 const TINY: u64 = 1 << 10;
-/// Arrays and hash tables grow by doubling, or by a little more.
+/// The most that an array or a hash table grows by at once. They double, or grow by a little more.
 const GROWTH: u64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ enum Last {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Arena {
     bytes: u64,
-    /// The halvings of the floor before the refusal, until a retry has met that floor.
+    /// The floor's halvings before the refusal. A retry must meet that floor.
     halvings: u8,
     awaits_retry: bool,
     /// The thread has since called `malloc`, as Python does for each object that finds no arena.
@@ -90,7 +90,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Whether so much room ends a time of full memory.
+    /// Whether a process that has been refused would count as recovered with this much room.
     pub fn would_recover(&self, room: i64) -> bool {
         self.refusals > 0 && room >= self.recovered_at.cast_signed()
     }
@@ -102,17 +102,19 @@ pub struct Plan {
     pub check: Check,
     /// The size that must fit, which may be that of an earlier request.
     pub bytes: u64,
-    /// Those of the floor that it meets.
+    /// The halvings of the floor that it must leave.
     halvings: u8,
     is_retry: bool,
 }
 
+/// When the ledger is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
     Never,
+    /// Only if the thread's credit does not pay for it.
     WithoutCredit,
     Always,
-    /// Otherwise it is refused again, by the last reading.
+    /// While the last reading is fresh, it is refused again without a new one.
     IfReadingIsOld,
 }
 
@@ -186,7 +188,7 @@ impl Standing {
         Plan { halvings: plan.halvings.min(halvings), ..plan }
     }
 
-    /// The thread has returned memory to the kernel, so the last reading can refuse nothing more.
+    /// The thread has returned memory to the kernel, so the next refusal needs a new reading.
     pub fn note_release(&mut self) {
         if let Last::NoArena(arena) = &mut self.last {
             arena.has_released = true;
@@ -206,13 +208,13 @@ impl Standing {
         }
         let Some(shortage) = shortage else {
             record.largest = record.largest.max(ask.bytes);
-            // If a retry fits, the program has seen no error and needs no handler's room.
+            // If a retry fits, the program has seen no error, so the old floor comes back.
             self.floor.halvings = plan.halvings;
             return true;
         };
         let is_short = room < SHORT;
         if plan.is_given_way(record) {
-            // Under a lowered floor, freed memory is returned to the kernel now and then.
+            // Keep the floor lowered, as only then is the allocator trimmed now and then, which shows a recovery.
             self.floor.halvings = self.floor.halvings.max(is_short.into());
             return true;
         }
@@ -243,8 +245,8 @@ impl Standing {
     }
 }
 
-/// Whether the request is to blame, and not the memory that is in use. A leak asks for what it has had
-/// before and still holds, or for the next size of a growing table.
+/// Whether the request itself is too large, so that its refusal is no sign of a leak. A leak asks for a
+/// size that it has had before and still holds, or for the next size of a growing table.
 fn is_oversized(bytes: u64, largest: u64, shortage: &Shortage) -> bool {
     let held = shortage.left.used.saturating_add(shortage.promised);
     bytes > largest.min(held).saturating_mul(GROWTH).min(shortage.left.limit)

@@ -11,7 +11,7 @@ fn library() -> Option<Object> {
     find_later(b"malloc", Versions::Default).map(|(object, _)| object).or_else(Object::c_library)
 }
 
-/// One of its functions. Another library's would not know its blocks.
+/// A function of that very library, as another library's would not know its blocks.
 #[inline(never)]
 fn function(name: &str) -> Option<NonZeroUsize> {
     library()?.function(name.as_bytes(), Versions::Default)
@@ -27,7 +27,7 @@ fn is_the_c_librarys() -> bool {
     ONLY_IN_LIBC.get_by(|| function("__libc_start_main")).is_some()
 }
 
-/// Whether the program may free blocks without our seeing it. So it may if it is linked to functions that
+/// Whether the program may free blocks without our seeing it. It may if it is linked to functions that
 /// only the allocator has, such as `sdallocx` or the allocator's C++ operators. We cannot wrap those, as
 /// some programs test whether they exist, and others bring their own.
 #[inline(never)]
@@ -46,7 +46,7 @@ pub fn is_another_guard() -> bool {
     library().is_some_and(|library| library.soname() == Some(c"liboslimits_guard.so"))
 }
 
-/// `None` if the allocator cannot tell.
+/// The usable size of a block. `None` if the allocator cannot tell.
 ///
 /// # Safety
 ///
@@ -60,7 +60,7 @@ pub unsafe fn size_of(block: *mut c_void) -> Option<usize> {
 }
 
 /// Has the allocator give its unused pages back to the kernel, and tells whether it can be asked to.
-/// musl's cannot, as it always does.
+/// musl has no such call, as it always gives them back.
 #[inline(never)]
 pub fn return_freed_memory() -> bool {
     type Control = extern "C" fn(*const c_char, *mut u8, *mut u8, *mut u8, usize) -> c_int;

@@ -25,7 +25,7 @@ fn identity() -> Option<[u64; 2]> {
     fs::fstat(STANDARD_ERROR).ok().map(|status| [status.st_dev, status.st_ino])
 }
 
-/// Call it before the program starts. All our warnings then take the safe way.
+/// Call it before the program starts. All our warnings then go through [`write_line`].
 pub fn note_standard_error() {
     AT_START.iter().zip(identity().unwrap_or_default()).for_each(|(to, it)| to.store(it, Relaxed));
     log::set_sink(Some(write_line));

@@ -9,7 +9,7 @@ use oslimits_interpose::{has_sanitizer, is_program_chosen, set_errno};
 
 static IS_ON: OnceBool = OnceBool::new();
 
-/// If not, every call goes straight on. It is first asked at load, or by an allocation before that.
+/// Whether the guard acts in this program. It is first asked at load, or by an allocation before that.
 #[inline(never)]
 pub fn is_on() -> bool {
     let find_out = || {

@@ -43,7 +43,7 @@ unsafe fn ask_and_hand_out(block: Pointer, bytes: usize) -> Pointer {
     block
 }
 
-/// Whether there is room for `bytes` that the allocator has yet to find, and may write at once.
+/// Whether there is room for `bytes`, asked before the allocator is called, which may write them at once.
 #[inline(always)]
 pub fn admits_unseen(bytes: usize) -> bool {
     Thread::current().pays_unwatched(Kind::Block, bytes)
@@ -57,7 +57,7 @@ pub fn track(block: Pointer, bytes: usize, written: usize) {
     }
 }
 
-/// If not, the block can be freed or resized without [`take_back`].
+/// Whether the block may have to be counted when it is freed or resized.
 #[inline(always)]
 pub fn may_matter(block: Pointer) -> bool {
     Thread::current().is_watched() | LEDGER.blocks.may_have(block.addr())
@@ -86,14 +86,20 @@ pub unsafe fn take_back(block: Pointer) {
 unsafe fn take_back_watched(block: Pointer, is_large: bool) {
     if is_large {
         Thread::current().note_release();
-    } else if !block.is_null() {
+    } else {
         // SAFETY: by the contract of `take_back`.
-        Thread::current().credit_small(unsafe { allocator::size_of(block) }.unwrap_or(0));
+        Thread::current().credit_small(unsafe { size_of_small(block) });
     }
 }
 
-/// For a large block that has moved without changing its size. If another thread has got the old address
-/// by now, that thread's promise is lost.
+/// What a watched thread pays and is credited for a small block. It has the contract of [`take_back`].
+unsafe fn size_of_small(block: Pointer) -> usize {
+    // SAFETY: by this function's contract.
+    if block.is_null() { 0 } else { unsafe { allocator::size_of(block) }.unwrap_or(0) }
+}
+
+/// Moves a large block's entry to its new address. If another thread has got the old address by now, it
+/// is that thread's entry which goes, and its block is no longer counted as unwritten.
 #[cold]
 #[inline(never)]
 pub fn follow(block: Pointer, moved: Pointer, bytes: usize) -> Pointer {
@@ -104,17 +110,21 @@ pub fn follow(block: Pointer, moved: Pointer, bytes: usize) -> Pointer {
 }
 
 /// Has `reallocate` give the block a size of `bytes`. The added bytes are asked for first, as a block
-/// that has moved cannot be put back. At best the allocator needs no second copy, so none is counted.
+/// that has moved cannot be put back. A second copy is not counted, as the allocator may need none.
 ///
 /// # Safety
 ///
-/// `block` is the allocator's and not freed, and `reallocate` does to it what `realloc` does.
+/// `block` is null, or is the allocator's and not freed. `reallocate` does to it what `realloc` does.
 #[inline(always)]
 pub unsafe fn resize(
     block: Pointer,
     bytes: usize,
     reallocate: impl FnOnce() -> Pointer,
 ) -> Pointer {
+    if block.is_null() {
+        // SAFETY: by this function's contract, `reallocate` then makes a new block.
+        return unsafe { hand_out(bytes, reallocate) };
+    }
     let Some(tracked) = LEDGER.blocks.find(block.addr()) else {
         // SAFETY: by this function's contract.
         return unsafe { resize_untracked(block, bytes, reallocate) };
@@ -124,7 +134,7 @@ pub unsafe fn resize(
     if new > old && !admits_unseen(new - old) {
         return out_of_memory(null_mut());
     }
-    // Once the block has moved, another thread can get its address.
+    // The entry goes first: once the block has moved, another thread can get its address.
     let (thread, written) = (Thread::current(), tracked.remove());
     let moved = thread.in_allocator(reallocate);
     if moved.is_null() && bytes > 0 {
@@ -132,24 +142,12 @@ pub unsafe fn resize(
     } else if bytes < LARGE && thread.is_watched() {
         thread.credit_large(old);
         // SAFETY: the block is null, or the allocator has just returned it.
-        unsafe { pay_for_small(moved) };
+        thread.pays_exactly(unsafe { size_of_small(moved) }, false);
     } else {
         track(moved, bytes, written);
         thread.credit_large(old.saturating_sub(bytes));
     }
     moved
-}
-
-/// Has a watched thread pay exactly what `free` will credit, for a block that may not be refused.
-///
-/// # Safety
-///
-/// `block` is null, or is the allocator's and not freed.
-unsafe fn pay_for_small(block: Pointer) {
-    if !block.is_null() {
-        // SAFETY: by this function's contract.
-        Thread::current().pays_exactly(unsafe { allocator::size_of(block) }.unwrap_or(0), false);
-    }
 }
 
 unsafe fn resize_untracked(
@@ -169,7 +167,7 @@ unsafe fn resize_untracked(
         let moved = thread.in_allocator(reallocate);
         track(moved, bytes, 0);
         if thread.is_watched() && bytes < LARGE && (bytes == 0 || !moved.is_null()) {
-            pay_for_small(moved);
+            thread.pays_exactly(size_of_small(moved), false);
             thread.credit_small(old + added);
         }
         moved

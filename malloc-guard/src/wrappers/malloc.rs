@@ -20,9 +20,9 @@ macro_rules! allocating {
                 // SAFETY: these are the caller's arguments, and the block is new.
                 unsafe { blocks::hand_out(bytes, || real::$name($($alignment,)? bytes)) }
             }
-            let is_free = Thread::current().pays_quickly(bytes) || sys::is_off();
+            let is_paid = Thread::current().pays_quickly(bytes) || sys::is_off();
             // SAFETY: these are the caller's arguments.
-            unsafe { if is_free { real::$name($($alignment,)? bytes) } else { counted($($alignment,)? bytes) } }
+            unsafe { if is_paid { real::$name($($alignment,)? bytes) } else { counted($($alignment,)? bytes) } }
         }
     )+};
 }
@@ -78,12 +78,12 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Pointer {
             block
         }
     }
-    // The allocator reports an overflow.
+    // A product that overflows is left for the allocator to refuse.
     let bytes = count.checked_mul(size).unwrap_or(0);
-    let is_free =
+    let is_paid =
         !process::is_starting_threads() && Thread::current().pays_quickly(bytes) || sys::is_off();
     // SAFETY: these are the caller's arguments.
-    unsafe { if is_free { real::calloc(count, size) } else { counted(count, size, bytes) } }
+    unsafe { if is_paid { real::calloc(count, size) } else { counted(count, size, bytes) } }
 }
 
 #[unsafe(no_mangle)]
@@ -91,9 +91,9 @@ pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
     #[inline(never)]
     unsafe extern "C" fn counted(block: Pointer, bytes: usize) -> Pointer {
         // SAFETY: these are the caller's arguments.
-        unsafe { reallocate(block, bytes, || real::realloc(block, bytes)) }
+        unsafe { blocks::resize(block, bytes, || real::realloc(block, bytes)) }
     }
-    /// A string that grows by a few bytes mostly stays where it is, and on as many pages.
+    /// For a large block whose count of pages stays the same, as when a string grows by a few bytes.
     #[inline(never)]
     unsafe extern "C" fn on_as_many_pages(block: Pointer, bytes: usize) -> Pointer {
         // SAFETY: these are the caller's arguments.
@@ -109,21 +109,6 @@ pub unsafe extern "C" fn realloc(block: Pointer, bytes: usize) -> Pointer {
             && !blocks::may_matter(block)
             && Thread::current().pays_to_resize(block.addr(), bytes);
         if is_paid || sys::is_off() { real::realloc(block, bytes) } else { counted(block, bytes) }
-    }
-}
-
-/// # Safety
-///
-/// `block` is null, or is the allocator's and not freed. `call` does to it what `realloc` does.
-#[inline(always)]
-pub unsafe fn reallocate(block: Pointer, bytes: usize, call: impl FnOnce() -> Pointer) -> Pointer {
-    // SAFETY: by this function's contract.
-    unsafe {
-        if block.is_null() {
-            blocks::hand_out(bytes, call)
-        } else {
-            blocks::resize(block, bytes, call)
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A small writable mapping is an arena that a runtime is about to fill, and can be refused. A large
 //! one is a reservation, of which most may never be written, and passes, except in PHP. Neither is
-//! remembered.
+//! entered in the ledger's table of blocks.
 
 use super::real::{self, Pointer};
 use crate::check::{self, Call};
@@ -14,8 +14,8 @@ use core::ffi::c_int;
 use libc::{MAP_FAILED, PROT_WRITE, off_t};
 use oslimits::ledger::rule::HANDLER_ROOM;
 
-/// A larger step could not be stopped in time. Python's arenas have 1 MiB, and PHP maps almost 4 MiB
-/// to align one.
+/// The reserve could not absorb a larger one. Python's arenas have 1 MiB, and PHP maps almost 4 MiB to
+/// align one.
 const LARGEST_ARENA: usize = HANDLER_ROOM as usize;
 
 /// With an `address`, the pages are mapped already, and the written ones need no room.
@@ -54,23 +54,41 @@ fn is_mapping_refused(at: Pointer, bytes: usize, access: c_int, flags: c_int) ->
     is_refused(bytes, has(libc::MAP_FIXED).then_some(at.addr()))
 }
 
-/// On a 64-bit machine the two are the same.
-macro_rules! mapping {
-    ($($name:ident),+) => {$(
+/// Defines functions that return `failure` with `ENOMEM` if the condition holds, and else call the real one.
+macro_rules! refusing {
+    ($(
+        fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $failure:expr, if $is_refused:expr;
+    )+) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(
-            at: Pointer, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t,
-        ) -> Pointer {
-            if is_mapping_refused(at, bytes, access, flags) {
-                return out_of_memory(MAP_FAILED);
-            }
+        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
             // SAFETY: these are the caller's arguments.
-            unsafe { real::mmap(at, bytes, access, flags, file, offset) }
+            if $is_refused { out_of_memory($failure) } else { unsafe { real::$name($($parameter),*) } }
         }
     )+};
 }
 
-mapping!(mmap, mmap64);
+refusing! {
+    fn mmap(at: Pointer, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> Pointer
+        = MAP_FAILED, if is_mapping_refused(at, bytes, access, flags);
+
+    fn mmap64(at: Pointer, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> Pointer
+        = MAP_FAILED, if is_mapping_refused(at, bytes, access, flags);
+
+    // The last parameter is optional. On these processors it is passed as any other is.
+    fn mremap(old: Pointer, old_bytes: usize, bytes: usize, flags: c_int, new: Pointer) -> Pointer
+        = MAP_FAILED, if is_refused(bytes.saturating_sub(old_bytes), None);
+
+    fn mprotect(at: Pointer, bytes: usize, access: c_int) -> c_int
+        = -1, if access & PROT_WRITE != 0 && is_refused(bytes, Some(at.addr()));
+
+    fn sbrk(change: isize) -> Pointer = MAP_FAILED, if is_refused(change.try_into().unwrap_or(0), None);
+    fn brk(end: Pointer) -> c_int = -1, if is_refused(end.addr().saturating_sub(heap_end()), None);
+}
+
+fn heap_end() -> usize {
+    // SAFETY: `sbrk(0)` changes nothing.
+    unsafe { real::sbrk(0) }.addr()
+}
 
 /// It credits nothing, as the pages may be a file's.
 #[unsafe(no_mangle)]
@@ -78,49 +96,4 @@ unsafe extern "C" fn munmap(at: Pointer, bytes: usize) -> c_int {
     Thread::current().note_release();
     // SAFETY: these are the caller's arguments.
     unsafe { real::munmap(at, bytes) }
-}
-
-/// The last parameter is optional. On these processors it is passed as any other is.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn mremap(
-    old: Pointer,
-    old_bytes: usize,
-    bytes: usize,
-    flags: c_int,
-    new: Pointer,
-) -> Pointer {
-    if is_refused(bytes.saturating_sub(old_bytes), None) {
-        return out_of_memory(MAP_FAILED);
-    }
-    // SAFETY: these are the caller's arguments.
-    unsafe { real::mremap(old, old_bytes, bytes, flags, new) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn mprotect(at: Pointer, bytes: usize, access: c_int) -> c_int {
-    if access & PROT_WRITE != 0 && is_refused(bytes, Some(at.addr())) {
-        return out_of_memory(-1);
-    }
-    // SAFETY: these are the caller's arguments.
-    unsafe { real::mprotect(at, bytes, access) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn sbrk(change: isize) -> Pointer {
-    if is_refused(change.try_into().unwrap_or(0), None) {
-        return out_of_memory(MAP_FAILED);
-    }
-    // SAFETY: this is the caller's argument.
-    unsafe { real::sbrk(change) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn brk(end: Pointer) -> c_int {
-    // SAFETY: the first call only tells the present end, and the second gets the caller's argument.
-    unsafe {
-        if is_refused(end.addr().saturating_sub(real::sbrk(0).addr()), None) {
-            return out_of_memory(-1);
-        }
-        real::brk(end)
-    }
 }

@@ -59,3 +59,6 @@ hidden! {
     fn brk(end: Pointer) -> c_int, else -1;
     fn sbrk(change: isize) -> Pointer, else MAP_FAILED;
 }
+
+// On a 64-bit machine the two are the same, and musl may lack the name.
+pub use mmap as mmap64;

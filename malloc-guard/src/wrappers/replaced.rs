@@ -1,8 +1,8 @@
-//! Standard functions that the C library builds on `malloc`, `realloc` and `free`, and that an allocator
-//! may replace with ones that do not call ours. Only then do these wrappers count anything.
+//! Standard functions that the C library builds on `malloc`, `realloc` and `free`, where we count them.
+//! An allocator may replace them with ones that bypass us, and only then do these wrappers count anything.
 //!
-//! Otherwise they do what the C library does, which may lack the newer ones. They call the first `free`
-//! or `realloc`, which may be the program's own, so the compiler must not take that to be ours.
+//! The C library may lack the newer ones, so without a replacement we call `free` or `realloc` ourselves.
+//! The program may have its own of those, and `black_box` keeps the compiler from calling ours directly.
 
 use super::real::{self, Pointer};
 use super::{blocks, malloc};
@@ -47,7 +47,7 @@ freeing!(free_sized(bytes: usize), free_aligned_sized(alignment: usize, bytes: u
 unsafe extern "C" fn strdup(text: *const c_char) -> Pointer {
     // SAFETY: this is the caller's C string, and the copy is a new block.
     unsafe {
-        // mimalloc's take null.
+        // mimalloc's `strdup` and `strndup` accept null.
         if replacement!(strdup).is_none() || sys::is_off() || text.is_null() {
             return real::strdup(text);
         }
@@ -75,7 +75,7 @@ unsafe extern "C" fn reallocarray(block: Pointer, count: usize, size: usize) -> 
         let real = replacement!(reallocarray).map(|real| transmute::<usize, Real>(real.get()));
         match (real, count.checked_mul(size)) {
             (Some(real), Some(bytes)) if !sys::is_off() => {
-                malloc::reallocate(block, bytes, || real(block, count, size))
+                blocks::resize(block, bytes, || real(block, count, size))
             }
             (Some(real), _) => real(block, count, size),
             (None, Some(bytes)) => black_box(malloc::realloc as Realloc)(block, bytes),

@@ -10,12 +10,12 @@ use rustix::fd::RawFd;
 
 /// The kernel's default ceiling on descriptors.
 const MAX_DESCRIPTORS: usize = 1 << 20;
-/// As long as the core keeps a figure of usage.
+/// A view's text counts as fresh for as long as the core caches a figure of usage.
 const FRESH_MICROS: u64 = 1000;
 
 pub type Descriptors = Bits<{ MAX_DESCRIPTORS / 32 }>;
 
-/// Spares most programs the pages of the sets below.
+/// Most programs open no view, and with this flag they never touch the pages of the sets below.
 static ANY: AtomicBool = AtomicBool::new(false);
 static VIEWS: Descriptors = Bits::empty();
 /// The views that have not been read since they were opened or rewound.

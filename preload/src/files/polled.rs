@@ -2,14 +2,14 @@
 //!
 //! epoll takes the kernel's files and refuses a file in memory. So the real file joins the set in
 //! the view's place, under a descriptor of ours that is closed with the view. Nothing reads such a
-//! *stand-in*, and so its position is free to say which view it is for. The kernel's word on that
-//! holds after any `fork`, and whatever the program has closed.
+//! *stand-in*, so we store the view's number in its file position. Unlike a table of ours, that stays
+//! right after a `fork`, and whatever the program has closed.
 
 use super::OpenView;
 use super::hints::Descriptors;
 use super::view::View;
 use crate::{sandbox, sys};
-use rustix::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
+use rustix::fd::{AsRawFd, IntoRawFd, RawFd};
 use rustix::fs::{self, SeekFrom};
 use rustix::io;
 
@@ -25,33 +25,27 @@ fn mark(view: RawFd) -> u64 {
 }
 
 #[inline(never)]
-fn find(view: RawFd) -> Option<usize> {
-    let is_it =
-        |file: BorrowedFd| (fs::tell(file) == Ok(mark(view))).then(|| View::of_real_file(file))?;
-    STAND_INS.members().find(|&number| sys::with_descriptor(number, is_it).is_some())
+fn find(view: RawFd) -> Option<RawFd> {
+    let is_it = |file| fs::tell(file) == Ok(mark(view)) && View::of_real_file(file).is_some();
+    STAND_INS.members().map(|it| it as RawFd).find(|&it| sys::borrow(it).is_some_and(is_it))
 }
 
 /// The descriptor to give to `epoll_ctl` in place of `file`, if that holds a view.
 #[cold]
 #[inline(never)]
-pub fn stand_in(file: BorrowedFd) -> Option<RawFd> {
+pub fn stand_in(file: RawFd) -> Option<RawFd> {
     let view = OpenView::behind(file)?;
-    if let Some(number) = find(file.as_raw_fd()) {
-        return Some(number as RawFd);
-    }
-    let real = view.real_file()?;
-    let real = io::fcntl_dupfd_cloexec(&real, LOWEST_STAND_IN).unwrap_or(real);
-    fs::seek(&real, SeekFrom::Start(mark(file.as_raw_fd()))).ok()?;
-    STAND_INS.insert(real.as_raw_fd() as usize);
-    Some(real.into_raw_fd())
+    find(file).or_else(|| {
+        let real = view.real_file()?;
+        let real = io::fcntl_dupfd_cloexec(&real, LOWEST_STAND_IN).unwrap_or(real);
+        fs::seek(&real, SeekFrom::Start(mark(file))).ok()?;
+        STAND_INS.insert(real.as_raw_fd() as usize);
+        Some(real.into_raw_fd())
+    })
 }
 
 /// Closes the stand-in of a view that is being closed, which takes it out of every epoll set.
 #[inline(never)]
 pub fn release(view: RawFd) -> Option<()> {
-    (!STAND_INS.is_empty() && !sandbox::is_closed()).then_some(())?;
-    sys::with_descriptor(find(view)?, |file| {
-        sys::close(file);
-        Some(())
-    })
+    (!STAND_INS.is_empty() && !sandbox::is_closed()).then(|| find(view))?.map(sys::close)
 }

@@ -2,7 +2,6 @@
 
 use crate::cpu_set::CpuSet;
 use crate::fold::{self, Fold};
-use crate::sys::unsupported;
 use crate::{masks, sandbox, sys};
 use core::ffi::{c_int, c_long, c_uint, c_void};
 use core::slice;
@@ -10,47 +9,35 @@ use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use libc::{EINVAL, ENOSYS, pid_t, pthread_t};
 use oslimits::internal::KeepErrno;
 
-wrap!(
-    sched_getaffinity: fn(id: pid_t, size: usize, mask: *mut u8) -> c_int,
-    else unsupported(-1),
-    |real| read(size, mask, &|size, mask| real(id, size, mask))
-);
+wrap! {
+    fn sched_getaffinity(id: pid_t, size: usize, mask: *mut u8) -> c_int
+        = |real| read(size, mask, &|size, mask| real(id, size, mask));
 
-wrap!(
-    sched_setaffinity: fn(id: pid_t, size: usize, mask: *mut u8) -> c_int,
-    else unsupported(-1),
-    |real| write(size, mask, Some(&of_task(id)), &|size, mask| real(id, size, mask))
-);
+    fn sched_setaffinity(id: pid_t, size: usize, mask: *mut u8) -> c_int
+        = |real| write(size, mask, Some(&of_task(id)), &|size, mask| real(id, size, mask));
 
-// Without libpthread, an old glibc has none of these, and no thread but the caller.
-wrap!(
-    pthread_getaffinity_np: fn(thread: pthread_t, size: usize, mask: *mut u8) -> c_int,
-    else error_number(sched_getaffinity(0, size, mask)),
-    |real| read(size, mask, &|size, mask| real(thread, size, mask))
-);
+    // Without libpthread, an old glibc has none of these, and no thread but the caller.
+    fn pthread_getaffinity_np(thread: pthread_t, size: usize, mask: *mut u8) -> c_int
+        = |real| read(size, mask, &|size, mask| real(thread, size, mask)),
+        else error_number(sched_getaffinity(0, size, mask));
 
-wrap!(
-    pthread_setaffinity_np: fn(thread: pthread_t, size: usize, mask: *mut u8) -> c_int,
-    else error_number(sched_setaffinity(0, size, mask)),
-    |real| write(size, mask, Some(&of_thread(thread)), &|size, mask| real(thread, size, mask))
-);
+    fn pthread_setaffinity_np(thread: pthread_t, size: usize, mask: *mut u8) -> c_int
+        = |real| write(size, mask, Some(&of_thread(thread)), &|size, mask| real(thread, size, mask)),
+        else error_number(sched_setaffinity(0, size, mask));
 
-wrap!(
-    pthread_attr_getaffinity_np: fn(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int,
-    else ENOSYS,
-    |real| read(size, mask, &|size, mask| real(attributes, size, mask))
-);
+    fn pthread_attr_getaffinity_np(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int
+        = |real| read(size, mask, &|size, mask| real(attributes, size, mask)),
+        else ENOSYS;
 
-wrap!(
-    pthread_attr_setaffinity_np: fn(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int,
-    else ENOSYS,
-    |real| write(size, mask, None, &|size, mask| real(attributes, size, mask))
-);
+    fn pthread_attr_setaffinity_np(attributes: *mut c_void, size: usize, mask: *mut u8) -> c_int
+        = |real| write(size, mask, None, &|size, mask| real(attributes, size, mask)),
+        else ENOSYS;
 
-wrap!(sched_getcpu: fn() -> c_int, else unsupported(-1), |real| {
-    let cpu = real();
-    usize::try_from(cpu).ok().and_then(fold::id_of_running).map_or(cpu, |id| id as c_int)
-});
+    fn sched_getcpu() -> c_int = |real| {
+        let cpu = real();
+        usize::try_from(cpu).ok().and_then(fold::id_of_running).map_or(cpu, |id| id as c_int)
+    };
+}
 
 /// A real function, with its first argument filled in.
 type Call<'a> = &'a dyn Fn(usize, *mut u8) -> c_int;
@@ -59,7 +46,7 @@ fn error_number(status: c_int) -> c_int {
     if status == 0 { 0 } else { sys::errno() }
 }
 
-/// What reads a task's real mask.
+/// A [`Call`] that reads a task's real mask.
 pub fn of_task(id: pid_t) -> impl Fn(usize, *mut u8) -> c_int {
     let call = libc::SYS_sched_getaffinity;
     // SAFETY: a `Call` is given a mask of that size.
@@ -68,7 +55,7 @@ pub fn of_task(id: pid_t) -> impl Fn(usize, *mut u8) -> c_int {
     }
 }
 
-/// What reads a thread's real mask.
+/// A [`Call`] that reads a thread's real mask.
 fn of_thread(thread: pthread_t) -> impl Fn(usize, *mut u8) -> c_int {
     static NEXT: sys::Next = sys::Next::new();
     type Real = unsafe extern "C" fn(pthread_t, usize, *mut u8) -> c_int;
@@ -84,7 +71,7 @@ fn of_thread(thread: pthread_t) -> impl Fn(usize, *mut u8) -> c_int {
 ///
 /// Version `GLIBC_2.3.3` of these functions has no size, and takes a `cpu_set_t` in its place. Our
 /// symbols have no version, as they must stand in for all the others, so its callers come here too.
-/// No mask is as large as the lowest address, and no size points to memory.
+/// We know such a caller by its "size", which is larger than any mask and is a mapped address.
 fn as_meant(size: usize, mask: *mut u8) -> (usize, *mut u8) {
     const LOWEST_ADDRESS: usize = 0x1_0000;
     let had_that_version = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
@@ -172,8 +159,8 @@ pub unsafe fn write(size: usize, mask: *mut u8, get: Option<Call>, set: Call) ->
     let status = match &mut real {
         None => set(size, mask),
         Some(real) => {
-            // No shorter than the caller's, and no longer than needed: `pthread_attr_getaffinity_np`
-            // and old C libraries look at the whole size.
+            // The mask is as long as the caller's, or longer only if its CPUs need that, because
+            // `pthread_attr_getaffinity_np` and old C libraries look at the whole size.
             let needed = real.end().div_ceil(64) * 8;
             let real = real.as_mask_mut();
             set(needed.max(size).min(real.len()), real.as_mut_ptr())
@@ -185,6 +172,7 @@ pub unsafe fn write(size: usize, mask: *mut u8, get: Option<Call>, set: Call) ->
     status
 }
 
+/// The CPUs to give the kernel for `ids`. `None` if the program has written real CPUs.
 #[inline(never)]
 fn real_cpus(fold: Fold, ids: &CpuSet, get: Option<Call>) -> Option<CpuSet> {
     static HAS_USED_REAL_IDS: AtomicBool = AtomicBool::new(false);
@@ -192,8 +180,8 @@ fn real_cpus(fold: Fold, ids: &CpuSet, get: Option<Call>) -> Option<CpuSet> {
         HAS_USED_REAL_IDS.store(true, Relaxed);
         return None;
     };
-    // Unless the program has itself pinned to a part of a group, someone else has. Writing back
-    // what was read must not undo that.
+    // An operator may have pinned the thread to a part of a group. If the program only writes back the
+    // ids that it has read, that pin stays. Once it has used real ids, such a pin may be its own.
     let get = get.filter(|_| !HAS_USED_REAL_IDS.load(Relaxed) && !sandbox::is_closed());
     let shows_the_same =
         |real: &CpuSet| fold.ids_of(real).is_some_and(|it| it.words() == ids.words());

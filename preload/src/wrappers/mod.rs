@@ -1,19 +1,28 @@
 //! The exported functions. Each must be called as libc's of the same name.
 //!
 //! glibc's calls to itself bypass us, so every name that a program can be linked to has a wrapper.
-//! A thread can be cancelled inside the real function, so no wrapper that calls a cancellation
-//! point holds anything that must be dropped meanwhile.
+//! A thread can be cancelled inside the real function, so a wrapper holds nothing with a destructor
+//! while it calls a cancellation point.
 
-/// Defines each of `names` with one body, in which `real` is the definition that it hides.
-/// Where the C library has none, as musl has no `__open_2`, `missing` does the job instead: a
-/// program that probes for a function finds ours, and counts on it.
+/// Defines wrappers, each of which may have several names. In the body, `real` is the function that the
+/// wrapper hides. `as` gives that function's parameters if it is variadic.
+///
+/// The C library may lack the function, as musl lacks `__open_2`. A program that probes for it still
+/// finds ours and counts on it, so `else` does the job instead. Without `else` the call fails with `ENOSYS`.
 macro_rules! wrap {
-    ($($name:ident),+: fn $parameters:tt -> $result:ty, else $missing:expr, |$real:ident| $body:expr) => {
-        wrap!($($name),+: fn $parameters -> $result, as $parameters, else $missing, |$real| $body);
-    };
+    ($(
+        fn $($name:ident),+ ($($parameters:tt)*) -> $result:ty $(as ($($variadic:tt)*))?
+            = |$real:ident| $body:expr $(, else $missing:expr)?;
+    )+) => {$(
+        // The first of each pair in brackets counts, so the second is the default.
+        wrap!(
+            $($name)+: ($($parameters)*) -> $result, [$(($($variadic)*))? ($($parameters)*)],
+            [$($missing,)? crate::sys::unsupported(-1),], |$real| $body
+        );
+    )+};
     (
-        $($name:ident),+: fn $parameters:tt -> $result:ty, as $real_parameters:tt,
-        else $missing:expr, |$real:ident| $body:expr
+        $($name:ident)+: $parameters:tt -> $result:ty, [$real_parameters:tt $($_parameters:tt)?],
+        [$missing:expr, $($_missing:expr,)?], |$real:ident| $body:expr
     ) => {$(
         #[unsafe(no_mangle)]
         #[allow(clippy::unused_unit, reason = "`rewind` returns nothing")]
@@ -39,29 +48,6 @@ mod counts;
 mod descriptors;
 mod open;
 mod read;
-mod rewind;
 mod status;
 mod streams;
 mod syscall;
-
-use core::ffi::c_int;
-use oslimits::internal::KeepErrno;
-use rustix::fd::BorrowedFd;
-
-/// # Safety
-///
-/// The result must not outlast the wrapper that was given or has made `descriptor`.
-unsafe fn borrow<'a>(descriptor: c_int) -> Option<BorrowedFd<'a>> {
-    // SAFETY: it is not -1, and if the program has closed it our calls fail as the program's will.
-    (descriptor >= 0).then(|| unsafe { BorrowedFd::borrow_raw(descriptor) })
-}
-
-/// # Safety
-///
-/// As for [`borrow`], and `stream` must be null or open.
-unsafe fn borrow_from<'a>(stream: *mut libc::FILE) -> Option<BorrowedFd<'a>> {
-    // A stream in memory has no descriptor, and says so in `errno`.
-    let _errno = KeepErrno::save();
-    // SAFETY: the caller vouches for both.
-    unsafe { borrow(libc::fileno(stream.as_mut()?)) }
-}

@@ -1,9 +1,7 @@
 //! The calls that ask which file a descriptor is. For a view they describe the real file, as `cp`
 //! refuses a file whose descriptor and path disagree.
 
-use super::borrow;
 use crate::files::{self, OpenView, hints};
-use crate::sys::unsupported;
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use rustix::fd::{AsRawFd, OwnedFd};
 use rustix::fs::Statx;
@@ -20,41 +18,27 @@ const STAT_ABI: c_int = if cfg!(target_arch = "x86_64") {
 /// Defines the calls, and those that programs built before glibc 2.33 make instead.
 macro_rules! wrap_with_status {
     ($status:ty: $fstat:ident, $fxstat:ident, $fstatat:ident, $fxstatat:ident) => {
-        wrap!(
-            $fstat: fn(file: c_int, status: *mut $status) -> c_int,
-            else $fxstat(STAT_ABI, file, status),
-            |real| describe(file, |file| real(file, status), || wrap_with_status!(status))
-        );
+        wrap! {
+            fn $fstat(file: c_int, out: *mut $status) -> c_int
+                = |real| describe(file, |file| real(file, out), || shows_a_view!(out)),
+                else $fxstat(STAT_ABI, file, out);
 
-        wrap!(
-            $fxstat: fn(abi: c_int, file: c_int, status: *mut $status) -> c_int,
-            else unsupported(-1),
-            |real| describe(file, |file| real(abi, file, status), || wrap_with_status!(status))
-        );
+            fn $fxstat(abi: c_int, file: c_int, out: *mut $status) -> c_int
+                = |real| describe(file, |file| real(abi, file, out), || shows_a_view!(out));
 
-        wrap!(
-            $fstatat:
-                fn(file: c_int, path: *const c_char, status: *mut $status, flags: c_int) -> c_int,
-            else $fxstatat(STAT_ABI, file, path, status, flags),
-            |real| describe(
-                file,
-                |file| real(file, path, status, flags),
-                || is_empty(path) && wrap_with_status!(status),
-            )
-        );
+            fn $fstatat(file: c_int, path: *const c_char, out: *mut $status, flags: c_int) -> c_int = |real| {
+                describe(file, |file| real(file, path, out, flags), || is_empty(path) && shows_a_view!(out))
+            }, else $fxstatat(STAT_ABI, file, path, out, flags);
 
-        wrap!(
-            $fxstatat: fn(
-                abi: c_int, file: c_int, path: *const c_char, status: *mut $status, flags: c_int
-            ) -> c_int,
-            else unsupported(-1),
-            |real| describe(
-                file,
-                |file| real(abi, file, path, status, flags),
-                || is_empty(path) && wrap_with_status!(status),
-            )
-        );
+            fn $fxstatat(abi: c_int, file: c_int, path: *const c_char, out: *mut $status, flags: c_int) -> c_int
+            = |real| {
+                describe(file, |file| real(abi, file, path, out, flags), || is_empty(path) && shows_a_view!(out))
+            };
+        }
     };
+}
+
+macro_rules! shows_a_view {
     ($status:ident) => {
         files::looks_like_a_view((*$status).st_nlink == 0, (*$status).st_mode)
     };
@@ -65,68 +49,40 @@ wrap_with_status!(libc::stat64: fstat64, __fxstat64, fstatat64, __fxstatat64);
 
 // What a 32-bit program with a 64-bit `time_t` calls. Its struct is one that `libc` does not have.
 #[cfg(target_pointer_width = "32")]
-wrap!(
-    __fstat64_time64: fn(file: c_int, status: *mut c_void) -> c_int,
-    else unsupported(-1),
-    |real| describe(file, |file| real(file, status), || hints::may_be_a_view(file))
-);
+wrap! {
+    fn __fstat64_time64(file: c_int, out: *mut c_void) -> c_int
+        = |real| describe(file, |file| real(file, out), || hints::may_be_a_view(file));
 
-#[cfg(target_pointer_width = "32")]
-wrap!(
-    __fstatat64_time64:
-        fn(file: c_int, path: *const c_char, status: *mut c_void, flags: c_int) -> c_int,
-    else unsupported(-1),
-    |real| describe(file, |file| real(file, path, status, flags), || {
-        is_empty(path) && hints::may_be_a_view(file)
-    })
-);
+    fn __fstatat64_time64(file: c_int, path: *const c_char, out: *mut c_void, flags: c_int) -> c_int = |real| {
+        describe(file, |file| real(file, path, out, flags), || is_empty(path) && hints::may_be_a_view(file))
+    };
+}
 
-wrap!(
-    statx: fn(file: c_int, path: *const c_char, flags: c_int, mask: c_uint, out: *mut Statx) -> c_int,
-    else describe_extended(file, path, out, |file| {
-        libc::syscall(libc::SYS_statx, file, path, flags, mask, out) as c_int
-    }),
-    |real| describe_extended(file, path, out, |file| real(file, path, flags, mask, out))
-);
+wrap! {
+    fn statx(file: c_int, path: *const c_char, flags: c_int, mask: c_uint, out: *mut Statx) -> c_int
+        = |real| describe_extended(file, path, out, |file| real(file, path, flags, mask, out)),
+        else describe_extended(file, path, out, |file| {
+            libc::syscall(libc::SYS_statx, file, path, flags, mask, out) as c_int
+        });
 
-// Careful programs check that a file of `/proc` is on procfs.
-wrap!(
-    fstatfs, fstatfs64: fn(file: c_int, status: *mut c_void) -> c_int,
-    else unsupported(-1),
-    |real| describe(file, |file| real(file, status), || hints::may_be_a_view(file))
-);
+    // Careful programs check that a file of `/proc` is on procfs.
+    fn fstatfs, fstatfs64(file: c_int, out: *mut c_void) -> c_int
+        = |real| describe(file, |file| real(file, out), || hints::may_be_a_view(file));
+}
 
 /// Makes `call` on `file`, and again on the real file if that is a view. `may_be_a_view` looks at
 /// the first answer, so that other files cost no second system call. That is also how a program's
 /// inherited views become known.
-///
-/// # Safety
-///
-/// `file` must be the wrapper's argument.
 #[inline(always)]
-unsafe fn describe(
-    file: c_int,
-    call: impl Fn(c_int) -> c_int,
-    may_be_a_view: impl Fn() -> bool,
-) -> c_int {
+fn describe(file: c_int, call: impl Fn(c_int) -> c_int, may_be_a_view: impl Fn() -> bool) -> c_int {
     let status = call(file);
-    if status == 0
-        && may_be_a_view()
-        // SAFETY: the caller vouches for the descriptor.
-        && let Some(real) = unsafe { real_file_behind(file) }
-    {
-        return call(real.as_raw_fd());
-    }
-    status
+    let real = (status == 0 && may_be_a_view()).then(|| real_file_behind(file)).flatten();
+    real.map_or(status, |real| call(real.as_raw_fd()))
 }
 
-/// # Safety
-///
-/// As for [`describe`].
 #[inline(never)]
-unsafe fn real_file_behind(file: c_int) -> Option<OwnedFd> {
-    // SAFETY: the borrow ends here.
-    unsafe { borrow(file) }.and_then(OpenView::recognise).and_then(OpenView::real_file)
+fn real_file_behind(file: c_int) -> Option<OwnedFd> {
+    OpenView::recognise(file)?.real_file()
 }
 
 /// # Safety
@@ -139,12 +95,9 @@ unsafe fn describe_extended(
     call: impl Fn(c_int) -> c_int,
 ) -> c_int {
     // SAFETY: the pointers are followed only after the kernel has accepted them.
-    unsafe {
-        describe(file, call, || {
-            is_empty(path)
-                && files::looks_like_a_view((*out).stx_nlink == 0, (*out).stx_mode.into())
-        })
-    }
+    describe(file, call, || unsafe {
+        is_empty(path) && files::looks_like_a_view((*out).stx_nlink == 0, (*out).stx_mode.into())
+    })
 }
 
 /// Whether a call with this path is about its descriptor.

@@ -4,19 +4,16 @@
 use super::affinity;
 use crate::fold::Fold;
 use crate::memory::Bytes;
-use crate::sys::{self, unsupported};
-use crate::{load, sandbox};
+use crate::{load, sandbox, sys};
 use core::ffi::{c_int, c_long, c_uint};
 use core::slice;
 use oslimits::internal::KeepErrno;
 
-// Like libc's, these take as many arguments as any call has, whether or not the caller gave them.
-// Our own calls of `syscall` come here too.
-wrap!(
-    syscall: fn(call: c_long, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> c_long,
-    as (c_long, ...),
-    else unsupported(-1),
-    |real| match call {
+wrap! {
+    // Like libc's, these take as many arguments as any call has, whether or not the caller gave them.
+    // Our own calls of `syscall` come here too.
+    fn syscall(call: c_long, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> c_long
+    as (c_long, ...) = |real| match call {
         libc::SYS_sched_getaffinity if d != sys::asks_for_the_real(c as *mut u8) => {
             let written = real(call, a, b, c);
             if written > 0 {
@@ -33,26 +30,18 @@ wrap!(
             confine(b == FILTER_MODE, c, &|| real(call, a, b, c, d, e))
         }
         _ => real(call, a, b, c, d, e, f),
-    }
-);
+    };
 
-wrap!(
-    prctl: fn(option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int,
-    as (c_int, ...),
-    else unsupported(-1),
-    |real| match option {
-        libc::PR_SET_SECCOMP => {
-            confine(a == FILTER_MODE, b, &|| real(option, a, b, c, d).into()) as c_int
-        }
+    fn prctl(option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int
+    as (c_int, ...) = |real| match option {
+        libc::PR_SET_SECCOMP => confine(a == FILTER_MODE, b, &|| real(option, a, b, c, d).into()) as c_int,
         _ => real(option, a, b, c, d),
-    }
-);
+    };
 
-wrap!(
-    getcpu: fn(cpu: *mut c_uint, node: *mut c_uint) -> c_int,
-    else syscall(libc::SYS_getcpu, cpu as _, node as _, 0, 0, 0, 0) as c_int,
-    |real| affinity::show_running(cpu, real(cpu, node))
-);
+    fn getcpu(cpu: *mut c_uint, node: *mut c_uint) -> c_int
+        = |real| affinity::show_running(cpu, real(cpu, node)),
+        else syscall(libc::SYS_getcpu, cpu as _, node as _, 0, 0, 0, 0) as c_int;
+}
 
 const FILTER_MODE: usize = libc::SECCOMP_MODE_FILTER as usize;
 
@@ -75,14 +64,14 @@ unsafe fn set_affinity(
     }
 }
 
-/// Has `install` start seccomp's strict mode, or add a filter.
+/// Calls `install`, which starts seccomp's strict mode or adds a filter. It closes the sandbox if need be.
 ///
 /// # Safety
 ///
 /// If `is_filter`, `program` must be the address that `install` gives to the kernel.
 #[inline(never)]
 unsafe fn confine(is_filter: bool, program: usize, install: &dyn Fn() -> c_long) -> c_long {
-    // That is how libraries ask whether the kernel has filters.
+    // Libraries pass a null filter to ask whether the kernel has filters.
     if is_filter && program == 0 {
         return install();
     }
