@@ -40,7 +40,7 @@ pub fn borrow(number: RawFd) -> Option<BorrowedFd<'static>> {
 /// Closes a descriptor that we opened and have kept as a bare number.
 pub fn close(number: RawFd) {
     // SAFETY: the caller knows that the number is still ours, and nothing else owns it.
-    drop(unsafe { OwnedFd::from_raw_fd(number) });
+    unsafe { io::close(number) }
 }
 
 /// Whether the process can read the byte at `address`.

@@ -108,12 +108,12 @@ pub enum Named {
 impl Named {
     /// Every `open` comes here, so most paths are dismissed by their last four bytes.
     #[inline(never)]
-    pub fn by(path: &[u8], any_view_was_opened: bool) -> Option<Self> {
+    pub fn by(path: &[u8], any_view_was_opened: impl Fn() -> bool) -> Option<Self> {
         let may_matter = match path.last_chunk()? {
             b"info" | b"stat" | b"atus" | b"davg" | b"line" => true,
             b"ings" | b"cpus" | b"list" | b"tive" => true,
             [_, b'm', b'a', b'p'] | [_, b'_', b'i', b'd'] => true,
-            [.., b'0'..=b'9'] => any_view_was_opened,
+            [.., b'0'..=b'9'] => any_view_was_opened(),
             _ => false,
         };
         may_matter.then(|| Self::look_closer(path))?

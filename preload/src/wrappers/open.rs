@@ -51,7 +51,7 @@ wrap! {
 unsafe fn opened(path: *const c_char, descriptor: c_int) -> c_int {
     if let Some(file) = sys::borrow(descriptor)
         // SAFETY: the path is read only after the kernel has accepted it as a C string.
-        && let Some(named) = Named::by(unsafe { CStr::from_ptr(path).to_bytes() }, hints::any_view_was_opened())
+        && let Some(named) = Named::by(unsafe { CStr::from_ptr(path).to_bytes() }, hints::any_view_was_opened)
     {
         files::show_view(named, file, false);
     }
@@ -66,7 +66,7 @@ unsafe fn opened_stream(path: *const c_char, stream: *mut FILE) -> *mut FILE {
     unsafe {
         if !stream.is_null()
             && let Some(named) =
-                Named::by(CStr::from_ptr(path).to_bytes(), hints::any_view_was_opened())
+                Named::by(CStr::from_ptr(path).to_bytes(), hints::any_view_was_opened)
             && let Some(file) = sys::borrow(descriptor_of(stream))
         {
             files::show_view(named, file, true);
