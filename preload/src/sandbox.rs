@@ -53,7 +53,7 @@ const OUR_CALLS: [&[c_long]; 2] = {
 };
 
 /// `AUDIT_ARCH_*`: the ELF machine, a bit for little-endian, and one for 64 bits.
-const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
+pub const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
     0xc000_003e
 } else if cfg!(target_arch = "x86") {
     0x4000_0003

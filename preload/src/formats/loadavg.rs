@@ -26,7 +26,7 @@ pub fn write(out: &mut Output, real: &CStr, threads: Threads, averages: [u64; 3]
         let mut on_host = || number(words.next()?).map(|number| number as u64);
         for average in averages {
             let ours = (average * 100 + ONE / 2) / ONE;
-            let hundredths = ours.min(on_host()? * 100 + on_host()?);
+            let hundredths = ours.min(on_host()?.saturating_mul(100).saturating_add(on_host()?));
             out.format(format_args!("{}.{:02} ", hundredths / 100, hundredths % 100))?;
         }
         // Here the kernel counts the reader too.
