@@ -4,9 +4,12 @@
 //! out to the ids by their *place* in it. So the groups are the same for every process of a cgroup,
 //! and together they are the whole pool.
 //!
-//! A program that starts with a mask of whole groups was pinned through us, and is shown their ids.
-//! Any other narrow mask was set in real ids. Its CPUs then come first in the row, so that they show
-//! as ids from 0, and pins keep to them. So do those of the mask that `oslimits run` was started with.
+//! On 8 CPUs under a quota of 2, id 0 stands for CPUs 0, 3, 4 and 7, and id 1 for the others. A pin to an
+//! id lets the thread run on its whole group. A mask reads as each id whose group has a CPU in it.
+//!
+//! If a program starts with a mask of whole groups, a parent under the preload has pinned it, and it is
+//! shown those groups' ids. Any other narrow mask was set in real CPUs, as was the one that `oslimits run`
+//! was started with. Those CPUs come first in the row, so they show as ids from 0, and pins keep to them.
 
 use crate::bits::Bits;
 use crate::cpu_set::{CpuSet, MAX_CPUS};
@@ -16,7 +19,6 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, AtomicUsize, fence};
 use oslimits::internal::{CachedLimit, ReadError, Reader};
 use oslimits::plain_data;
-use rustix::fs::OFlags;
 
 /// Each real CPU's place plus 1, or 0 outside the pool. Threads that read the pool at the same time
 /// store the same values, unless it has just changed; then the next reading puts them right.
@@ -29,7 +31,7 @@ static RUNNING_IDS: [AtomicU16; MAX_CPUS] = [const { AtomicU16::new(0) }; MAX_CP
 
 /// The mask that the program started with, if that was set in real ids.
 static START_MASK: Bits<{ MAX_CPUS / 32 }> = Bits::empty();
-/// From now on the main thread's mask may be the program's own doing.
+/// Once this is set, the program may have changed the main thread's mask, so it is no longer the start mask.
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 
 /// The most ids that the program can know of.
@@ -113,7 +115,7 @@ impl Fold {
         CpuSet::of(&mut real.members().map(|cpu| self.id_of(cpu)))
     }
 
-    /// The real CPUs that `ids` stand for. `None` if it has an id that stands for none: such a mask
+    /// The real CPUs that `ids` stand for. `None` if one of the ids has no group. Such a mask
     /// was most likely written for the host, as in a configuration file, and means the real CPUs.
     #[inline(never)]
     pub fn cpus_of(self, ids: &CpuSet) -> Option<CpuSet> {
@@ -149,7 +151,7 @@ impl Fold {
     }
 }
 
-/// The id of the CPU that a thread runs on. Allocators ask all the time, so this reads nothing anew.
+/// The id of the CPU that a thread runs on. Allocators ask all the time, so this reads no file.
 /// It stays below the online count, by which programs size the arrays that they index with it.
 #[inline]
 pub fn id_of_running(cpu: usize) -> Option<usize> {
@@ -160,9 +162,9 @@ pub fn id_of_running(cpu: usize) -> Option<usize> {
     })
 }
 
-/// Deals the places out in rounds, each of which starts one group later than the last. The first
-/// CPU of a group has the group's id as its place, and neither a range of CPUs nor every second
-/// one, as people give them to `taskset`, is likely to be made of whole groups.
+/// Deals the places out in rounds, each of which starts one group later than the last. So the masks that
+/// people give to `taskset`, such as a range or every second CPU, are unlikely to be whole groups and
+/// be mistaken for ids. The first CPU of each group has the group's id as its place.
 fn group(place: usize, groups: usize) -> usize {
     let groups = groups.max(1) as u32;
     ((place as u32 + place as u32 / groups) % groups) as usize
@@ -179,13 +181,12 @@ fn read_pool(reader: &Reader) -> Result<u64, ReadError> {
 
 #[inline(never)]
 fn online_cpus() -> Option<CpuSet> {
-    let listed = text::open(c"/sys/devices/system/cpu/online", OFlags::RDONLY);
     // Without `/sys`, the first mask is all that is known.
     let first_mask = || (PLACES_END.load(Relaxed) == 0).then(sys::real_affinity)?;
-    listed.and_then(text::read_list).or_else(first_mask)
+    text::read_list(c"/sys/devices/system/cpu/online").or_else(first_mask)
 }
 
-/// Fills [`PLACES`], and returns a fold that lacks only its groups.
+/// Fills [`PLACES`], and returns a fold whose `groups` are still to be set.
 #[inline(never)]
 fn line_up(pool: &CpuSet) -> Fold {
     if !HAS_STARTED.load(Relaxed) {
@@ -204,6 +205,7 @@ fn line_up(pool: &CpuSet) -> Fold {
     Fold { pool: among_rest, pinnable, ..Fold::zeroed() }
 }
 
+/// Fills [`START_MASK`] from the main thread's mask if that splits a group, or else from the operator's.
 #[inline(never)]
 fn note_start_mask(pool: &CpuSet) -> Option<()> {
     let (mask, groups) = (sys::real_affinity()?, cpus::first_count()?.min(pool.len()));

@@ -2,17 +2,15 @@
 //!
 //! The kernel keeps none for a cgroup, so we do what it does for the machine: count the threads that
 //! are running or in uninterruptible sleep, and average that over 1, 5 and 15 minutes. We can count
-//! only when the program asks, so the first count stands for the time before it, and each later one
-//! for the time since the last. Whoever shows a figure caps it at the host's, of which it is a part.
+//! only when the program asks. So the averages start at the first count, and each later count is taken
+//! to have held since the one before. The callers cap each figure at the host's.
 
+use crate::formats::loadavg::{ONE, Threads};
 use crate::{cpus, sandbox, sys, text};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use oslimits::internal::{Clock, Question, Reader};
+use oslimits::internal::{Clock, Question, Reader, split_stat, thread_id};
 use rustix::fs::OFlags;
 use rustix::io;
-
-/// A load of 1, in the unit of `sysinfo`.
-pub const ONE: u64 = 1 << 16;
 
 const PERIOD_SECONDS: [u64; 3] = [60, 300, 900];
 /// As often as the kernel counts.
@@ -23,14 +21,6 @@ static AVERAGES: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
 static COUNTED_AT: AtomicU64 = AtomicU64::new(0);
 /// The uptime at which the calls try to count again.
 static DUE_AT: AtomicU64 = AtomicU64::new(0);
-
-/// The threads of the process's own cgroup.
-#[derive(Clone, Copy, Default)]
-pub struct Threads {
-    /// Those that count as load, apart from the caller.
-    pub active: u64,
-    pub all: u64,
-}
 
 /// The three averages, in units of [`ONE`].
 pub fn averages() -> Option<[u64; 3]> {
@@ -66,14 +56,14 @@ fn decay(millionths: u64) -> u64 {
 #[inline(never)]
 fn read_threads() -> Option<Threads> {
     let reader = Reader::new(Question::Query(Clock::Coarse));
-    let caller = sys::thread_id() as u64;
+    let caller = u64::from(thread_id());
     reader.fold_threads(|threads: &mut Threads, id| {
         threads.all += 1;
         threads.active += u64::from(id != caller && is_active(id as usize) == Some(true));
     })
 }
 
-/// A thread's `stat` starts `1234 (any name) R `. The process's file would add up all its threads.
+/// It reads the thread's own `stat`, as the kernel would add up all the threads for the process's.
 #[inline(never)]
 fn is_active(id: usize) -> Option<bool> {
     let open = &|path: &_| text::open(path, OFlags::RDONLY);
@@ -81,6 +71,6 @@ fn is_active(id: usize) -> Option<bool> {
     // Enough for the longest name, which is a kernel thread's.
     let mut start = [0; 96];
     let length = io::read(file, &mut start).ok()?;
-    let after_name = start.get(..length)?.rsplit(|&byte| byte == b')').next()?;
-    Some(matches!(after_name, [b' ', b'R' | b'D', ..]))
+    let state = split_stat(start.get(..length)?)?.1.next()?;
+    Some(matches!(state, b"R" | b"D"))
 }

@@ -1,43 +1,22 @@
-//! System calls that no `LD_PRELOAD` library interposes.
+//! The few things that the preload needs from libc and the kernel, behind safe functions.
 
 pub use oslimits_interpose::{Next, errno, set_errno, uptime};
 
 use crate::cpu_set::CpuSet;
-use core::ffi::{CStr, c_long};
+use core::ffi::c_long;
 use core::mem::ManuallyDrop;
-use oslimits::internal::KeepErrno;
-use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-use rustix::fs;
+use oslimits::internal::{KeepErrno, process_id};
+use rustix::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use rustix::io::{self, DupFlags, FdFlags};
-
-pub fn page_size() -> u64 {
-    // SAFETY: `getauxval` has no preconditions. Linux always gives this entry, so `errno` stays.
-    (unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize).max(1) as u64
-}
 
 pub fn is_glibc() -> bool {
     static ONLY_IN_GLIBC: Next = Next::new();
     ONLY_IN_GLIBC.get("gnu_get_libc_version").is_some()
 }
 
-pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    let len = fs::readlinkat_raw(fs::CWD, path, &mut *buffer).ok()?;
-    buffer.get(..len)
-}
-
-pub fn thread_id() -> c_long {
-    // SAFETY: `gettid` takes no arguments.
-    unsafe { libc::syscall(libc::SYS_gettid) }
-}
-
-pub fn process_id() -> c_long {
-    // SAFETY: `getpid` takes no arguments.
-    unsafe { libc::syscall(libc::SYS_getpid) }
-}
-
 /// The fourth argument by which a `syscall(SYS_sched_getaffinity, …)` asks our wrapper for the
-/// real mask, as the linked library and the tool also do. It depends on the mask's address, so that
-/// one left behind in a register does not match a program's call.
+/// real mask. The linked library and the tool pass it too. It depends on the mask's address, so that
+/// a value that is left over in the register does not match when the program calls.
 pub fn asks_for_the_real(mask: *mut u8) -> usize {
     !mask.addr()
 }
@@ -48,20 +27,20 @@ pub fn real_affinity() -> Option<CpuSet> {
     let (size, mask) = (set.as_mask_mut().len(), set.as_mask_mut().as_mut_ptr());
     let call = libc::SYS_sched_getaffinity;
     // SAFETY: the kernel writes at most the given size.
-    unsafe { libc::syscall(call, process_id(), size, mask, asks_for_the_real(mask)) };
+    unsafe { libc::syscall(call, process_id() as c_long, size, mask, asks_for_the_real(mask)) };
     Some(set)
 }
 
-/// Closes a descriptor that we opened in an earlier call.
-pub fn close(descriptor: BorrowedFd) {
-    // SAFETY: the caller has checked with the kernel that the number is still ours.
-    drop(unsafe { OwnedFd::from_raw_fd(descriptor.as_raw_fd()) });
+/// The descriptor with this number. Like libc, we work on the program's descriptors by their numbers.
+pub fn borrow(number: RawFd) -> Option<BorrowedFd<'static>> {
+    // SAFETY: it is not -1, and if the program has closed it our calls fail as the program's will.
+    (number >= 0).then(|| unsafe { BorrowedFd::borrow_raw(number) })
 }
 
-/// Passes `take` the descriptor with this number, which need not be open.
-pub fn with_descriptor<T>(number: usize, take: impl FnOnce(BorrowedFd) -> Option<T>) -> Option<T> {
-    // SAFETY: it is not -1, and if it is closed the calls on it fail.
-    take(unsafe { BorrowedFd::borrow_raw(number.try_into().ok()?) })
+/// Closes a descriptor that we opened and have kept as a bare number.
+pub fn close(number: RawFd) {
+    // SAFETY: the caller knows that the number is still ours, and nothing else owns it.
+    unsafe { io::close(number) }
 }
 
 /// Whether the process can read the byte at `address`.
@@ -76,7 +55,7 @@ pub fn is_mapped(address: usize) -> bool {
 #[allow(clippy::useless_conversion, reason = "the field's width differs between targets")]
 pub fn file_size_limit() -> u64 {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is writable. If the call fails it allows nothing.
+    // SAFETY: `limit` is writable. If the call fails, the limit stays 0.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &raw mut limit) };
     limit.rlim_cur.into()
 }
