@@ -3,9 +3,9 @@
 
 . tests/malloc-guard/lib.sh
 
-test_python_catches_it_with_small_objects() { expect_caught 64 75 "${PYTHON[@]}" small; }
+test_python_catches_it_with_small_objects() { expect_caught 64 78 "${PYTHON[@]}" small; }
 
-test_cpp_catches_it_with_large_blocks() { expect_caught 96 75 "${CPP[@]}" large; }
+test_cpp_catches_it_with_large_blocks() { expect_caught 96 84 "${CPP[@]}" large; }
 
 test_four_processes_each_catch_it() { expect_four_to_catch 96 "${CPP[@]}" large; }
 

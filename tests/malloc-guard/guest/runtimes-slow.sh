@@ -6,29 +6,29 @@
 
 test_catching_python() {
   local kind
-  for kind in small medium large threads; do expect_caught 96 75 "${PYTHON[@]}" "$kind"; done
+  for kind in small medium large threads; do expect_caught 96 84 "${PYTHON[@]}" "$kind"; done
 }
 
 test_catching_numpy() {
-  expect_caught 96 75 "${PYTHON[@]}" numpy
-  expect_caught 96 75 "${PYTHON[@]}" zeros
+  expect_caught 96 84 "${PYTHON[@]}" numpy
+  expect_caught 96 84 "${PYTHON[@]}" zeros
 }
 
 test_catching_ruby_and_lua() {
   local kind
   for kind in small large; do
-    expect_caught 96 75 "${RUBY[@]}" "$kind"
-    expect_caught 96 75 "${LUA[@]}" "$kind"
+    expect_caught 96 84 "${RUBY[@]}" "$kind"
+    expect_caught 96 84 "${LUA[@]}" "$kind"
   done
 }
 
 test_catching_cpp_with_each_allocator() {
   local allocator
-  expect_caught 96 75 "${CPP[@]}" small
+  expect_caught 96 84 "${CPP[@]}" small
   for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     note "with $allocator"
-    LD_PRELOAD=$allocator expect_caught 96 60 "$BUILT/fill-by-malloc" small
-    LD_PRELOAD=$allocator expect_caught 96 60 "$BUILT/fill-by-malloc" large
+    LD_PRELOAD=$allocator expect_caught 96 78 "$BUILT/fill-by-malloc" small
+    LD_PRELOAD=$allocator expect_caught 96 78 "$BUILT/fill-by-malloc" large
   done
 }
 
