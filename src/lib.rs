@@ -75,11 +75,11 @@ pub mod internal {
     pub use crate::procfs::cpu_list::{count_common_cpus, parse_cpu_list};
     pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount, stat::split_stat};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
-    pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
+    pub use crate::reader::{Memory, Processors, Question, Reader};
     pub use crate::settings::{Variables, lists_program, parse_switch};
+    pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
     #[cfg(target_os = "linux")]
     pub use crate::sys::{own_memory::page_size, process_id, thread_id};
-    pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -4,19 +4,17 @@
 pub use crate::base::log_level::{Level, Sink};
 
 use crate::base::text::Truncation;
-use crate::sys::{self, AtomicSink, Clock, Scratch};
+use crate::sys::{self, Clock, Scratch};
 use core::fmt::{self, Write};
 use core::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use once_cell::race::OnceNonZeroUsize;
-
-static SINK: AtomicSink = AtomicSink::unset();
 
 /// Sends the log, and warnings of bad variables, to `sink`, or with `None` to standard error.
 ///
 /// The sink may call the queries; those calls are not logged. It must be as safe as
 /// the places that the queries are called from, such as a signal handler.
 pub fn set_sink(sink: Option<Sink>) {
-    SINK.set(sink);
+    sys::set_log_sink(sink);
 }
 
 /// Sets the level and nothing else, or with `None` leaves it to the options again. It holds until
@@ -72,7 +70,7 @@ pub fn warn(message: fmt::Arguments) {
 fn deliver(level: Level, prefix: fmt::Arguments, message: fmt::Arguments) {
     let Ok(bytes) = Scratch::claim() else { return };
     let mut line = Line { bytes, text: Truncation::new(Line::SIZE - Line::CUT.len() - 1) };
-    match SINK.get() {
+    match sys::log_sink() {
         Some(sink) => unless_nested(|| sink(level, line.finish(message, ""))),
         None => {
             let _ = line.write_fmt(prefix);

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use oslimits::internal::{FreeCache, Question, Reader};
+use oslimits::internal::{Question, Reader};
 use oslimits_fuzz::{sections, serve};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let reader = Reader::new(Question::Of(None, Some(recorder)));
         if input.len().is_multiple_of(2) {
             let memory = reader.memory().unwrap();
-            assert!(memory.room(FreeCache::None).bytes <= memory.physical());
+            assert!(memory.available(false).bytes <= memory.physical());
             assert!(memory.physical() <= reader.host().physical_memory);
         } else {
             assert!(reader.processors().unwrap().count().cpus >= 1);

@@ -3,9 +3,9 @@
 use super::memory::{self, ACTIVE_FILE, CACHE, INACTIVE_FILE, STAT};
 use super::{Cgroup, Level, PerVersion, Version, protection};
 use crate::base::{Result, if_readable, optional};
-use crate::limits::Value;
 use crate::limits::headroom::{self as rules, Allowed, LEAST_SLAB, Left, Outlook, Slab};
 use crate::limits::swap::SwapLimit;
+use crate::limits::{Kind, Update, Value};
 use crate::procfs::{Files, values};
 use crate::sys::own_memory;
 
@@ -28,6 +28,16 @@ static CACHE_KEYS: [PerVersion; 9] = [
 
 pub fn throttle_limit(level: &Level) -> Result<Option<u64>> {
     Ok(optional(level.read(THROTTLE_LIMIT, values::limit))?.flatten())
+}
+
+/// Adds each level's `memory.high`. `cgroup` is `None` if it could not be found.
+#[inline(never)]
+pub fn add_throttle_limits(cgroup: Option<&Cgroup>, update: &mut Update) {
+    // The machine has no such limit of its own.
+    update.set_host(Ok(u64::MAX), || None);
+    for level in cgroup.into_iter().flat_map(Cgroup::limitable_levels) {
+        update.add(Kind::Level, level.index, throttle_limit(&level));
+    }
 }
 
 /// How much more v2 lets be swapped out before it refuses to, or stalls the process for it.

@@ -1,11 +1,11 @@
-//! One directory of a hierarchy.
+//! A process's cgroup, and the directories from there up to the top of the mount.
 
-use super::{Cgroup, Version};
+use super::{Controller, Flag, Location, Version};
 use crate::base::{Error, Result, optional, path};
 use crate::limits::Value;
 use crate::limits::memory::ANY_HOST;
-use crate::procfs::{FilePath, Keeping, Scanner, values};
-use crate::sys::File;
+use crate::procfs::{FilePath, Files, Keeping, Scanner, values};
+use crate::sys::{File, Scratch};
 
 /// The name of a file or a key on v1, and on v2. It is empty where that version has none.
 #[derive(Clone, Copy, Debug)]
@@ -21,17 +21,66 @@ impl PerVersion {
     }
 }
 
+/// One process's cgroup for one controller. One that no mount shows has no levels.
+pub struct Cgroup<'a> {
+    pub(crate) files: &'a Files,
+    pub(crate) controller: Controller,
+    pub(crate) location: Scratch<Location>,
+    /// Whether shares can set the count, and so must be reported as it takes them.
+    pub(crate) counts_shares: bool,
+}
+
+impl<'a> Cgroup<'a> {
+    /// One that is still to be [located](Self::locate).
+    pub(crate) fn new(files: &'a Files, controller: Controller) -> Result<Self> {
+        let mut location = Scratch::<Location>::claim()?;
+        location.clear();
+        Ok(Self { files, controller, location, counts_shares: false })
+    }
+
+    /// That of the hierarchy which the process is in, if any.
+    pub fn version(&self) -> Option<Version> {
+        self.location.version()
+    }
+
+    /// The visible levels, from the process's own cgroup up to the mount's top.
+    pub fn levels(&self) -> Levels<'_> {
+        let directory = self.location.directory.as_bytes();
+        Levels { cgroup: self, indices: 0..self.location.levels, directory }
+    }
+
+    /// The levels that can have a limit: all but the hierarchy's true root.
+    pub fn limitable_levels(&self) -> Levels<'_> {
+        let count = self.location.levels - u16::from(self.location.has(Flag::TopIsTrueRoot));
+        Levels { indices: 0..count, ..self.levels() }
+    }
+
+    /// The process's own cgroup for 0, its parent for 1, and so on.
+    pub fn level(&self, index: u32) -> Option<Level<'_>> {
+        self.levels().find(|level| level.index == index)
+    }
+
+    /// The mount's top.
+    pub fn top(&self) -> Option<Level<'_>> {
+        self.levels().last()
+    }
+
+    /// Whether the mounts were read, and showed this.
+    pub(crate) fn mounts_show(&self, flag: Flag) -> bool {
+        self.location.is_mounted() && self.location.has(flag)
+    }
+
+    /// The level nearest the process that has `file`. On v2 a controller may stop above the leaf.
+    pub fn nearest_with(&self, file: PerVersion) -> Option<Level<'_>> {
+        self.levels().find(|level| level.has(file) == Ok(true))
+    }
+}
+
 /// Levels from the process's own cgroup upwards.
 pub struct Levels<'a> {
     cgroup: &'a Cgroup<'a>,
     indices: core::ops::Range<u16>,
     directory: &'a [u8],
-}
-
-impl<'a> Levels<'a> {
-    pub(super) fn new(cgroup: &'a Cgroup, count: u16) -> Self {
-        Self { cgroup, indices: 0..count, directory: cgroup.location.directory.as_bytes() }
-    }
 }
 
 impl<'a> Iterator for Levels<'a> {

@@ -53,14 +53,11 @@ impl Cgroup<'_> {
 
     /// The file that the queries take this controller's limit from, if there is one.
     pub(super) fn limit_file(&self) -> PerVersion {
+        use Controller::*;
         match self.controller {
-            Controller::Memory => memory::LIMIT,
-            Controller::Cpu => cpu::QUOTA,
-            Controller::Cpuacct
-            | Controller::Cpuset
-            | Controller::Pids
-            | Controller::Pressure
-            | Controller::Blkio => PerVersion("", ""),
+            Memory => memory::LIMIT,
+            Cpu => cpu::QUOTA,
+            Cpuacct | Cpuset | Pids | Pressure | Blkio => PerVersion("", ""),
         }
     }
 

@@ -1,6 +1,6 @@
-//! Choosing the collector.
+//! The collectors, and the options that select them.
 
-use super::{Error, Jdk, Options};
+use super::Jdk;
 
 /// The options that select a collector. `None` is one whose sizes follow other rules.
 pub const SELECTORS: [(&str, Option<Collector>); 10] = [
@@ -15,10 +15,6 @@ pub const SELECTORS: [(&str, Option<Collector>); 10] = [
     ("-XX:+UseEpsilonGC", None),
     ("-XX:+AggressiveHeap", None),
 ];
-
-/// What a machine needs for the default to be another collector than Serial.
-const SERVER_MEMORY: u64 = 1792 << 20;
-const SERVER_CPUS: u32 = 2;
 
 /// A garbage collector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,42 +48,4 @@ impl Collector {
     pub fn for_servers(jdk: Jdk) -> Self {
         if jdk == Jdk::V8 { Self::Parallel } else { Self::G1 }
     }
-}
-
-pub fn choose(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Error> {
-    let mut selected = None;
-    for (&(option, collector), is_on) in SELECTORS.iter().zip(options.selectors) {
-        if is_on != Some(true) {
-            continue;
-        }
-        let problem = match collector {
-            None => "only Serial, Parallel, G1, ZGC and Shenandoah can be planned",
-            Some(_) if selected.is_some() && selected != collector => {
-                "another option selects another collector"
-            }
-            Some(_) => {
-                selected = collector;
-                continue;
-            }
-        };
-        return Err(Error::new(option, problem));
-    }
-    selected.map_or_else(|| by_default(memory, cpus, options), Ok)
-}
-
-fn by_default(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Error> {
-    let is_large = memory >= SERVER_MEMORY && cpus >= SERVER_CPUS;
-    let is_server = options.jdk >= Jdk::V27
-        || options.never_server != Some(true) && (is_large || options.always_server == Some(true));
-    let [serial, g1, ..] = options.selectors;
-    let (collector, is_on, option) = if is_server {
-        (Collector::for_servers(options.jdk), g1, "-XX:-UseG1GC")
-    } else {
-        (Collector::Serial, serial, "-XX:-UseSerialGC")
-    };
-    if is_on == Some(false) && options.jdk > Jdk::V8 {
-        let problem = "it switches off the default collector, and no other is selected";
-        return Err(Error::new(option, problem));
-    }
-    Ok(collector)
 }

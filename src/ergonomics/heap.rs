@@ -1,6 +1,6 @@
 //! Sizing the heap.
 
-use super::{Collector, Error, HeapReason, Jdk, Machine, Options, Policy};
+use super::{Collector, Error, HeapReason, Jdk, Machine, Options};
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
@@ -26,6 +26,22 @@ const SHENANDOAH_LEAST_REGIONS: u64 = 10;
 
 const CAPPED_FLOOR: u64 = 256 * MIB;
 const DEFAULT_CAP: u64 = 4 * GIB;
+
+/// How the maximum heap is chosen where no `-Xmx` sets it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policy {
+    /// Exactly as the OpenJDK of [`Options::jdk`] does.
+    #[default]
+    Hotspot,
+    /// The same, but under a memory limit `MaxRAMPercentage` defaults to 75.
+    Container,
+    /// For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most
+    /// [`Options::heap_cap`].
+    Capped,
+    /// For a VM inside another program: `Capped` under a memory limit, and otherwise 256 MiB.
+    Embedded,
+}
 
 pub struct Heap {
     pub max: u64,

@@ -13,6 +13,7 @@
 
 mod collector;
 mod command_line;
+mod decisions;
 mod error;
 mod footprint;
 mod heap;
@@ -21,65 +22,21 @@ mod machine;
 mod options;
 mod reason;
 mod threads;
-mod warnings;
 
 pub use collector::Collector;
 #[doc(hidden)]
 pub use command_line::CommandLine;
+pub use decisions::{Plan, Warnings};
 pub use error::Error;
+pub use heap::Policy;
 pub use jdk::Jdk;
 pub use machine::Machine;
 pub use options::Options;
 pub use reason::HeapReason;
-pub use warnings::Warnings;
 
-/// How the maximum heap is chosen where no `-Xmx` sets it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Policy {
-    /// Exactly as the OpenJDK of [`Options::jdk`] does.
-    #[default]
-    Hotspot,
-    /// The same, but under a memory limit `MaxRAMPercentage` defaults to 75.
-    Container,
-    /// For VMs that commit eagerly: a quarter of memory, at least 256 MiB and at most
-    /// [`Options::heap_cap`].
-    Capped,
-    /// For a VM inside another program: `Capped` under a memory limit, and otherwise 256 MiB.
-    Embedded,
-}
-
-/// How to size a VM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Plan {
-    /// The collector.
-    pub collector: Collector,
-    /// The maximum heap, in bytes.
-    pub max_heap: u64,
-    /// The initial heap, in bytes.
-    pub initial_heap: u64,
-    /// An estimate of the bytes that a JVM needs beside that heap when it is full, with a trivial
-    /// program. It includes whichever of `-XX:MaxDirectMemorySize`, `-XX:MaxMetaspaceSize` and
-    /// `-XX:ReservedCodeCacheSize` are given.
-    pub outside_heap: u64,
-    /// The rule that set the maximum heap.
-    pub heap_reason: HeapReason,
-    /// Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
-    pub parallel_gc_threads: u32,
-    /// Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
-    pub conc_gc_threads: u32,
-    /// Threads for the JIT compilers. It is 0 only where an option switches them off.
-    pub compiler_threads: u32,
-    /// The physical memory that was planned for, in bytes.
-    pub physical_memory: u64,
-    /// The same, or the machine's throttle limit if that is less. A heap should fit in this.
-    pub usable_memory: u64,
-    /// The CPUs that were planned for, at least 1.
-    pub processor_count: u32,
-    /// What may surprise whoever runs the VM.
-    pub warnings: Warnings,
-}
+/// What a machine needs for the default to be another collector than Serial.
+const SERVER_MEMORY: u64 = 1792 << 20;
+const SERVER_CPUS: u32 = 2;
 
 /// Sizes a VM for `machine`. It reads nothing but its arguments.
 ///
@@ -89,7 +46,7 @@ pub struct Plan {
 pub fn plan(machine: &Machine, options: &Options, policy: Policy) -> Result<Plan, Error> {
     let given_count = options.overrides.active_processor_count.filter(|&count| count > 0);
     let processor_count = given_count.map_or(machine.processor_count.max(1), i32::unsigned_abs);
-    let collector = collector::choose(machine.physical_memory, processor_count, options)?;
+    let collector = choose_collector(machine.physical_memory, processor_count, options)?;
     let heap = heap::size(machine, options, policy, collector)?;
     let (parallel_gc_threads, conc_gc_threads) =
         threads::for_gc(processor_count, heap.unrounded_max, options, collector)?;
@@ -121,6 +78,44 @@ pub fn plan(machine: &Machine, options: &Options, policy: Policy) -> Result<Plan
 /// As for [`plan`].
 pub fn plan_for_process(options: &Options, policy: Policy) -> Result<Plan, Error> {
     plan(&Machine::current(&options.overrides), &options.or_environment(), policy)
+}
+
+fn choose_collector(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Error> {
+    let mut selected = None;
+    for (&(option, collector), is_on) in collector::SELECTORS.iter().zip(options.selectors) {
+        if is_on != Some(true) {
+            continue;
+        }
+        let problem = match collector {
+            None => "only Serial, Parallel, G1, ZGC and Shenandoah can be planned",
+            Some(_) if selected.is_some() && selected != collector => {
+                "another option selects another collector"
+            }
+            Some(_) => {
+                selected = collector;
+                continue;
+            }
+        };
+        return Err(Error::new(option, problem));
+    }
+    selected.map_or_else(|| default_collector(memory, cpus, options), Ok)
+}
+
+fn default_collector(memory: u64, cpus: u32, options: &Options) -> Result<Collector, Error> {
+    let is_large = memory >= SERVER_MEMORY && cpus >= SERVER_CPUS;
+    let is_server = options.jdk >= Jdk::V27
+        || options.never_server != Some(true) && (is_large || options.always_server == Some(true));
+    let [serial, g1, ..] = options.selectors;
+    let (collector, is_on, option) = if is_server {
+        (Collector::for_servers(options.jdk), g1, "-XX:-UseG1GC")
+    } else {
+        (Collector::Serial, serial, "-XX:-UseSerialGC")
+    };
+    if is_on == Some(false) && options.jdk > Jdk::V8 {
+        let problem = "it switches off the default collector, and no other is selected";
+        return Err(Error::new(option, problem));
+    }
+    Ok(collector)
 }
 
 #[cfg(test)]

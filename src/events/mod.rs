@@ -15,6 +15,8 @@
 mod sample;
 mod service_manager;
 
+pub use sample::Changes;
+
 use crate::base::OsError;
 use crate::cache;
 use crate::cgroup::{Controller, PerVersion, cpu, cpuset, memory};
@@ -32,25 +34,6 @@ const WATCHED: [(Controller, &[PerVersion]); 3] = [
     (Controller::Cpu, &[cpu::QUOTA, cpu::PERIOD]),
     (Controller::Cpuset, &[cpuset::CPUS]),
 ];
-
-/// What has changed since the last look. Often nothing has, and only the timer ticked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Changes {
-    /// Physical memory, or a hard memory limit or a CPU quota on any level.
-    pub limits: bool,
-    /// The processor count.
-    pub processor_count: bool,
-    /// The process is in another cgroup.
-    pub cgroup: bool,
-    /// Usage ran into a limit, so that the kernel had to reclaim, or tasks were stalled on
-    /// memory: for a tenth of the time, or as `MEMORY_PRESSURE_WATCH` says where it is set.
-    pub memory_pressure: bool,
-    /// Usage passed `memory.high` on some level. That is pressure too.
-    pub memory_throttled: bool,
-    /// The kernel killed a process of the cgroup for lack of memory.
-    pub oom_kill: bool,
-}
 
 /// A source of [`Changes`]. It holds up to five descriptors until it is dropped.
 ///

@@ -1,12 +1,30 @@
 //! One look at everything that can change, and the difference between two.
 
-use super::Changes;
 use crate::base::combine;
 use crate::cgroup::{Controller, Figure, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::Reader;
 use crate::sys::{self, Clock, Waker};
+
+/// What has changed since the last look. Often nothing has, and only the timer ticked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// Physical memory, or a hard memory limit or a CPU quota on any level.
+    pub limits: bool,
+    /// The processor count.
+    pub processor_count: bool,
+    /// The process is in another cgroup.
+    pub cgroup: bool,
+    /// Usage ran into a limit, so that the kernel had to reclaim, or tasks were stalled on
+    /// memory: for a tenth of the time, or as `MEMORY_PRESSURE_WATCH` says where it is set.
+    pub memory_pressure: bool,
+    /// Usage passed `memory.high` on some level. That is pressure too.
+    pub memory_throttled: bool,
+    /// The kernel killed a process of the cgroup for lack of memory.
+    pub oom_kill: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Sample {

@@ -37,13 +37,15 @@
 mod cap;
 mod container;
 mod mark;
+mod vm;
 mod words;
+
+pub use vm::{Refused, Vm};
 
 use crate::ledger::{Kernel, Request, System, Tracked, rule};
 use crate::sys::own_memory;
 use cap::Cap;
 use container::{Container, Process};
-use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::AtomicU8;
 use mark::Mark;
@@ -54,44 +56,6 @@ pub const LARGE_BLOCK: usize = rule::STEP as usize;
 pub const RESERVE: usize = rule::RESERVE as usize;
 
 static PROCESS: Process<System> = Process::new(System::new());
-
-/// What a guard asks of its VM.
-pub trait Vm {
-    /// The bytes that the heap holds now, uncollected garbage included. Only cap mode asks.
-    /// After `None` the guard asks again at each charge, and refuses once those alone exceed the cap.
-    fn live_heap(&mut self) -> Option<u64>;
-
-    /// Collects garbage and, in container mode, returns freed memory to the kernel.
-    fn collect(&mut self);
-
-    /// Whether to call [`collect`](Self::collect). If not, cap mode measures only once the
-    /// charges have passed the cap.
-    fn can_collect(&self) -> bool {
-        true
-    }
-
-    /// Whether the VM answers a refusal by collecting and asking once more, as Lua does.
-    /// Only the second refusal in a row is then final.
-    fn retries(&self) -> bool {
-        false
-    }
-}
-
-/// There is no room for an allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Refused {
-    /// False for the first refusal of a VM that [retries](Vm::retries).
-    pub is_final: bool,
-}
-
-impl fmt::Display for Refused {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("not enough memory")
-    }
-}
-
-impl core::error::Error for Refused {}
 
 /// One VM's guard. The default one admits everything. Dropping it [releases](Self::release) it.
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -28,7 +28,7 @@ fn memory_answers(job: JobMemoryLimits, job_commit: u64, own_commit: u64) -> (u6
     let limits = limits_after(&Limits::zeroed(), |update| add_memory_limits(Ok(job), update));
     let used =
         |limit: Limit, _| Ok(if limit.kind() == Kind::Job { job_commit } else { own_commit });
-    (memory::physical(&limits), memory::room(&limits, Some(HOST), &used).bytes)
+    (memory::physical(&limits), memory::available(&limits, Some(HOST), &used).bytes)
 }
 
 fn count(flags: u32, value: u32, machine_cpus: u32, allowed: u32) -> u32 {

@@ -29,7 +29,7 @@ pub fn physical(limits: &Limits) -> u64 {
 
 /// How much more memory the process can use.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct Available {
     /// In bytes.
     pub bytes: u64,
     /// The limit that leaves least, unless the host has less still.
@@ -46,14 +46,14 @@ pub fn left_on_host(host: HostMemory, is_limited: bool) -> Option<u64> {
 
 /// Limit minus usage, for the limit that leaves least, and never more than the host can give.
 /// `usage` is also told the least so far, and need not be exact if it leaves more than that.
-pub fn room(
+pub fn available(
     limits: &Limits,
     host: Option<HostMemory>,
     usage: &dyn Fn(Limit, u64) -> Result<u64>,
-) -> Room {
+) -> Available {
     let tightest = limits.tightest();
     let on_host = host.and_then(|host| left_on_host(host, tightest.is_some()));
-    let mut least = Room {
+    let mut least = Available {
         bytes: on_host.unwrap_or(u64::MAX).min(physical(limits)),
         binding: tightest.filter(|limit| on_host.is_none_or(|left| limit.value < left)),
         had_failures: false,

@@ -4,7 +4,7 @@
 use super::{FilePath, Files, Keeping, Scanner, cpu_list, values};
 use crate::base::{Error, HostMemory, Result, optional};
 use crate::limits::headroom::OwnKernelMemory;
-use crate::sys::{self, Thread};
+use crate::sys;
 
 pub const MEMINFO: FilePath = FilePath::new(b"/proc", "meminfo").kept(Keeping::ForMachine);
 const ONLINE: FilePath =
@@ -52,8 +52,7 @@ impl Files {
     /// How many online CPUs the process may run on. The main thread stands for it while that lives.
     pub fn affinity(&self, main_thread_has_exited: bool) -> Result<u64> {
         let count = if self.is_live() {
-            let main = || Thread::MainOf(self.process.id());
-            sys::affinity_count(if main_thread_has_exited { Thread::Calling } else { main() })
+            sys::affinity_count(if main_thread_has_exited { 0 } else { self.process.id() })
                 .map(u64::from)
                 .or_else(|error| self.listed_affinity().or(Err(error)))
         } else {
@@ -67,7 +66,7 @@ impl Files {
 
     /// The best that can be said when the process's own mask cannot be had.
     pub fn guessed_affinity(&self) -> Result<u64> {
-        let ours = || sys::affinity_count(Thread::MainOf(sys::process_id())).map(u64::from);
+        let ours = || sys::affinity_count(sys::process_id()).map(u64::from);
         self.online_cpus().or_else(|_| ours())
     }
 

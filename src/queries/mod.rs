@@ -8,10 +8,10 @@ pub use cached::{CachedLimit, CachedUsage};
 pub use controls::{ignore_variables, keep_descriptors, refresh, release_descriptors, set_root};
 
 use crate::base::Result;
-use crate::limits::memory::Room;
+use crate::limits::memory::Available;
 use crate::limits::processors::Count;
 use crate::log::log;
-use crate::reader::{FreeCache, Memory, Reader, Source};
+use crate::reader::{Memory, Reader, Source};
 use cached::Cached;
 
 /// Set in the cached physical memory when a limit binds.
@@ -58,21 +58,21 @@ fn physical_memory_if(flags: u64) -> Option<u64> {
 /// least left, and never more than the host has available. Page cache counts as used.
 #[inline]
 pub fn available_memory() -> u64 {
-    AVAILABLE.get(|reader| read_room(reader, "Available memory", |it| it.room(FreeCache::None)))
+    AVAILABLE.get(|reader| read_available(reader, "Available memory", |it| it.available(false)))
 }
 
 /// [`available_memory`] with inactive file cache counted as free, as Kubernetes counts it.
 #[inline]
 pub fn available_memory_with_cache() -> u64 {
     AVAILABLE_WITH_CACHE
-        .get(|reader| read_room(reader, "Available memory", |it| it.room(FreeCache::Inactive)))
+        .get(|reader| read_available(reader, "Available memory", |it| it.available(true)))
 }
 
 /// How many more bytes the process can touch before the kernel kills or stalls it. Cache that
 /// the kernel would reclaim counts as free, so this is the figure to size a heap by.
 #[inline]
 pub fn memory_headroom() -> u64 {
-    HEADROOM.get(|reader| read_room(reader, "Memory headroom", |memory| memory.headroom()))
+    HEADROOM.get(|reader| read_available(reader, "Memory headroom", |memory| memory.headroom()))
 }
 
 /// How many CPUs the process can keep busy, at least 1: the lesser of the online CPUs in the
@@ -104,7 +104,9 @@ fn publish_physical(reader: &Reader, memory: &Memory) -> u64 {
     let asked = reader.limits_were_read.get();
     if PHYSICAL.0.get(asked) != Some(flagged) {
         if PHYSICAL.0.last() != Some(flagged) {
-            [&AVAILABLE, &AVAILABLE_WITH_CACHE, &HEADROOM].iter().for_each(|room| room.0.clear());
+            [&AVAILABLE, &AVAILABLE_WITH_CACHE, &HEADROOM]
+                .iter()
+                .for_each(|answer| answer.0.clear());
         }
         PHYSICAL.0.set(asked, flagged);
         log!(Debug, "Physical memory is: {bytes}, from {}", memory.source(tightest));
@@ -112,17 +114,17 @@ fn publish_physical(reader: &Reader, memory: &Memory) -> u64 {
     flagged
 }
 
-fn read_room(reader: &Reader, name: &str, measure: fn(&Memory) -> Room) -> Result<u64> {
+fn read_available(reader: &Reader, name: &str, measure: fn(&Memory) -> Available) -> Result<u64> {
     let memory = reader.memory();
     let memory = memory.as_ref().map_err(|&error| error)?;
     publish_physical(reader, memory);
-    Ok(log_room(name, memory, &measure(memory)))
+    Ok(log_available(name, memory, &measure(memory)))
 }
 
 #[inline(never)]
-fn log_room(name: &str, memory: &Memory, room: &Room) -> u64 {
-    log!(Debug, "{name} is: {}, from {}", room.bytes, memory.source(room.binding));
-    room.bytes
+fn log_available(name: &str, memory: &Memory, found: &Available) -> u64 {
+    log!(Debug, "{name} is: {}, from {}", found.bytes, memory.source(found.binding));
+    found.bytes
 }
 
 fn read_count(reader: &Reader) -> Result<u64> {

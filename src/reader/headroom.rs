@@ -1,38 +1,39 @@
 //! The bytes that the process can still touch before the kernel kills or stalls it.
 
 use super::Memory;
-use super::history::RoomKind;
+use super::history::Answer;
 use crate::base::Result;
 use crate::cgroup::memory::{hidden_joint_limit, usage};
 use crate::cgroup::{Figure, Level, Version, headroom as controller};
-use crate::limits::headroom::{Allowed, Left, Outlook};
-use crate::limits::memory::{self as rules, Room};
+use crate::limits::headroom::{Allowed, Left, Outlook, RecentSlab};
+use crate::limits::memory::{self as rules, Available};
 use crate::limits::{Kind, Limit, Value};
-use crate::sys;
+use crate::sys::{self, Clock};
+use bytemuck::must_cast;
+use core::sync::atomic::Ordering::Relaxed;
 
 // The steps are not inlined, so that their frames are not on the stack together.
 impl Memory<'_> {
     /// What is left under every hard and throttle limit, with what the kernel will reclaim or swap
     /// out counted as free. After a failed read it is no more than it last was.
-    pub fn headroom(&self) -> Room {
-        let (mut room, _) = self.headroom_given(self.usable_swap(Outlook::Likely), Outlook::Likely);
-        room.bytes = self.reader.settle_room(RoomKind::Headroom, room.bytes, room.had_failures);
-        room
+    pub fn headroom(&self) -> Available {
+        let (headroom, _) = self.headroom_given(self.usable_swap(Outlook::Likely), Outlook::Likely);
+        self.reader.settle(Answer::Headroom, headroom)
     }
 
     /// The part of the headroom that needs no swapping, which is what Linux means by `MemAvailable`.
-    pub fn headroom_without_swap(&self) -> Room {
+    pub fn headroom_without_swap(&self) -> Available {
         self.headroom_given(0, Outlook::Likely).0
     }
 
     /// The most that the headroom can be, and whether a read failed.
     pub(crate) fn headroom_at_best(&self) -> (Left, bool) {
-        let (room, left) = self.headroom_given(self.usable_swap(Outlook::AtBest), Outlook::AtBest);
-        (left, room.had_failures)
+        let (found, left) = self.headroom_given(self.usable_swap(Outlook::AtBest), Outlook::AtBest);
+        (left, found.had_failures)
     }
 
     #[inline(never)]
-    fn headroom_given(&self, swap: u64, outlook: Outlook) -> (Room, Left) {
+    fn headroom_given(&self, swap: u64, outlook: Outlook) -> (Available, Left) {
         let (mut least, mut had_failures) = self.left_on_host(swap);
         let mut binding = None;
         // Only when the whole machine runs out does the kernel swap against this setting.
@@ -50,7 +51,7 @@ impl Memory<'_> {
             }
         }
         had_failures |= self.heed_throttle_limits(swap, outlook, &mut least);
-        (Room { bytes: least.bytes, binding, had_failures }, least)
+        (Available { bytes: least.bytes, binding, had_failures }, least)
     }
 
     /// Also tells whether a read failed.
@@ -108,10 +109,20 @@ impl Memory<'_> {
         least: &mut Left,
     ) -> Result<()> {
         if allowed.memory.saturating_sub(used) < least.bytes {
-            let recent_slab = |slab| self.reader.recent_slab(slab);
+            let recent_slab = |slab| self.recent_slab(slab);
             *least = least.min(controller::left(level, allowed, used, outlook, &recent_slab)?);
         }
         Ok(())
+    }
+
+    /// The most slab that any level has lately had, given that one has `bytes` now.
+    fn recent_slab(&self, bytes: u64) -> u64 {
+        let Some(history) = self.reader.history() else { return bytes };
+        let second = (sys::now(Clock::Coarse).unwrap_or(0) / 1_000_000_000) as u32;
+        let updated = |word| must_cast::<u64, RecentSlab>(word).with(bytes, second);
+        let store = |word| self.reader.may_write_history.then(|| must_cast(updated(word)));
+        let (Ok(word) | Err(word)) = history.slab.fetch_update(Relaxed, Relaxed, store);
+        updated(word).bytes()
     }
 
     #[inline(never)]

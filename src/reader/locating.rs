@@ -1,19 +1,10 @@
 //! When a reader looks which cgroups the process is in.
 
 use super::Reader;
-use super::history::Sighting;
+use super::history::{Seen, Sighting};
 use super::locations::Belief;
 use crate::base::Result;
 use crate::cgroup::{Cgroup, Controller};
-
-/// What one reader knows of `/proc/PID/cgroup`. One look serves it for every controller.
-#[derive(Clone, Copy)]
-pub enum Seen {
-    /// A query has not yet asked for the last sighting.
-    NotYet,
-    Nothing,
-    Sighting(Sighting),
-}
 
 impl Reader {
     /// Makes `cgroup` the process's, or if that cannot be found the last one that was.

@@ -1,24 +1,15 @@
 //! The process's memory.
 
-use super::history::RoomKind;
-use super::reading::Resource;
+use super::history::{Answer, Resource};
 use super::{Reader, Reading, Source};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::cgroup::{Cgroup, Contents, Figure, Flag, Level, memory as controller};
 use crate::job;
-use crate::limits::memory::{self as rules, Room};
+use crate::limits::memory::{self as rules, Available};
 use crate::limits::swap::Swap;
 use crate::limits::{Kind, Limit, Update, Value};
 use crate::sys;
-
-/// How much of the file cache counts as free.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FreeCache {
-    /// As HotSpot counts it.
-    None,
-    /// As Kubernetes counts it.
-    Inactive,
-}
+use core::sync::atomic::Ordering::Relaxed;
 
 /// The memory limits at one moment, and what follows from them.
 pub struct Memory<'a> {
@@ -51,6 +42,32 @@ impl Reader {
         self.add_node_limit(update);
         job::add_memory_limits(sys::job::memory_limits(), update);
     }
+
+    /// The tightest `memory.high`, above which the kernel stalls the process.
+    pub(crate) fn throttle_limit(&self) -> Result<Option<u64>> {
+        Ok(self.read_limits(Resource::Throttles)?.limits().tightest().map(|limit| limit.value))
+    }
+
+    /// `memory.high` minus usage, at the level where that is least.
+    pub(crate) fn left_under_throttle_limits(&self) -> Result<Option<u64>> {
+        let reading = self.read_limits(Resource::Throttles)?;
+        let level = |limit: Limit| reading.cgroup()?.level(limit.level).ok_or(Error::Absent);
+        let usage = |limit, _| controller::usage(&level(limit)?);
+        let left =
+            self.settle(Answer::ThrottleLeft, rules::available(reading.limits(), None, &usage));
+        Ok(reading.limits().tightest().map(|_| left.bytes))
+    }
+
+    /// Remembers an answer that was read without failures. After a failure, the answer is lowered to
+    /// the last good one if that is less.
+    pub(super) fn settle(&self, answer: Answer, mut found: Available) -> Available {
+        match self.history().and_then(|history| history.answers.get(answer as usize)) {
+            Some(last) if found.had_failures => found.bytes = found.bytes.min(!last.load(Relaxed)),
+            Some(last) if self.may_write_history => last.store(!found.bytes, Relaxed),
+            Some(_) | None => {}
+        }
+        found
+    }
 }
 
 impl Memory<'_> {
@@ -74,21 +91,20 @@ impl Memory<'_> {
         limit.map_or(Source::Host, |limit| Source::of(&self.reading, limit, controller::LIMIT))
     }
 
-    /// Limit minus usage. After a failed read it is no more than it last was.
-    pub fn room(&self, free_cache: FreeCache) -> Room {
+    /// Limit minus usage. Page cache counts as used, as in HotSpot, unless `with_cache` counts the
+    /// inactive file cache as free, as Kubernetes does.
+    pub fn available(&self, with_cache: bool) -> Available {
         let host = self.reader.files.host_memory();
         let usage = |limit: Limit, least| {
             let used = self.usage(limit)?;
-            let cache_matters =
-                free_cache == FreeCache::Inactive && limit.value.saturating_sub(used) <= least;
+            let cache_matters = with_cache && limit.value.saturating_sub(used) <= least;
             Ok(used.saturating_sub(if cache_matters { self.inactive_cache(limit)? } else { 0 }))
         };
-        let mut room =
-            rules::room(self.reading.limits(), host.ok().or_else(sys::host_memory), &usage);
-        room.had_failures |= host.is_err();
-        room.bytes =
-            self.reader.settle_room(RoomKind::Available(free_cache), room.bytes, room.had_failures);
-        room
+        let mut available =
+            rules::available(self.reading.limits(), host.ok().or_else(sys::host_memory), &usage);
+        available.had_failures |= host.is_err();
+        let answer = if with_cache { Answer::AvailableWithCache } else { Answer::Available };
+        self.reader.settle(answer, available)
     }
 
     /// The level whose usage counts against `limit`. Without one, the process's own size does.

@@ -13,12 +13,11 @@ mod nodes;
 mod processors;
 mod reading;
 mod source;
-mod throttles;
 
 pub use figures::Limiting;
 pub use host::Host;
 pub use job::{is_in_job, job_figure};
-pub use memory::{FreeCache, Memory};
+pub use memory::Memory;
 pub use nodes::forget_memory_policy;
 pub use processors::Processors;
 pub use reading::Reading;
@@ -31,8 +30,7 @@ use crate::procfs::{self, FilePath, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, CallScope, Clock};
 use core::cell::Cell;
-use history::History;
-use locating::Seen;
+use history::{History, Seen};
 use locations::Locations;
 
 /// What is remembered of the calling process, which only readers under its own settings write.

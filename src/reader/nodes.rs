@@ -1,29 +1,14 @@
 //! The NUMA nodes that the process is confined to, as one more limit on its memory.
 
 use super::Reader;
-use crate::base::{Record, Result, combine, if_readable, words};
-use crate::cache::{Fresh, SETUP_NANOS};
+use crate::base::{Result, combine, if_readable};
 use crate::limits::nodes::{self as rules, NodeSet};
 use crate::limits::{Kind, Limit, Update, memory};
-use core::sync::atomic::{
-    AtomicU32,
-    Ordering::{Acquire, Release},
-};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Release};
 
 /// A count, so that a policy which another thread is just reading is forgotten too.
 static REFRESHES: AtomicU32 = AtomicU32::new(0);
-
-pub struct LastNodes {
-    confinement: Fresh<SETUP_NANOS>,
-    /// A fingerprint of the cpuset's nodes and of [`REFRESHES`], and the policy's nodes at that time.
-    policy: Record<{ words::<[NodeSet; 2]>() }>,
-}
-
-impl LastNodes {
-    pub const fn new() -> Self {
-        Self { confinement: Fresh::empty(), policy: Record::empty() }
-    }
-}
 
 /// For when the program may have set a policy. It is read again once the cache has been expired.
 pub fn forget_memory_policy() {
@@ -64,7 +49,7 @@ impl Reader {
 
     #[inline(never)]
     fn confinement(&self) -> Result<NodeSet> {
-        let last = self.history().map(|history| &history.nodes);
+        let last = self.history();
         if let Some(nodes) = last.and_then(|last| last.confinement.get(self.asked)) {
             return Ok(nodes);
         }

@@ -1,6 +1,6 @@
 //! The process's CPUs.
 
-use super::reading::Resource;
+use super::history::Resource;
 use super::{Reader, Reading, Source};
 use crate::base::Result;
 use crate::cgroup::{Cgroup, Controller, cpu, cpuset};

@@ -1,23 +1,14 @@
 //! Reading the limits on one resource: what a query does when its answer has expired.
 
-use super::{Reader, throttles};
+use super::Reader;
+use super::history::Resource;
 use crate::base::{Error, Result};
-use crate::cgroup::{Cgroup, Controller};
+use crate::cgroup::{Cgroup, Controller, headroom};
 use crate::limits::{Limits, Update};
 use crate::sys::Scratch;
 
 /// How often the limits are read again because the process moved while they were being read.
 const MAX_RETRIES: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Resource {
-    Memory,
-    /// `memory.high` alone.
-    Throttles,
-    Processors,
-    /// The limits of `Processors`, without the affinity mask.
-    Quotas,
-}
 
 /// One resource's limits at one moment.
 pub struct Reading<'a> {
@@ -67,7 +58,7 @@ impl Reader {
 
         // Recall the last good limits. For a query, recent ones will do.
         last_good.clear();
-        let history = self.history().map(|history| history.limits(resource, heeds_cgroup));
+        let history = self.history().and_then(|history| history.limits(resource, heeds_cgroup));
         let known = history.and_then(|history| history.load(last_good));
         if self.is_query
             && let Some(then) =
@@ -92,7 +83,7 @@ impl Reader {
             let absences = self.files.absences.get();
             match resource {
                 Resource::Memory => self.add_memory_limits(located, update),
-                Resource::Throttles => throttles::add_limits(located, update),
+                Resource::Throttles => headroom::add_throttle_limits(located, update),
                 Resource::Processors => self.add_cpu_limits(located, update),
                 Resource::Quotas => self.add_quotas(located, update),
             }

@@ -4,7 +4,7 @@ use super::{Controller, Figure, Figures, Hierarchy, Pressure, Snapshot, Source, 
 use crate::cgroup::{Flag, Level, PerVersion, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
-use crate::reader::{FreeCache, Host, Limiting, Memory, Reader, is_in_job, job_figure};
+use crate::reader::{Host, Limiting, Memory, Reader, is_in_job, job_figure};
 
 /// Lends it to `take`, as returning it would put a second copy on the stack.
 pub fn with_snapshot<T>(reader: &Reader, take: impl FnOnce(&Snapshot) -> T) -> T {
@@ -70,13 +70,13 @@ fn memory_answers(reader: &Reader, snapshot: &mut Snapshot) -> Option<Limit> {
 
 #[inline(never)]
 fn add_memory_answers(memory: &Memory, snapshot: &mut Snapshot) {
-    let room = memory.room(FreeCache::None);
+    let available = memory.available(false);
     snapshot.physical_memory = memory.physical();
     snapshot.physical_memory_source = memory.source(memory.tightest());
-    snapshot.available_memory = room.bytes;
-    snapshot.available_memory_source = memory.source(room.binding);
+    snapshot.available_memory = available.bytes;
+    snapshot.available_memory_source = memory.source(available.binding);
     // Usage may have grown since the first reading.
-    snapshot.available_memory_with_cache = memory.room(FreeCache::Inactive).bytes.max(room.bytes);
+    snapshot.available_memory_with_cache = memory.available(true).bytes.max(available.bytes);
 }
 
 /// Returns the tightest quota, and whether it or the shares set the detected count.

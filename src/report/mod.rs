@@ -13,8 +13,8 @@
 
 mod crash_log;
 mod gather;
+mod lines;
 mod lists;
-mod output;
 mod settings;
 mod snapshot;
 
@@ -23,12 +23,13 @@ pub use crate::limits::{Unit, Value};
 pub use crate::procfs::pressure::{Pressure, Stall};
 pub use crate::reader::Source;
 pub use lists::List;
-pub use output::{Report, Text};
 pub use snapshot::{Figures, Hierarchy, Snapshot};
 
+use crate::base::OsError;
 use crate::procfs::Recorder;
 use crate::reader::{Question, Reader};
-use crate::sys::Clock;
+use crate::sys::{CallScope, Clock};
+use core::ffi::c_int;
 use core::fmt;
 
 /// Looks at one process. The overrides that apply are always the calling process's.
@@ -128,5 +129,48 @@ impl Inspector {
             Self { pid: None, recorder: None } => Reader::new(Question::Query(Clock::Coarse)),
             _ => self.reader(),
         }
+    }
+}
+
+/// A report in HotSpot's wording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Report {
+    /// The crash log's `container (cgroup) information:` block.
+    CrashLog,
+    /// `Operating System Metrics:`, as `-XshowSettings:system` prints it.
+    Settings,
+}
+
+/// A [`Report`] on one process. Show it with `{}`, or [write](Self::write_to) it.
+#[derive(Debug)]
+pub struct Text {
+    inspector: Inspector,
+    report: Report,
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.write(out)
+    }
+}
+
+impl Text {
+    fn write(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let reader = self.inspector.reader();
+        gather::with_snapshot(&reader, |snapshot| match self.report {
+            Report::CrashLog => crash_log::write(out, &reader, snapshot),
+            Report::Settings => settings::write(out, &reader, snapshot),
+        })
+    }
+
+    /// Writes the report to a file descriptor, as a crash handler would.
+    ///
+    /// # Errors
+    ///
+    /// If a write fails.
+    pub fn write_to(&self, descriptor: c_int) -> Result<(), OsError> {
+        let _scope = CallScope::enter();
+        lines::write(descriptor, &|out| self.write(out)).map_err(OsError)
     }
 }

@@ -73,18 +73,6 @@ struct Flag<'a> {
     value: Option<&'a [u8]>,
 }
 
-/// Has `take` add each word to `options`, which stay as they were if any is refused.
-pub fn take_all<'a, T: Copy>(
-    options: &mut T,
-    mut words: impl Iterator<Item = Result<Word<'a>, OptionError<'a>>>,
-    take: fn(&mut T, &Word) -> Result<(), Problem>,
-) -> Result<(), OptionError<'a>> {
-    let mut updated = *options;
-    take_each(&mut words, Launcher::new(false), &mut |word| take(&mut updated, word))?;
-    *options = updated;
-    Ok(())
-}
-
 pub type Words<'a, 'b> = &'b mut dyn Iterator<Item = Result<Word<'a>, OptionError<'a>>>;
 pub type Take<'a> = &'a mut dyn FnMut(&Word) -> Result<(), Problem>;
 

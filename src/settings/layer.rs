@@ -38,6 +38,22 @@ impl Layer {
     }
 }
 
+impl Overrides {
+    /// Makes these the process's overrides, in place of any applied before.
+    pub fn apply(&self) {
+        APPLIED.store(self);
+        if self.log_level.is_some() {
+            log::set_level(None);
+        }
+        crate::cache::expire_all();
+    }
+
+    /// Takes back what was applied, which leaves the environment's overrides.
+    pub fn reset() {
+        Self::default().apply();
+    }
+}
+
 fn pack(overrides: &Overrides) -> Words {
     let switch = |on: Option<bool>| on.map_or(0, |on| 1 + u64::from(on));
     let support = switch(overrides.use_container_support);

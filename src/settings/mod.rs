@@ -17,7 +17,7 @@ pub use size::{SizeError, parse_size};
 pub use words::{lists_program, parse_switch};
 
 use crate::log::Level;
-use hotspot::{Problem, Word};
+use hotspot::{Launcher, Problem, Word, Words};
 
 /// Settings that override what is detected. `None` leaves a setting to the environment.
 ///
@@ -63,7 +63,7 @@ impl Overrides {
         &mut self,
         options: &'a (impl AsRef<[u8]> + ?Sized),
     ) -> Result<(), OptionError<'a>> {
-        hotspot::take_all(self, hotspot::split(options.as_ref()), Self::take)
+        self.take_all(&mut hotspot::split(options.as_ref()))
     }
 
     /// Like [`parse`](Self::parse), for arguments that are already split. Quotes mean nothing.
@@ -75,25 +75,14 @@ impl Overrides {
         &mut self,
         arguments: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<(), OptionError<'a>> {
-        hotspot::take_all(
-            self,
-            arguments.into_iter().map(|word| Ok(Word::argument(word))),
-            Self::take,
-        )
+        self.take_all(&mut arguments.into_iter().map(|word| Ok(Word::argument(word))))
     }
 
-    /// Makes these the process's overrides, in place of any applied before.
-    pub fn apply(&self) {
-        layer::APPLIED.store(self);
-        if self.log_level.is_some() {
-            crate::log::set_level(None);
-        }
-        crate::cache::expire_all();
-    }
-
-    /// Takes back what was applied, which leaves the environment's overrides.
-    pub fn reset() {
-        Self::default().apply();
+    fn take_all<'a>(&mut self, words: Words<'a, '_>) -> Result<(), OptionError<'a>> {
+        let mut updated = *self;
+        hotspot::take_each(words, Launcher::new(false), &mut |word| updated.take(word))?;
+        *self = updated;
+        Ok(())
     }
 
     pub(crate) fn take(&mut self, word: &Word) -> Result<(), Problem> {

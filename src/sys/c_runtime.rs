@@ -1,8 +1,22 @@
 //! What comes from the C library on every system.
 
-use super::errno_location;
-use super::sanitizers::PausedChecks;
 use core::ffi::c_int;
+
+#[inline]
+pub(super) fn errno_location() -> *mut c_int {
+    unsafe extern "C" {
+        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__error")]
+        #[cfg_attr(any(target_os = "android", target_os = "cygwin"), link_name = "__errno")]
+        #[cfg_attr(any(target_os = "netbsd", target_os = "openbsd"), link_name = "__errno")]
+        #[cfg_attr(any(target_os = "solaris", target_os = "illumos"), link_name = "___errno")]
+        #[cfg_attr(target_os = "aix", link_name = "_Errno")]
+        #[cfg_attr(target_os = "haiku", link_name = "_errnop")]
+        #[cfg_attr(target_os = "nto", link_name = "__get_errno_ptr")]
+        #[cfg_attr(windows, link_name = "_errno")]
+        safe fn __errno_location() -> *mut c_int;
+    }
+    __errno_location()
+}
 
 /// Puts `errno` back when dropped.
 pub struct KeepErrno {
@@ -25,19 +39,6 @@ impl Drop for KeepErrno {
     fn drop(&mut self) {
         // SAFETY: the raw pointer keeps this value on the thread that owns the location.
         unsafe { *self.location = self.saved }
-    }
-}
-
-/// Held while the library works for a caller, so that neither `errno` nor a sanitizer shows that work.
-pub struct CallScope {
-    _checks: PausedChecks,
-    _errno: KeepErrno,
-}
-
-impl CallScope {
-    /// It lasts until the value is dropped.
-    pub fn enter() -> Self {
-        Self { _errno: KeepErrno::save(), _checks: PausedChecks::start() }
     }
 }
 

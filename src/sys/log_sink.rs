@@ -3,19 +3,13 @@
 use crate::base::log_level::Sink;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
-pub struct AtomicSink(AtomicPtr<()>);
+static SINK: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
 
-impl AtomicSink {
-    pub const fn unset() -> Self {
-        Self(AtomicPtr::new(core::ptr::null_mut()))
-    }
+pub fn set_log_sink(sink: Option<Sink>) {
+    SINK.store(sink.map_or(core::ptr::null_mut(), |sink| sink as *mut ()), Ordering::Release);
+}
 
-    pub fn set(&self, sink: Option<Sink>) {
-        self.0.store(sink.map_or(core::ptr::null_mut(), |sink| sink as *mut ()), Ordering::Release);
-    }
-
-    pub fn get(&self) -> Option<Sink> {
-        // SAFETY: `set` stores only null or a `Sink`, and null is how `None` is represented.
-        unsafe { core::mem::transmute::<*mut (), Option<Sink>>(self.0.load(Ordering::Acquire)) }
-    }
+pub fn log_sink() -> Option<Sink> {
+    // SAFETY: only null or a `Sink` is ever stored, and null is how `None` is represented.
+    unsafe { core::mem::transmute::<*mut (), Option<Sink>>(SINK.load(Ordering::Acquire)) }
 }

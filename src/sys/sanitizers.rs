@@ -3,7 +3,7 @@
 //! The library is not instrumented, so they see neither its atomics nor its writes. But they do see
 //! its calls of `memcpy`, `memcmp` and `strlen`, and would report those.
 
-use super::environment_is_ready;
+use super::{KeepErrno, environment_is_ready};
 
 /// The sanitizers' functions. Each is `None` unless the program has it.
 #[repr(C)]
@@ -115,5 +115,18 @@ impl PausedChecks {
 impl Drop for PausedChecks {
     fn drop(&mut self) {
         HOOKS.resume_checks.inspect(|resume| resume());
+    }
+}
+
+/// Held while the library works for a caller, so that neither `errno` nor a sanitizer shows that work.
+pub struct CallScope {
+    _checks: PausedChecks,
+    _errno: KeepErrno,
+}
+
+impl CallScope {
+    /// It lasts until the value is dropped.
+    pub fn enter() -> Self {
+        Self { _errno: KeepErrno::save(), _checks: PausedChecks::start() }
     }
 }

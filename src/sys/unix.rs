@@ -1,26 +1,11 @@
 //! What comes from the C library on every Unix.
 
-use super::{Clock, KeepErrno, Rlimit, os};
-use core::ffi::{CStr, c_char, c_int};
+use super::{Clock, KeepErrno, Rlimit};
+use core::ffi::{CStr, c_char};
 
 // The libc crate leaves this out once another crate turns on its `std` feature.
 #[link(name = "c")]
 unsafe extern "C" {}
-
-#[inline]
-pub(super) fn errno_location() -> *mut c_int {
-    unsafe extern "C" {
-        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__error")]
-        #[cfg_attr(any(target_os = "android", target_os = "cygwin"), link_name = "__errno")]
-        #[cfg_attr(any(target_os = "netbsd", target_os = "openbsd"), link_name = "__errno")]
-        #[cfg_attr(any(target_os = "solaris", target_os = "illumos"), link_name = "___errno")]
-        #[cfg_attr(target_os = "aix", link_name = "_Errno")]
-        #[cfg_attr(target_os = "haiku", link_name = "_errnop")]
-        #[cfg_attr(target_os = "nto", link_name = "__get_errno_ptr")]
-        safe fn __errno_location() -> *mut c_int;
-    }
-    __errno_location()
-}
 
 #[cfg(not(target_vendor = "apple"))]
 pub(super) fn environ() -> *const *const c_char {
@@ -43,7 +28,11 @@ fn environ() -> *const *const c_char {
 #[inline]
 pub fn now(clock: Clock) -> Option<u64> {
     let id = match clock {
-        Clock::Coarse => os::COARSE_CLOCK,
+        // Other systems' cheap clocks promise no bound on how far behind they are.
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        Clock::Coarse => libc::CLOCK_MONOTONIC_COARSE,
+        #[cfg(not(any(target_os = "linux", target_os = "android")))]
+        Clock::Coarse => libc::CLOCK_MONOTONIC,
         Clock::Fine => libc::CLOCK_MONOTONIC,
     };
     let _errno = KeepErrno::save();

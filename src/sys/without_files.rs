@@ -1,7 +1,8 @@
 //! Systems without `/proc` and cgroups. Every file is absent, which leaves the host's figures and
 //! the overrides, so no code outside `sys` needs to know the system.
 
-use super::{Input, KeepErrno, Node, errno_location};
+use super::c_runtime::errno_location;
+use super::{Input, KeepErrno, Node};
 use crate::base::{Error, Result};
 use core::ffi::{CStr, c_int};
 

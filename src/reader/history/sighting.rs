@@ -19,6 +19,15 @@ plain_data! {
     }
 }
 
+/// What one reader knows of `/proc/PID/cgroup`. One look serves it for every controller.
+#[derive(Clone, Copy)]
+pub enum Seen {
+    /// A query has not yet asked for the last sighting.
+    NotYet,
+    Nothing,
+    Sighting(Sighting),
+}
+
 plain_data! {
     struct Entry {
         sighting: Sighting,

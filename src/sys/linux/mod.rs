@@ -1,5 +1,6 @@
 //! Linux, and so Android.
 
+mod calls;
 #[cfg(oslimits_cet)]
 mod cet;
 mod events;
@@ -10,57 +11,18 @@ mod pressure_watch;
 mod socket;
 
 pub use super::unix::{now, soft_limit, with_variable};
+pub use calls::{environment_is_ready, map, unmap};
 pub use events::Waker;
 pub use files::{File, Root};
 pub use pressure_watch::PressureWatch;
 
-pub(super) use super::unix::errno_location;
-
-use super::{KeepErrno, Scratch, Thread};
-use crate::base::{Error, HostMemory, Result};
+use super::{KeepErrno, Scratch};
+use crate::base::{HostMemory, Result};
+use calls::{retry, system_call};
 use core::ffi::{CStr, c_int, c_long};
-use core::ptr::NonNull;
 use rustix::fd::BorrowedFd;
+use rustix::fs;
 use rustix::io::Errno;
-use rustix::{fs, mm};
-
-pub(super) const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC_COARSE;
-
-impl From<Errno> for Error {
-    fn from(errno: Errno) -> Self {
-        match errno {
-            Errno::NOENT | Errno::NOTDIR => Self::Absent,
-            _ => Self::Os(errno.raw_os_error()),
-        }
-    }
-}
-
-/// Retries an interrupted call, but not for ever: a seccomp filter can return EINTR every time.
-fn retry<T>(mut call: impl FnMut() -> rustix::io::Result<T>) -> Result<T> {
-    for _ in 0..16 {
-        match call() {
-            Err(Errno::INTR) => {}
-            result => return Ok(result?),
-        }
-    }
-    Err(Errno::INTR.into())
-}
-
-/// Makes a call that rustix does not. It may change `errno`.
-///
-/// # Safety
-///
-/// The arguments are valid for that call, which must not need a fifth or a sixth that is not 0.
-#[inline]
-unsafe fn system_call(number: c_long, [a, b, c, d]: [usize; 4]) -> rustix::io::Result<usize> {
-    // SAFETY: by this function's contract, and `errno` is this thread's.
-    unsafe {
-        match libc::syscall(number, a, b, c, d, 0usize, 0usize) {
-            ..0 => Err(Errno::from_raw_os_error(*errno_location())),
-            result => Ok(result as usize),
-        }
-    }
-}
 
 // These go through `syscall`, as rustix assumes that they cannot fail, and under seccomp they can.
 fn own_id(call: c_long) -> u32 {
@@ -69,11 +31,12 @@ fn own_id(call: c_long) -> u32 {
     u32::try_from(unsafe { libc::syscall(call) }).unwrap_or(0)
 }
 
-/// 0 if the kernel will not say.
+/// The process's id, or 0 if the kernel will not say.
 pub fn process_id() -> u32 {
     own_id(libc::SYS_getpid)
 }
 
+/// The calling thread's id, or 0 if the kernel will not say.
 pub fn thread_id() -> u32 {
     own_id(libc::SYS_gettid)
 }
@@ -100,18 +63,15 @@ fn has_robust_list(thread_id: u32) -> bool {
     head != 0
 }
 
-/// The number of CPUs in a thread's affinity mask. The kernel leaves out those that are offline.
-pub fn affinity_count(thread: Thread) -> Result<u32> {
-    let id = match thread {
-        Thread::Calling => 0,
-        Thread::MainOf(id) => id,
-    };
+/// The number of CPUs in the affinity mask of a thread, or for 0 of the calling one. The kernel
+/// leaves out those that are offline.
+pub fn affinity_count(thread_id: u32) -> Result<u32> {
     // 8192 CPUs, the most that a kernel can be built for; `cpu_set_t` stops at 1024.
     let mut mask = Scratch::<[usize; 8192 / usize::BITS as usize]>::claim()?;
     let _errno = KeepErrno::save();
     let (size, address) = (size_of_val(&*mask), mask.as_mut_ptr().expose_provenance());
     // The kernel ignores a fourth argument. This one asks the preload for the real mask.
-    let arguments = [id as usize, size, address, !address];
+    let arguments = [thread_id as usize, size, address, !address];
     // SAFETY: the kernel writes at most the given size to `mask`.
     let written = retry(|| unsafe { system_call(libc::SYS_sched_getaffinity, arguments) })?;
     Ok(mask.iter().take(written / size_of::<usize>()).map(|word| word.count_ones()).sum())
@@ -159,39 +119,6 @@ pub fn is_set_uid() -> bool {
     let _errno = KeepErrno::save();
     // SAFETY: `getauxval` has no preconditions.
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
-}
-
-/// Whether the C library has set up the environment yet. `environ` is null until then, but also
-/// after `clearenv`. The program's name is set at the same time, and tells the two apart.
-#[cfg(target_os = "linux")]
-pub fn environment_is_ready() -> bool {
-    unsafe extern "C" {
-        static mut program_invocation_name: *const core::ffi::c_char;
-    }
-    // SAFETY: glibc and musl define it, as null or a C string.
-    !super::unix::environ().is_null()
-        || unsafe { program_invocation_name.as_ref() }.is_some_and(|&first| first != 0)
-}
-
-/// Android sets it up before any of a program's code runs.
-#[cfg(target_os = "android")]
-pub fn environment_is_ready() -> bool {
-    true
-}
-
-pub(super) fn map(size: usize) -> Option<NonNull<u8>> {
-    let (access, sharing) = (mm::ProtFlags::READ | mm::ProtFlags::WRITE, mm::MapFlags::PRIVATE);
-    // SAFETY: the kernel chooses the address, so nothing is replaced.
-    let pages = unsafe { mm::mmap_anonymous(core::ptr::null_mut(), size, access, sharing) };
-    NonNull::new(pages.ok()?.cast())
-}
-
-/// # Safety
-///
-/// `pages` came from `map` with this size, and are not used again.
-pub(super) unsafe fn unmap(pages: NonNull<u8>, size: usize) {
-    // SAFETY: by this function's contract.
-    let _ = unsafe { mm::munmap(pages.as_ptr().cast(), size) };
 }
 
 /// Only a file tells.

@@ -1,11 +1,11 @@
 //! What this very process has touched, whichever root stands in for `/`.
 
-use super::errno_location;
+use crate::sys::c_runtime::errno_location;
 use crate::sys::{Growth, Input, KeepErrno, Page, Scratch};
 use core::ffi::c_long;
 use core::ops::Range;
 
-/// In bytes.
+/// The size of a page, in bytes.
 pub fn page_size() -> usize {
     let _errno = KeepErrno::save();
     // SAFETY: `getauxval` has no preconditions.

@@ -6,15 +6,10 @@ pub use super::unix::{now, soft_limit, with_variable};
 pub use super::without_files::*;
 pub use memory::host_memory;
 
-pub(super) use super::unix::errno_location;
-
-use super::{KeepErrno, Thread};
+use super::KeepErrno;
 use crate::base::{Error, Result, combine};
 use core::ffi::c_int;
 use core::ptr::NonNull;
-
-/// The cheaper clocks here promise no bound on how far behind they are.
-pub(super) const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
 
 fn sysconf(name: c_int) -> Option<u64> {
     let _errno = KeepErrno::save();
@@ -38,7 +33,7 @@ pub fn online_count() -> Option<u32> {
 }
 
 /// Affinity is not read, so a thread may run on every CPU that is online.
-pub fn affinity_count(_thread: Thread) -> Result<u32> {
+pub fn affinity_count(_thread_id: u32) -> Result<u32> {
     online_count().ok_or(Error::Absent)
 }
 

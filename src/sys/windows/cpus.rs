@@ -1,23 +1,17 @@
 //! The CPUs, which Windows keeps in groups of up to 64.
 
-use super::{checked, job};
+use super::{checked, count_in, job};
 use crate::base::Result;
-use crate::sys::Thread;
 use windows_sys::Win32::System::SystemInformation::GROUP_AFFINITY;
 use windows_sys::Win32::System::Threading::{
-    ALL_PROCESSOR_GROUPS, GetActiveProcessorCount, GetCurrentProcess, GetProcessAffinityMask,
-    GetProcessGroupAffinity,
+    ALL_PROCESSOR_GROUPS, GetCurrentProcess, GetProcessAffinityMask, GetProcessGroupAffinity,
 };
 
 /// Windows supports 2048 CPUs, and a group may be half full.
 const MAX_GROUPS: usize = 64;
 
-pub fn online_count() -> Option<u32> {
-    Some(count_in(ALL_PROCESSOR_GROUPS)).filter(|&count| count > 0)
-}
-
 /// The number of CPUs that the process may run on. Its mask describes only one group.
-pub fn affinity_count(_thread: Thread) -> Result<u32> {
+pub fn affinity_count(_thread_id: u32) -> Result<u32> {
     let (mut own, mut whole_group) = (0usize, 0usize);
     // SAFETY: both masks are writable.
     checked(|| unsafe {
@@ -52,9 +46,4 @@ fn count_across(groups: &[u16]) -> u32 {
     };
     let ours = masks.iter().filter(|allowed| groups.contains(&allowed.Group));
     ours.map(|allowed| allowed.Mask.count_ones().min(count_in(allowed.Group))).sum()
-}
-
-fn count_in(group: u16) -> u32 {
-    // SAFETY: `GetActiveProcessorCount` has no preconditions.
-    unsafe { GetActiveProcessorCount(group) }
 }

@@ -4,12 +4,12 @@ mod cpus;
 pub mod job;
 
 pub use super::without_files::*;
-pub use cpus::{affinity_count, online_count};
+pub use cpus::affinity_count;
 
 use super::{Clock, Rlimit};
 use crate::base::{Error, HostMemory, Result};
 use arrayvec::ArrayString;
-use core::ffi::{CStr, c_int};
+use core::ffi::CStr;
 use core::ptr::NonNull;
 use windows_sys::Win32::Foundation::{GetLastError, SetLastError};
 use windows_sys::Win32::System::Memory::{
@@ -17,7 +17,9 @@ use windows_sys::Win32::System::Memory::{
 };
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
-use windows_sys::Win32::System::Threading::{GetCurrentProcessId, GetCurrentThreadId};
+use windows_sys::Win32::System::Threading::{
+    ALL_PROCESSOR_GROUPS, GetActiveProcessorCount, GetCurrentProcessId, GetCurrentThreadId,
+};
 use windows_sys::core::BOOL;
 
 pub fn process_id() -> u32 {
@@ -53,6 +55,15 @@ fn memory_status() -> Result<MEMORYSTATUSEX> {
 pub fn host_memory() -> Option<HostMemory> {
     let MEMORYSTATUSEX { ullTotalPhys: total, ullAvailPhys: free, .. } = memory_status().ok()?;
     Some(HostMemory { total, free, available: Some(free) })
+}
+
+pub fn online_count() -> Option<u32> {
+    Some(count_in(ALL_PROCESSOR_GROUPS)).filter(|&count| count > 0)
+}
+
+fn count_in(group: u16) -> u32 {
+    // SAFETY: `GetActiveProcessorCount` has no preconditions.
+    unsafe { GetActiveProcessorCount(group) }
 }
 
 /// Windows has no rlimits.
@@ -91,14 +102,6 @@ pub fn with_variable<T>(name: &str, take: impl FnOnce(&[u8]) -> T) -> Option<T> 
 /// Windows has no set-uid programs.
 pub fn is_set_uid() -> bool {
     false
-}
-
-#[inline]
-pub(super) fn errno_location() -> *mut c_int {
-    unsafe extern "C" {
-        safe fn _errno() -> *mut c_int;
-    }
-    _errno()
 }
 
 pub(super) fn map(size: usize) -> Option<NonNull<u8>> {

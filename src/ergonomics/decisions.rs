@@ -1,7 +1,39 @@
-//! The usual surprises.
+//! A finished plan, and its warnings.
 
 use super::heap::MOST_ALIGNMENT;
-use super::{Collector, HeapReason, Machine, Options, Plan};
+use super::{Collector, HeapReason, Machine, Options};
+
+/// How to size a VM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The collector.
+    pub collector: Collector,
+    /// The maximum heap, in bytes.
+    pub max_heap: u64,
+    /// The initial heap, in bytes.
+    pub initial_heap: u64,
+    /// An estimate of the bytes that a JVM needs beside that heap when it is full, with a trivial
+    /// program. It includes whichever of `-XX:MaxDirectMemorySize`, `-XX:MaxMetaspaceSize` and
+    /// `-XX:ReservedCodeCacheSize` are given.
+    pub outside_heap: u64,
+    /// The rule that set the maximum heap.
+    pub heap_reason: HeapReason,
+    /// Threads for collecting in a pause. Under Serial it is 0, unless an option gives it.
+    pub parallel_gc_threads: u32,
+    /// Threads for collecting beside the program. Under Serial it is 0, unless an option gives it.
+    pub conc_gc_threads: u32,
+    /// Threads for the JIT compilers. It is 0 only where an option switches them off.
+    pub compiler_threads: u32,
+    /// The physical memory that was planned for, in bytes.
+    pub physical_memory: u64,
+    /// The same, or the machine's throttle limit if that is less. A heap should fit in this.
+    pub usable_memory: u64,
+    /// The CPUs that were planned for, at least 1.
+    pub processor_count: u32,
+    /// What may surprise whoever runs the VM.
+    pub warnings: Warnings,
+}
 
 /// What may surprise whoever runs the VM. None of it stops a plan.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
