@@ -1,7 +1,7 @@
 //! Moving structs and text across the C boundary.
 
 use crate::status::*;
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_int};
 use core::fmt::{self, Display, Write};
 use oslimits::internal::sanitizers::mark_written;
 use oslimits::internal::text::Truncation;
@@ -83,9 +83,10 @@ pub unsafe fn c_string<'a>(text: *const c_char) -> Outcome<&'a [u8]> {
 ///
 /// `arguments` is null, or points to `count` pointers that are null or C strings and outlive `'a`.
 pub unsafe fn c_strings<'a>(
-    count: usize,
+    count: c_int,
     arguments: *const *const c_char,
 ) -> Outcome<impl Iterator<Item = &'a [u8]>> {
+    let count = usize::try_from(count).or(Err(OSLIMITS_ERROR_BAD_VALUE))?;
     if count > 0 && arguments.is_null() {
         return Err(OSLIMITS_ERROR_NULL_POINTER);
     }
@@ -178,4 +179,14 @@ impl Write for TextSink {
 pub fn decode<T: Copy>(meanings: &[T], code: i32) -> Outcome<T> {
     let meaning = usize::try_from(code).ok().and_then(|code| meanings.get(code));
     meaning.copied().ok_or(OSLIMITS_ERROR_BAD_VALUE)
+}
+
+/// The reverse of [`decode`].
+pub fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
+    meanings.iter().position(|known| *known == meaning).unwrap_or(0) as i32
+}
+
+/// A word with a bit for each of these, the lowest bit first.
+pub fn bits(are_set: &[bool]) -> u32 {
+    are_set.iter().rfold(0, |bits, &is_set| bits << 1 | u32::from(is_set))
 }

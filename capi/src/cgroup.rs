@@ -37,8 +37,6 @@ pub enum oslimits_cpuset {
     OSLIMITS_CPUSET_EFFECTIVE_NODES = 3,
 }
 
-const LISTS: [List; 4] = [List::Cpus, List::EffectiveCpus, List::Nodes, List::EffectiveNodes];
-
 /// The cgroup version, 1 or 2, that an oslimits_controller uses for this process. It is 0 if the
 /// process has no cgroup for that controller.
 #[unsafe(no_mangle)]
@@ -114,7 +112,7 @@ pub unsafe extern "C" fn oslimits_cpuset_format(
     needed: *mut usize,
 ) -> oslimits_status {
     status_of(|| {
-        let list = decode(&LISTS, list)?;
+        let list = decode(List::ALL, list)?;
         // SAFETY: each pointer is null or as the header describes it.
         unsafe { fill(buffer, size, needed, &|sink| Inspector::own().write_list(list, sink)?.ok()) }
     })

@@ -1,10 +1,10 @@
 //! For a JVM: plans of its collector, heap and threads
 
 use crate::boundary::{
-    Growable, c_string, c_strings, decode, read_struct, shared_size, write_struct,
+    Growable, bits, c_string, c_strings, decode, read_struct, shared_size, write_struct,
 };
 use crate::jvm_options::bad_option;
-use crate::options::{SWITCHES, encode};
+use crate::options::SWITCHES;
 use crate::status::*;
 use core::ffi::{c_char, c_int};
 use oslimits::ergonomics::{
@@ -205,23 +205,16 @@ unsafe impl Growable for oslimits_plan {
     const FIRST_SIZE: usize = core::mem::offset_of!(Self, warnings) + size_of::<u64>();
 }
 
-/// What the values of the enums above stand for, in order.
+/// What the values of `oslimits_policy` stand for, in order.
 const POLICIES: [Policy; 4] =
     [Policy::Hotspot, Policy::Container, Policy::Capped, Policy::Embedded];
-const COLLECTORS: [Collector; 5] =
-    [Collector::Serial, Collector::G1, Collector::Parallel, Collector::Z, Collector::Shenandoah];
-const HEAP_REASONS: [HeapReason; 10] = [
-    HeapReason::Given,
-    HeapReason::MaxRamPercentage,
-    HeapReason::MinRamPercentage,
-    HeapReason::Floor,
-    HeapReason::Cap,
-    HeapReason::Fixed,
-    HeapReason::ErgoHeapSizeLimit,
-    HeapReason::AddressSpace,
-    HeapReason::CompressedOops,
-    HeapReason::InitialHeap,
-];
+
+// These two are converted by a cast, so a variant inserted in Rust would renumber them.
+const _: () = {
+    use {oslimits_collector::*, oslimits_heap_reason::*};
+    assert!(Collector::Shenandoah as i32 == OSLIMITS_COLLECTOR_SHENANDOAH as i32);
+    assert!(HeapReason::InitialHeap as i32 == OSLIMITS_HEAP_REASON_INITIAL_HEAP as i32);
+};
 
 impl oslimits_machine {
     fn to_machine(self) -> Outcome<Machine> {
@@ -238,7 +231,7 @@ impl oslimits_machine {
 
 impl oslimits_plan {
     fn from_plan(plan: &Plan) -> Self {
-        let lowest_bit_first = [
+        let warnings = [
             plan.warnings.floor_exceeds_limit,
             plan.warnings.heap_exceeds_limit,
             plan.warnings.limit_mostly_unused,
@@ -249,19 +242,17 @@ impl oslimits_plan {
         ];
         Self {
             size: size_of::<Self>(),
-            heap_reason_text: plan.heap_reason.phrase().as_ptr(),
+            heap_reason_text: plan.heap_reason.name_and_phrase().1.as_ptr(),
             max_heap: plan.max_heap,
             initial_heap: plan.initial_heap,
             physical_memory: plan.physical_memory,
             processor_count: plan.processor_count,
-            collector: encode(&COLLECTORS, plan.collector),
-            heap_reason: encode(&HEAP_REASONS, plan.heap_reason),
+            collector: plan.collector as i32,
+            heap_reason: plan.heap_reason as i32,
             parallel_gc_threads: plan.parallel_gc_threads,
             conc_gc_threads: plan.conc_gc_threads,
             compiler_threads: plan.compiler_threads,
-            warnings: lowest_bit_first
-                .iter()
-                .rfold(0, |bits, &is_set| bits << 1 | u64::from(is_set)),
+            warnings: bits(&warnings).into(),
             outside_heap: plan.outside_heap,
             advised_max_heap: plan.advised_max_heap(plan.usable_memory).unwrap_or(0),
         }
@@ -288,8 +279,7 @@ pub unsafe extern "C" fn oslimits_plan_make(
         let machine =
             has_machine.then(|| read_struct(request.machine)?.to_machine()).transpose()?;
         let policy = decode(&POLICIES, request.policy)?;
-        let count = request.argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?;
-        let arguments = c_strings(count, request.argv)?;
+        let arguments = c_strings(request.argc, request.argv)?;
         let mut options = Options::default();
         options.heap_sizing = decode(&SWITCHES, request.heap_sizing)?;
         options.heap_cap = Some(request.heap_cap).filter(|&cap| cap > 0);

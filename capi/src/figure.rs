@@ -86,46 +86,6 @@ pub enum oslimits_figure {
     OSLIMITS_FIGURE_IO_BYTES = 35,
 }
 
-/// What the values of `oslimits_figure` stand for, in order.
-const FIGURES: &[Figure] = &[
-    Figure::MemoryLimit,
-    Figure::MemoryUsage,
-    Figure::MemoryPeak,
-    Figure::MemorySoftLimit,
-    Figure::MemoryThrottleLimit,
-    Figure::MemoryThrottleHits,
-    Figure::MemoryLimitHits,
-    Figure::MemoryAnonymous,
-    Figure::MemoryCache,
-    Figure::MemoryReclaimableSlab,
-    Figure::OomKills,
-    Figure::SwapLimit,
-    Figure::SwapUsage,
-    Figure::MemoryAndSwapLimit,
-    Figure::MemoryAndSwapUsage,
-    Figure::Swappiness,
-    Figure::KernelMemoryLimit,
-    Figure::KernelMemoryUsage,
-    Figure::KernelMemoryPeak,
-    Figure::SocketMemoryUsage,
-    Figure::CpuQuota,
-    Figure::CpuPeriod,
-    Figure::CpuBurst,
-    Figure::CpuShares,
-    Figure::CpuWeight,
-    Figure::CpuTime,
-    Figure::CpuUserTime,
-    Figure::CpuSystemTime,
-    Figure::CpuPeriods,
-    Figure::CpuThrottledPeriods,
-    Figure::CpuThrottledTime,
-    Figure::TaskLimit,
-    Figure::Tasks,
-    Figure::TaskLimitHits,
-    Figure::IoOperations,
-    Figure::IoBytes,
-];
-
 /// Pass this as the `level` of oslimits_figure_read() to choose the level as a snapshot does. A
 /// limit is then the tightest of all levels, and usage comes from the level that sets that limit.
 /// The soft limit, swappiness, shares and I/O are those of the process's own cgroup.
@@ -151,7 +111,7 @@ pub unsafe extern "C" fn oslimits_figure_read(
         // SAFETY: the pointer is null or writable.
         let value = unsafe { value.as_mut() }.ok_or(OSLIMITS_ERROR_NULL_POINTER)?;
         let level = Some(level).filter(|&level| level != OSLIMITS_LEVEL_LIMITING);
-        write_value(value, to_c(Inspector::own().figure(decode(FIGURES, figure)?, level)));
+        write_value(value, to_c(Inspector::own().figure(decode(Figure::ALL, figure)?, level)));
         Ok(())
     })
 }

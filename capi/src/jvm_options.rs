@@ -71,7 +71,7 @@ pub unsafe extern "C" fn oslimits_options_parse_arguments(
 ) -> oslimits_status {
     // SAFETY: each pointer is null or as the header describes it.
     status_of(|| unsafe {
-        let arguments = c_strings(argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?, argv)?;
+        let arguments = c_strings(argc, argv)?;
         update(options, message, message_size, |overrides| overrides.parse_arguments(arguments))
     })
 }
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn oslimits_options_parse_with_java_variables(
 ) -> oslimits_status {
     // SAFETY: each pointer is null or as the header describes it.
     status_of(|| unsafe {
-        let arguments = c_strings(argc.try_into().or(Err(OSLIMITS_ERROR_BAD_VALUE))?, argv)?;
+        let arguments = c_strings(argc, argv)?;
         update(options, message, message_size, |ours| ours.parse_with_java_variables(arguments))
     })
 }

@@ -1,7 +1,7 @@
 //! The log
 
-use crate::boundary::{decode, write_text};
-use crate::options::{LEVELS, encode};
+use crate::boundary::{decode, encode, write_text};
+use crate::options::LEVELS;
 use crate::status::*;
 use core::ffi::{c_char, c_int, c_void};
 use oslimits::internal::{Record, Scratch, sanitizers, words};

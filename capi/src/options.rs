@@ -1,6 +1,6 @@
 //! Overrides
 
-use crate::boundary::{Growable, c_string, decode, read_struct, write_value};
+use crate::boundary::{Growable, c_string, decode, encode, read_struct, write_value};
 use crate::status::*;
 use core::ffi::c_char;
 use oslimits::Overrides;
@@ -75,10 +75,6 @@ unsafe impl Growable for oslimits_options {
 pub(crate) const SWITCHES: [Option<bool>; 3] = [None, Some(false), Some(true)];
 pub(crate) const LEVELS: [Option<Level>; 5] =
     [None, Some(Level::Off), Some(Level::Info), Some(Level::Debug), Some(Level::Trace)];
-
-pub(crate) fn encode<T: PartialEq>(meanings: &[T], meaning: T) -> i32 {
-    meanings.iter().position(|known| *known == meaning).unwrap_or(0) as i32
-}
 
 impl oslimits_options {
     pub(crate) fn to_overrides(self) -> Outcome<Overrides> {

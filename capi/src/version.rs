@@ -2,7 +2,7 @@
 
 use core::ffi::c_char;
 
-// cbindgen copies only literals into the header, so the assertion below ties them to Cargo.toml.
+// cbindgen copies only literals into the header, so the assertions below tie them to Cargo.toml.
 
 /// The first part of this header's version.
 pub const OSLIMITS_VERSION_MAJOR: u32 = 0;
@@ -14,18 +14,14 @@ pub const OSLIMITS_VERSION_PATCH: u32 = 0;
 pub const OSLIMITS_VERSION_NUMBER: u32 =
     OSLIMITS_VERSION_MAJOR * 1000000 + OSLIMITS_VERSION_MINOR * 1000 + OSLIMITS_VERSION_PATCH;
 
-const _: () = assert!(
-    matches!(u32::from_str_radix(env!("CARGO_PKG_VERSION_MAJOR"), 10), Ok(OSLIMITS_VERSION_MAJOR))
-        && matches!(
-            u32::from_str_radix(env!("CARGO_PKG_VERSION_MINOR"), 10),
-            Ok(OSLIMITS_VERSION_MINOR)
-        )
-        && matches!(
-            u32::from_str_radix(env!("CARGO_PKG_VERSION_PATCH"), 10),
-            Ok(OSLIMITS_VERSION_PATCH)
-        ),
-    "the version here is not that of Cargo.toml"
-);
+const _: () = {
+    const fn is(text: &str, number: u32) -> bool {
+        matches!(u32::from_str_radix(text, 10), Ok(parsed) if parsed == number)
+    }
+    assert!(is(env!("CARGO_PKG_VERSION_MAJOR"), OSLIMITS_VERSION_MAJOR));
+    assert!(is(env!("CARGO_PKG_VERSION_MINOR"), OSLIMITS_VERSION_MINOR));
+    assert!(is(env!("CARGO_PKG_VERSION_PATCH"), OSLIMITS_VERSION_PATCH));
+};
 
 /// The version of the library that is running, such as "1.2.3". The text is static, and never NULL.
 #[unsafe(no_mangle)]

@@ -1,6 +1,7 @@
 //! Plain types that every other layer uses. Nothing here has a policy or makes a system call.
 
 mod error;
+mod listed;
 pub mod log_level;
 pub mod path;
 mod plain;
@@ -12,6 +13,7 @@ pub use core::sync::atomic;
 
 pub use crate::plain_data;
 pub use error::{Error, OsError, Result, if_readable, optional};
+pub(crate) use listed::listed_enum;
 pub use record::{Record, words};
 
 /// The machine's memory, in bytes.

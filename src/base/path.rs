@@ -1,7 +1,6 @@
 //! A path in a fixed buffer.
 
-use super::{Error, Result};
-use crate::base::plain_data;
+use super::{Error, Result, plain_data};
 use core::ops::Range;
 
 /// The longest path. With a file's name appended it stays under Linux's `PATH_MAX` of 4096.
@@ -53,10 +52,8 @@ impl Path {
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         let end = self.len() + bytes.len();
-        self.bytes
-            .get_mut(self.len as usize..end)
-            .ok_or(Error::PathTooLong)?
-            .copy_from_slice(bytes);
+        let free = self.bytes.get_mut(self.len as usize..end).ok_or(Error::PathTooLong)?;
+        free.copy_from_slice(bytes);
         self.len = end as u32;
         Ok(())
     }

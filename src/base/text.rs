@@ -79,7 +79,7 @@ impl Display for Size {
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Truncation {
-    room: usize,
+    capacity: usize,
     /// The bytes that have gone into the buffer.
     pub kept: usize,
     /// The bytes of the whole text.
@@ -87,13 +87,13 @@ pub struct Truncation {
 }
 
 impl Truncation {
-    pub fn new(room: usize) -> Self {
-        Self { room, kept: 0, offered: 0 }
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, kept: 0, offered: 0 }
     }
 
-    /// Where in the buffer the next piece goes, and the part of it that does. That ends within the room.
+    /// Where in the buffer the next piece goes, and the part of it that does. That ends within the capacity.
     pub fn fit<'a>(&mut self, piece: &'a [u8]) -> (usize, &'a [u8]) {
-        let (start, free) = (self.kept, if self.has_cut() { 0 } else { self.room - self.kept });
+        let (start, free) = (self.kept, if self.has_cut() { 0 } else { self.capacity - self.kept });
         let splits_character = |&end: &usize| matches!(piece.get(end), Some(0x80..0xc0));
         let count = (0..=free.min(piece.len())).rfind(|end| !splits_character(end)).unwrap_or(0);
         self.kept += count;

@@ -257,7 +257,7 @@ fn best_mount(
                 return None;
             }
             let fits = mountinfo::path(mounts, |point| path.extend(point))?;
-            let read_only = mountinfo::hierarchy(mounts, version, controller.name())?.read_only;
+            let read_only = mountinfo::hierarchy(mounts, version, controller.name())?;
             Some(fits.map(|()| Candidate { rank, id: ids.id, route, read_only }))
         });
         if let Some(Ok(candidate)) = found {

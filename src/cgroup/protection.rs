@@ -1,7 +1,7 @@
 //! The cache that v2's `memory.min` keeps the kernel from reclaiming.
 
 use super::memory::{self, ACTIVE_FILE, INACTIVE_FILE, RECLAIMABLE_SLAB, STAT, USAGE};
-use super::{Level, Version};
+use super::{Level, Version, search};
 use crate::base::path::Path;
 use crate::base::{Result, if_readable};
 use crate::limits::headroom::{Group, Outlook};
@@ -44,10 +44,10 @@ pub fn under(
         least_guarantee = least_guarantee.min(ours.guarantee);
         if parent.index == top.index {
             let of_others = cache.saturating_sub(ours.cache).saturating_sub(of_siblings);
-            let room = limit.saturating_sub(usage).saturating_add(of_others);
+            let growth = limit.saturating_sub(usage).saturating_add(of_others);
             let leaf = Group { guarantee: least_guarantee, ..ours };
-            protected.covers_us = !leaf.can_outgrow_guarantee(room)
-                || !ours.can_outgrow_guarantee(room) && is_recursive(cgroup.files)?;
+            protected.covers_us = !leaf.can_outgrow_guarantee(growth)
+                || !ours.can_outgrow_guarantee(growth) && is_recursive(cgroup.files)?;
             if protected.covers_us {
                 protected.cache = ours.cache;
             }
@@ -114,21 +114,12 @@ fn is_recursive(files: &Files) -> Result<bool> {
         mountinfo::skip_source(line).then_some(())?;
         Some(line.list_has("memory_recursiveprot", const { Stops::of(b", \r") }))
     };
-    let found = files.read_mounts(|mounts| {
-        while !mounts.at_end() {
-            if let Some(answer) = has_option(mounts) {
-                return Ok(answer);
-            }
-            mounts.skip_line();
-        }
-        Ok(false)
-    });
-    Ok(if_readable(found)?.unwrap_or(false))
+    let found = files.read_mounts(|mounts| Ok(mounts.find_line(has_option)));
+    Ok(if_readable(found)?.flatten().unwrap_or(false))
 }
 
 /// Makes `path`, whose first `parent_len` bytes name a directory, that of its next child if there is
 /// one. The listing is closed again, so that one descriptor is enough.
-#[inline(never)]
 fn enter_next_child(
     files: &Files,
     path: &mut Path,
@@ -136,11 +127,7 @@ fn enter_next_child(
     cursor: &mut u64,
 ) -> Result<bool> {
     path.truncate(parent_len);
-    let entered = files.open(&FilePath::new(path.as_bytes(), "")).and_then(|listing| {
-        let spell = |name: &[u8]| path.extend(b"/".iter().chain(name).copied());
-        listing.next_subdirectory(cursor, spell)?.transpose()
-    });
-    Ok(if_readable(entered)?.flatten().is_some())
+    Ok(if_readable(search::enter_next(files, path, parent_len, cursor))?.flatten().is_some())
 }
 
 /// All zeros for a cgroup without a guarantee.

@@ -70,7 +70,7 @@ fn has_member(files: &Files, directory: &[u8], pid: u64) -> Result<bool> {
 
 /// Inserts at `end` the next subdirectory of what comes before, and returns where its name ends.
 #[inline(never)]
-fn enter_next(
+pub fn enter_next(
     files: &Files,
     directory: &mut Path,
     end: usize,

@@ -48,8 +48,8 @@ impl Plan {
     /// spare for the program's classes, threads and buffers. `None` if no useful heap does.
     pub fn advised_max_heap(&self, memory: u64) -> Option<u64> {
         let fixed = self.outside_heap.saturating_sub(tables(self.max_heap, self.collector));
-        let room = memory.checked_sub(fixed)?.checked_sub((memory / 10).min(MOST_SPARE))?;
-        let heap = room / (100 + table_percent(self.collector)) * 100;
+        let left = memory.checked_sub(fixed)?.checked_sub((memory / 10).min(MOST_SPARE))?;
+        let heap = left / (100 + table_percent(self.collector)) * 100;
         // Whole regions of any collector, so that the JVM does not round it up.
         let region = (heap / 1024).clamp(2 * MIB, MOST_ALIGNMENT).next_power_of_two();
         Some(heap / region * region).filter(|&heap| heap >= LEAST_ADVISED_HEAP)

@@ -57,11 +57,8 @@ pub fn cgroups(reader: &Reader) -> Option<u64> {
 impl Sample {
     pub fn take(waker: &mut Waker, reader: &Reader, cgroups: u64) -> Self {
         let (physical, memory_limits, binding) = reader.memory().map_or((0, 0, None), |memory| {
-            (
-                memory.physical(),
-                memory.reading.limits().fingerprint_of_values(),
-                memory.tightest_setting(),
-            )
+            let limits = memory.reading.limits().fingerprint_of_values();
+            (memory.physical(), limits, memory.tightest_setting())
         });
         let (processor_count, quotas) = reader.processors().map_or((1, 0), |processors| {
             let limits = processors.reading.limits();

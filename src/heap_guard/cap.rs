@@ -4,7 +4,7 @@ use super::Vm;
 
 const LEAST_STEP: u64 = 4 << 20;
 /// What a handler may allocate before it drops the data that filled the heap.
-const HANDLER_ROOM: u64 = 256 << 10;
+const HANDLER_MARGIN: u64 = 256 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cap {
@@ -32,11 +32,11 @@ impl Cap {
             return Some(0);
         };
         (self.live, self.unseen) = (held.saturating_sub(self.baseline), 0);
-        if self.live.saturating_add(HANDLER_ROOM) <= self.cap {
+        if self.live.saturating_add(HANDLER_MARGIN) <= self.cap {
             self.ceiling = self.cap;
         }
-        let room = self.ceiling.checked_sub(self.live)?.checked_sub(request)?;
-        Some(self.budget(room, vm))
+        let left = self.ceiling.checked_sub(self.live)?.checked_sub(request)?;
+        Some(self.budget(left, vm))
     }
 
     /// What the heap may still grow by.
@@ -48,15 +48,15 @@ impl Cap {
     }
 
     /// The budget for a heap that has `room` left.
-    pub fn budget(&self, room: u64, vm: &dyn Vm) -> u64 {
+    pub fn budget(&self, left: u64, vm: &dyn Vm) -> u64 {
         let takes_steps = vm.can_collect() && self.ceiling == self.cap;
-        if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { room }
+        if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { left }
     }
 
     /// Only once until the heap has shrunk, or a program could catch its way past any cap.
-    pub fn make_room_for_handler(&mut self) {
+    pub fn allow_for_handler(&mut self) {
         if self.ceiling == self.cap {
-            self.ceiling = self.live.saturating_add(HANDLER_ROOM).max(self.cap);
+            self.ceiling = self.live.saturating_add(HANDLER_MARGIN).max(self.cap);
         }
     }
 }

@@ -90,7 +90,7 @@ impl Container {
     }
 
     /// Never less than half, or a program could catch its way to being killed.
-    pub fn make_room_for_handler(&mut self) {
+    pub fn allow_for_handler(&mut self) {
         self.floor.halvings = 1;
         self.mark = Mark::REFUSED;
     }

@@ -282,8 +282,8 @@ impl HeapGuard {
         self.budget = budget.map_or(0, as_budget);
         match &mut self.mode {
             _ if budget.is_some() => return Ok(()),
-            Mode::Cap(cap) if is_final => cap.make_room_for_handler(),
-            Mode::Container(container) if is_final => container.make_room_for_handler(),
+            Mode::Cap(cap) if is_final => cap.allow_for_handler(),
+            Mode::Container(container) if is_final => container.allow_for_handler(),
             Mode::Off | Mode::Cap(_) | Mode::Container(_) => {}
         }
         Err(Refused { is_final })

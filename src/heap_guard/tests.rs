@@ -89,7 +89,7 @@ fn without_a_collector_nothing_is_measured_before_the_cap() {
 }
 
 #[test]
-fn a_handler_gets_room_above_the_cap_but_only_once() {
+fn a_handler_may_pass_the_cap_but_only_once() {
     let mut vm = Model { cannot_collect: true, ..Model::default() };
     let mut guard = HeapGuard::with_cap(32 * MIB, &mut vm);
     (0..100).for_each(|_| vm.fill(&mut guard));

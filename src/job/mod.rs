@@ -31,11 +31,8 @@ pub fn add_memory_limits(read: Result<JobMemoryLimits>, update: &mut Update) {
         (Kind::Job, JOB_MEMORY, read.map_or(0, |limits| limits.job)),
     ] {
         let binds = memory::binds(update.limits(), bytes);
-        update.add(
-            kind,
-            0,
-            read.map(|limits| (limits.flags & flag != 0 && binds).then_some(bytes)),
-        );
+        let limit = read.map(|limits| (limits.flags & flag != 0 && binds).then_some(bytes));
+        update.add(kind, 0, limit);
     }
 }
 

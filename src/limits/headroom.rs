@@ -220,8 +220,8 @@ impl Group {
     }
 
     /// Whether its own growth takes it past its guarantee, and so lets its cache be reclaimed.
-    pub fn can_outgrow_guarantee(self, room: u64) -> bool {
-        self.guarantee == 0 || self.usage.saturating_add(room) > self.guarantee
+    pub fn can_outgrow_guarantee(self, growth: u64) -> bool {
+        self.guarantee == 0 || self.usage.saturating_add(growth) > self.guarantee
     }
 }
 

@@ -26,14 +26,6 @@ pub enum Bound {
     Override,
 }
 
-/// The override, or else what `detect` finds. It is not called if it is not needed.
-pub fn active<E>(
-    settings: &Settings,
-    detect: impl FnOnce() -> Result<Count, E>,
-) -> Result<Count, E> {
-    settings.processor_count.map_or_else(detect, |cpus| Ok(Count { cpus, bound: Bound::Override }))
-}
-
 /// The lesser of the `allowed` CPUs and the tightest limit, rounded up.
 pub fn detected(allowed: u64, limits: &Limits) -> Count {
     let allowed = allowed.max(1);

@@ -84,29 +84,24 @@ impl Iterator for Decoded<'_, '_> {
     }
 }
 
-/// A mount of a cgroup hierarchy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    pub read_only: bool,
-}
-
-/// Reads from the options to the type, if that is a cgroup's.
-fn cgroup_type(line: &mut Scanner) -> Option<(Version, Access)> {
+/// Reads from the options to the type. For a cgroup mount, gives its version and whether it is
+/// read-only.
+fn cgroup_type(line: &mut Scanner) -> Option<(Version, bool)> {
     let read_only = *line.word(const { Stops::of(b", ") }) == *b"ro";
     skip_to_type(line)?;
     match &*line.word(const { Stops::of(b" ") }) {
-        b"cgroup" => Some((Version::V1, Access { read_only })),
-        b"cgroup2" => Some((Version::V2, Access { read_only })),
+        b"cgroup" => Some((Version::V1, read_only)),
+        b"cgroup2" => Some((Version::V2, read_only)),
         _ => None,
     }
 }
 
-/// Reads from the options on, if this mounts the given hierarchy.
-pub fn hierarchy(line: &mut Scanner, version: Version, controller: &str) -> Option<Access> {
-    let (_, access) = cgroup_type(line).filter(|&(found, _)| found == version)?;
+/// Reads from the options on. If this mounts the given hierarchy, tells whether it is read-only.
+pub fn hierarchy(line: &mut Scanner, version: Version, controller: &str) -> Option<bool> {
+    let (_, read_only) = cgroup_type(line).filter(|&(found, _)| found == version)?;
     let has_controller = version == Version::V2
         || skip_source(line) && line.list_has(controller, const { Stops::of(b", \r") });
-    has_controller.then_some(access)
+    has_controller.then_some(read_only)
 }
 
 /// What is mounted on a path, and on the directories above it.

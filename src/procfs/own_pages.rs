@@ -40,14 +40,8 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
     // gVisor has no such file, and a process that has changed its user may not open it.
     files.with_open(&files.of_process("pagemap"), |pagemap| {
         let pagemap = pagemap.map(|file| file as &mut dyn Input);
-        count(&mut OwnPages {
-            files,
-            pagemap,
-            tables,
-            swapped: None,
-            shared: None,
-            resident: None,
-        });
+        let [swapped, shared, resident] = [None; 3];
+        count(&mut OwnPages { files, pagemap, tables, swapped, shared, resident });
     });
 }
 

@@ -220,6 +220,18 @@ impl<'a> Scanner<'a> {
     pub fn skip_line(&mut self) {
         self.skip_past(b'\n');
     }
+
+    /// Calls `parser` at the start of each line, until it finds something.
+    #[inline]
+    pub fn find_line<T>(&mut self, mut parser: impl FnMut(&mut Self) -> Option<T>) -> Option<T> {
+        while !self.at_end() {
+            if let Some(found) = parser(self) {
+                return Some(found);
+            }
+            self.skip_line();
+        }
+        None
+    }
 }
 
 /// Where the first `stop` or line end is. Most of a file is skipped, so this takes 8 bytes a step.

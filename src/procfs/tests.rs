@@ -57,7 +57,7 @@ fn cpu_mounts(file: &mut Scanner) -> Result<Vec<Mount>> {
         let id = mountinfo::ids(line)?.id;
         let (root, point) =
             (mountinfo::path(line, |p| p.collect())?, mountinfo::path(line, |p| p.collect())?);
-        Some((id, root, point, mountinfo::hierarchy(line, Version::V1, "cpu")?.read_only))
+        Some((id, root, point, mountinfo::hierarchy(line, Version::V1, "cpu")?))
     };
     let mut mounts = Vec::new();
     while !file.at_end() {

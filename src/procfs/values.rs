@@ -32,16 +32,11 @@ pub fn quota_and_period(file: &mut Scanner) -> Result<(Option<u64>, u64)> {
 }
 
 fn limit_field(file: &mut Scanner) -> Result<Option<u64>> {
-    match file.number() {
-        None if !matches!(
-            *file.word(const { Stops::of(b" \t\r") }),
-            [b'm', b'a', b'x'] | [b'-', b'1']
-        ) =>
-        {
-            Err(Error::Garbled)
-        }
-        limit => Ok(limit),
+    if let Some(number) = file.number() {
+        return Ok(Some(number));
     }
+    let word = file.word(const { Stops::of(b" \t\r") });
+    if matches!(&*word, b"max" | b"-1") { Ok(None) } else { Err(Error::Garbled) }
 }
 
 /// Moves to the value of the next `key value` or `Key: value` line that has one of `keys`,
@@ -54,17 +49,13 @@ pub fn find_key(file: &mut Scanner, keys: &[&str]) -> Option<usize> {
 type KeyNames<'a, 'b> = &'a dyn Fn(usize) -> &'b str;
 
 fn find_nth_key(file: &mut Scanner, count: usize, names: KeyNames) -> Option<usize> {
-    while !file.at_end() {
-        let word = file.word(const { Stops::of(b": \t") });
-        let index = (0..count).find(|&index| *names(index).as_bytes() == *word);
-        if index.is_some() && !word.is_empty() {
-            file.eat(b':');
-            file.skip_blanks();
-            return index;
-        }
-        file.skip_line();
-    }
-    None
+    let index = file.find_line(|line| {
+        let word = line.word(const { Stops::of(b": \t") });
+        (0..count).find(|&index| *names(index).as_bytes() == *word).filter(|_| !word.is_empty())
+    })?;
+    file.eat(b':');
+    file.skip_blanks();
+    Some(index)
 }
 
 /// The values of `keys`, read no further than needed. A value in `kB` comes back in bytes.
@@ -93,11 +84,5 @@ pub fn host_memory(file: &mut Scanner) -> Result<HostMemory> {
 
 /// Whether `cgroup.procs`, one id on each line, lists `pid`.
 pub fn lists_pid(file: &mut Scanner, pid: u64) -> Result<bool> {
-    while !file.at_end() {
-        if file.number() == Some(pid) {
-            return Ok(true);
-        }
-        file.skip_line();
-    }
-    Ok(false)
+    Ok(file.find_line(|line| line.number().filter(|&listed| listed == pid)).is_some())
 }

@@ -20,10 +20,7 @@ impl Reader {
     pub fn figure(&self, figure: Figure, level: Option<u32>) -> Result<Value> {
         let controller = figure.controller();
         if let Some(index) = level {
-            let cgroup = self.cgroup(controller)?;
-            return Ok(cgroup
-                .level(index)
-                .map_or(Value::Unsupported, |level| level.figure(figure)));
+            return Ok(figure_at(self.cgroup(controller)?.level(index), figure));
         }
         let limit = match controller {
             Controller::Memory => self.memory()?.tightest_setting(),
@@ -70,10 +67,10 @@ impl Limiting<'_> {
 
     /// A limit is the tightest of all levels, and usage is that of [the level](Self::level), so that
     /// the two can be compared. What a cgroup does not inherit is the process's own.
+    #[allow(clippy::wildcard_enum_match_arm, reason = "only the exceptions are listed")]
     pub fn figure(&self, figure: Figure) -> Value {
         use Figure::*;
-        let of =
-            |level: Option<Level>| level.map_or(Value::Unsupported, |level| level.figure(figure));
+        let of = |level| figure_at(level, figure);
         let raw_swap =
             || Swap::new(self.figure(MemoryLimit), memory::tightest_swap_limit(&self.cgroup));
         match figure {
@@ -93,31 +90,7 @@ impl Limiting<'_> {
                 below.filter_map(|level| level.figure(figure).known()).max().into()
             }
             Swappiness | CpuShares | CpuWeight => of(self.cgroup.level(0)),
-            MemoryUsage
-            | MemoryPeak
-            | MemoryThrottleHits
-            | MemoryLimitHits
-            | MemoryAnonymous
-            | MemoryCache
-            | MemoryReclaimableSlab
-            | OomKills
-            | SwapUsage
-            | MemoryAndSwapUsage
-            | KernelMemoryLimit
-            | KernelMemoryUsage
-            | KernelMemoryPeak
-            | SocketMemoryUsage
-            | CpuQuota
-            | CpuPeriod
-            | CpuBurst
-            | CpuTime
-            | CpuUserTime
-            | CpuSystemTime
-            | CpuPeriods
-            | CpuThrottledPeriods
-            | CpuThrottledTime
-            | TaskLimit
-            | Tasks => of(self.level()),
+            _ => of(self.level()),
         }
     }
 
@@ -130,6 +103,10 @@ impl Limiting<'_> {
     pub fn swap(&self, memory_limit: Value) -> Swap {
         effective_swap(&self.cgroup, memory_limit)
     }
+}
+
+fn figure_at(level: Option<Level>, figure: Figure) -> Value {
+    level.map_or(Value::Unsupported, |level| level.figure(figure))
 }
 
 /// The least value of a figure on any level, and that level.

@@ -57,7 +57,8 @@ impl Reader {
 
     /// The override, or else what `detect` finds.
     pub fn count_unless_overridden(&self, detect: impl FnOnce() -> Result<Count>) -> Result<Count> {
-        rules::active(&self.settings, detect)
+        let given = |cpus| Ok(Count { cpus, bound: Bound::Override });
+        self.settings.processor_count.map_or_else(detect, given)
     }
 
     /// How many CPUs the process's cpuset has, if there is one and it counts.

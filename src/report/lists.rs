@@ -1,36 +1,29 @@
 //! The cpuset's lists. They can be of any length, so they go straight from the file to the output.
 
 use super::Controller;
-use crate::base::Error;
+use crate::base::{Error, listed_enum};
 use crate::cgroup::{PerVersion, cpuset};
 use crate::procfs::{Scanner, Stops, cpu_list};
 use crate::reader::Reader;
 use core::fmt::{self, Write};
 
-/// A list in the process's cpuset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum List {
-    /// The CPUs asked for. On v2 it is empty unless someone has set it.
-    Cpus,
-    /// The CPUs that the cgroup really has.
-    EffectiveCpus,
-    /// The memory nodes asked for. On v2 it is empty unless someone has set it.
-    Nodes,
-    /// The memory nodes that the cgroup really has.
-    EffectiveNodes,
+listed_enum! {
+    /// A list in the process's cpuset.
+    #[non_exhaustive]
+    pub enum List {
+        /// The CPUs asked for. On v2 it is empty unless someone has set it.
+        Cpus => cpuset::CPUS,
+        /// The CPUs that the cgroup really has.
+        EffectiveCpus => cpuset::EFFECTIVE_CPUS,
+        /// The memory nodes asked for. On v2 it is empty unless someone has set it.
+        Nodes => cpuset::NODES,
+        /// The memory nodes that the cgroup really has.
+        EffectiveNodes => cpuset::EFFECTIVE_NODES,
+    }
+    fn file(self) -> PerVersion;
 }
 
 impl List {
-    fn file(self) -> PerVersion {
-        match self {
-            Self::Cpus => cpuset::CPUS,
-            Self::EffectiveCpus => cpuset::EFFECTIVE_CPUS,
-            Self::Nodes => cpuset::NODES,
-            Self::EffectiveNodes => cpuset::EFFECTIVE_NODES,
-        }
-    }
-
     /// Passes `write` the list and its length, unless it is empty. `None` if there is no list.
     pub(super) fn read(
         self,

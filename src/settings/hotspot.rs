@@ -233,7 +233,7 @@ impl<'a> Word<'a> {
             let (selected, wanted) = (parts.next()?, parts.next().unwrap_or(b"info"));
             let selects = |tags: &[&str]| tags.iter().any(|tags| is_word(selected, tags));
             let is = |name: &str| is_word(wanted, name);
-            let level = Level::ALL.into_iter().find(|level| is(level.name()));
+            let level = Level::ALL.iter().copied().find(|level| is(level.name()));
             let level = level.or((is("warning") || is("error")).then_some(Level::Off));
             if selects(&OURS) {
                 return Some(

@@ -67,13 +67,10 @@ fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 fn unit_shift(unit: &[u8]) -> Option<usize> {
-    let ([] | [b'b' | b'B']) = unit else {
-        let (prefix, rest) = unit.split_first()?;
-        ["", "b", "i", "ib"].iter().find(|ending| is_word(rest, ending))?;
-        return b"kmgtp"
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(prefix))
-            .map(|n| 10 * (n + 1));
+    let (prefix, ending) = match unit {
+        [] | [b'b' | b'B'] => return Some(0),
+        [prefix, ending @ ..] => (prefix, ending),
     };
-    Some(0)
+    let power = 1 + b"kmgtp".iter().position(|known| known.eq_ignore_ascii_case(prefix))?;
+    ["", "b", "i", "ib"].iter().any(|known| is_word(ending, known)).then_some(10 * power)
 }

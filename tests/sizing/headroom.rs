@@ -64,7 +64,7 @@ fn slab_is_room_only_as_far_as_nothing_holds_it() {
 }
 
 #[test]
-fn disk_blocks_that_came_with_slab_are_no_room_even_when_the_slab_has_gone() {
+fn disk_blocks_that_came_with_slab_are_no_headroom_even_when_the_slab_has_gone() {
     let tree = pod();
     let mut driver = Driver::in_tree(&tree, &[]);
     for (slab, buffers, expected) in [(0, 900, 150), (48, 900, 172), (0, 900, 134), (0, 10, 140)] {
@@ -96,7 +96,7 @@ fn on_v1_swap_in_use_counts_against_the_joint_limit() {
 }
 
 #[test]
-fn on_v1_kernel_memory_of_unknown_kinds_is_no_room() {
+fn on_v1_kernel_memory_of_unknown_kinds_is_no_headroom() {
     let tree = on_v1();
     assert_eq!(headroom(&tree), 100);
     write_names(&tree, 0, 9_000_000, 0, 0);
@@ -175,7 +175,7 @@ fn the_preloads_available_memory_is_the_headroom_without_swap() {
 }
 
 #[test]
-fn pages_given_back_with_madv_free_are_no_room() {
+fn pages_given_back_with_madv_free_are_no_headroom() {
     let tree = pod();
     write_sizes(
         &tree,
@@ -217,7 +217,7 @@ fn a_container_that_is_guaranteed_its_limit_has_no_cache_to_give_until_it_has_me
 }
 
 #[test]
-fn cache_under_memory_min_is_no_room() {
+fn cache_under_memory_min_is_no_headroom() {
     let tree = pod();
     write_sizes(&tree, "cg/pod/memory.stat", &[("inactive_file", 300)]);
     write_sizes(&tree, "cg/pod/app/memory.stat", &[("inactive_file", 50)]);

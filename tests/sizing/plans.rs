@@ -117,7 +117,7 @@ fn a_java_command_is_planned_without_its_programs_arguments() {
 }
 
 #[test]
-fn a_heap_that_leaves_no_room_gets_the_options_that_would() {
+fn a_heap_that_leaves_too_little_gets_the_options_that_would() {
     let text = |options| ergonomics(&format!("--memory 512Mi --cpus 1 -- {options}")).stdout_text();
     assert_contains(&text("-Xmx512m"), "exceed 512 MiB: expect a kill.\n      Use -Xmx406m,");
     assert_contains(&text("-Xmx512m -Xms512m"), "Use -Xmx406m -Xms406m,");
@@ -127,7 +127,7 @@ fn a_heap_that_leaves_no_room_gets_the_options_that_would() {
 }
 
 #[test]
-fn the_metaspace_and_the_code_cache_that_options_allow_get_room_too() {
+fn the_metaspace_and_the_code_cache_that_options_allow_count_too() {
     let plan = |heap| {
         let allowed = "-XX:MaxMetaspaceSize=384m -XX:ReservedCodeCacheSize=240m";
         ergonomics(&format!("--jdk 21 --memory 1g --cpus 2 -- java {heap} {allowed} -jar a.jar"))

@@ -11,8 +11,8 @@ use rustix::io::Errno;
 pub fn connect(path: &CStr, request: &[u8]) -> Result<OwnedFd> {
     let _errno = KeepErrno::save();
     let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
-    let room = address.sun_path.get_mut(..path.count_bytes()).ok_or(Errno::NAMETOOLONG)?;
-    room.copy_from_slice(bytemuck::must_cast_slice(path.to_bytes()));
+    let name = address.sun_path.get_mut(..path.count_bytes()).ok_or(Errno::NAMETOOLONG)?;
+    name.copy_from_slice(bytemuck::must_cast_slice(path.to_bytes()));
 
     let kind = libc::SOCK_STREAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
     // SAFETY: the new descriptor is ours alone, and the kernel reads only the sizes that it is given.
