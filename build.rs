@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,liboslimits.so");
     } else if system == "linux" {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
-        // Or a missing symbol would show only when a program loads the library.
+        // Without this, a missing symbol would show only when a program loads the library.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
         // The compiler's start files would add a constructor and a destructor that do nothing.
         println!("cargo::rustc-link-arg-cdylib=-nostartfiles");
@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     if std::env::var("CARGO_CFG_TARGET_VENDOR")? == "apple" {
-        // Or programs would look for an installed library in the build tree.
+        // Without this, programs would look for an installed library in the build tree.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/liboslimits.dylib");
     }
     Ok(())

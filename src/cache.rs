@@ -10,12 +10,12 @@ pub const USAGE_NANOS: u64 = 1_000_000;
 /// from, and together they stay within the 20 ms promised.
 pub const LIMIT_NANOS: u64 = 20_000_000 - USAGE_NANOS;
 
-/// How long the mounts, the host's memory and the process's NUMA nodes are taken to stay as they
-/// are, and the most that its cgroups are. They seldom change, and are dear to read. With the answers
-/// that rest on them, they stay within the second promised.
+/// How long to trust the mounts, the host's memory and the process's NUMA nodes, and at most its
+/// cgroup. They seldom change, and are slow to read. Answers that rest on them are cached too, and
+/// the lifetimes add up to the one second promised.
 pub const SETUP_NANOS: u64 = 1_000_000_000 - LIMIT_NANOS - USAGE_NANOS;
 
-/// Even, and raised whenever all cached answers must go.
+/// Raised by 2 whenever all cached answers must go. Odd numbers are for provisional stamps.
 static EPOCH: AtomicU32 = AtomicU32::new(0);
 
 /// Expires every answer, also those that other threads are still working out.
@@ -50,7 +50,8 @@ impl Stamp {
     #[inline]
     pub fn age(self, now: Self) -> Option<u64> {
         let [then, now_nanos] = [self.nanos, now.nanos].map(bytemuck::must_cast::<_, u64>);
-        // Either way round: another thread may have stamped its answer after we read the clock.
+        // The absolute difference, as another thread may have stamped its answer after we read the
+        // clock.
         (self.epoch == now.epoch).then(|| now_nanos.abs_diff(then))
     }
 }

@@ -23,7 +23,7 @@ pub fn set_level(level: Option<Level>) {
     BY_CALL.set(level);
 }
 
-/// The level that one source asks for. 0 is none, and the rest count up from [`Level::Off`].
+/// The level that one source asks for, plus 1. It is 0 if the source asks for none.
 pub(crate) struct Request(AtomicU8);
 
 static BY_CALL: Request = Request(AtomicU8::new(0));

@@ -105,7 +105,7 @@ pub unsafe fn c_strings<'a>(
 pub unsafe fn write_text(buffer: *mut c_char, size: usize, text: &dyn Display) -> usize {
     // SAFETY: by this function's contract.
     let mut sink = unsafe { TextSink::new(buffer, size) };
-    // The sink never fails, and neither do our `Display` implementations of themselves.
+    // The sink never fails, and our `Display` implementations fail only if the sink does.
     let _ = write!(sink, "{text}");
     sink.finish()
 }

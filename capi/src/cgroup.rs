@@ -99,8 +99,8 @@ pub unsafe extern "C" fn oslimits_cgroup_directory(
     })
 }
 
-/// Writes an oslimits_cpuset list as text, such as "0-3,8". The list is read afresh, but a move
-/// to another cgroup shows only as soon as it does in the three queries.
+/// Writes an oslimits_cpuset list as text, such as "0-3,8". The list is read afresh, but a move to
+/// another cgroup is noticed no sooner than by the three queries.
 ///
 /// Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
 /// oslimits_report_format().

@@ -51,8 +51,8 @@ const _: () = assert!(
 /// Not 1, so that a handle which was never zeroed is unlikely to pass for open.
 const OPEN: u32 = 0x6f73_6c65;
 
-/// The members of the first release. The caller's struct may end after them, so there is never a
-/// reference to the whole of ours.
+/// References to single members. An older caller's struct may be shorter than ours, so a reference
+/// to the whole struct would be unsound.
 struct Handle<'a> {
     descriptor: &'a mut c_int,
     is_open: &'a mut u32,
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn oslimits_events_open(
     events: *mut oslimits_events,
     interval_millis: u32,
 ) -> oslimits_status {
-    // SAFETY: the pointer is null or as the header describes it, and `state` has room for an `Events`.
+    // SAFETY: the pointer is null or as the header describes it, and an `Events` fits in `state`.
     status_of(|| unsafe {
         let handle = handle(events, false)?;
         let opened = Events::open(interval_millis)?;

@@ -13,8 +13,8 @@ static __inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, 
 }
 
 /**
- * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
- * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
+ * Charges an allocation of about `bytes`, before it is made. Returns false if it does not fit
+ * even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  *
  * The library also exports this function and oslimits_heap_guard_try_charge(), for dlsym().
  */

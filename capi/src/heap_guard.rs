@@ -25,8 +25,9 @@ pub enum oslimits_heap_guard_mode {
 ///
 /// A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
 /// one guard, under the lock that hands out those buffers. In container mode, all guards of a
-/// process share one account of the memory that is left. A guard then refuses a request only if it
-/// would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
+/// process share one figure, the room: the memory that can still be used, less what was granted and
+/// is not yet written. A guard then refuses a request only if it would leave less room than a
+/// reserve of 8 MiB. Copy a guard only before its first charge, or after
 /// oslimits_heap_guard_release().
 ///
 /// The callbacks must return: no longjmp and no exception. The guard admits anything that they
@@ -95,8 +96,8 @@ impl Vm for Callbacks {
     }
 }
 
-/// Has `change` work on a copy of the guard, and leaves one that admits everything in its place
-/// meanwhile: the callbacks may allocate, and so come back here.
+/// Runs `change` on a copy of the guard, and stores the result. Meanwhile the caller's guard admits
+/// everything, because the callbacks may allocate and so call it again.
 ///
 /// # Safety
 ///
@@ -121,7 +122,7 @@ unsafe fn with_copy(
     unsafe {
         let store = |guard: HeapGuard| {
             let may_be_due = guard.may_be_due().into();
-            // The guard lives on in the words.
+            // It must not be dropped, which would release the budget that the words still hold.
             let (budget, state) = core::mem::ManuallyDrop::new(guard).to_words();
             let rest = read_struct(theirs)?;
             write_struct(theirs, &oslimits_heap_guard { budget, state, may_be_due, ..rest })
@@ -165,8 +166,7 @@ pub unsafe extern "C" fn oslimits_heap_guard_try_charge(
     guard: *mut oslimits_heap_guard,
     bytes: usize,
 ) -> bool {
-    // In place, as it runs for each allocation and calls nothing back.
-    // SAFETY: the pointer is null or as the header describes it, and every valid size has the budget.
+    // This skips `update`, as it runs for each allocation and makes no callback.
     let Ok(budget) = (unsafe { shared_size(guard).map(|_| &mut (*guard).budget) }) else {
         return true;
     };
@@ -185,8 +185,8 @@ pub unsafe extern "C" fn oslimits_heap_guard_charge(
     }
 }
 
-/// The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
-/// no room for `bytes`, it calls `collect` and measures again. Returns false to refuse.
+/// The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If `bytes`
+/// do not fit, it calls `collect` and measures again. Returns false to refuse.
 ///
 /// In container mode, it skips the first measurement if a recent one showed ample room. It always
 /// measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
@@ -203,7 +203,8 @@ pub unsafe extern "C" fn oslimits_heap_guard_check(
 }
 
 /// Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
-/// Call it when a thread ends or starts to idle. The guard stays usable.
+/// Call it when a thread ends or starts to idle. The guard stays usable. Budgets come from a shared
+/// pool of 2 MiB, and while that is empty each guard must check after every 2 KiB.
 ///
 /// It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
 ///
@@ -247,9 +248,9 @@ pub unsafe extern "C" fn oslimits_heap_guard_add_block(
 }
 
 /// For an allocator: guards realloc() of a block of `old_bytes`, which may be NULL. Only the added
-/// bytes need room, and shrinking is never refused. If there is room, it returns
-/// `resize(address, bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the
-/// block then stays as it was. `collect` must not free or move the block. To free a block, use
+/// bytes are charged, and shrinking is never refused. If they fit, it returns `resize(address,
+/// bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the block then stays
+/// as it was. `collect` must not free or move the block. To free a block, use
 /// oslimits_heap_guard_remove_block() and not a `bytes` of 0.
 ///
 /// The resized block is counted as after oslimits_heap_guard_add_block(). If `resize` copies the
@@ -335,10 +336,10 @@ pub extern "C" fn oslimits_heap_guard_uncommit(address: *const c_void, bytes: us
     heap_guard::uncommit(range(address, bytes));
 }
 
-/// How many bytes a guard in container mode would admit now. That is the headroom (see
-/// oslimits_memory_headroom()) with all memory that the kernel may be able to free, less the reserve
-/// and the unwritten pages of commits and large blocks. It is negative if those exceed the headroom,
-/// as after a limit was lowered. It is not cached.
+/// How many bytes a guard in container mode would admit now: the room, less the reserve. The room
+/// is the headroom (see oslimits_memory_headroom()) with all memory that the kernel may be able to
+/// free, less the unwritten pages of commits and large blocks. The result is negative if the room
+/// is below the reserve, as after a limit was lowered. It is not cached.
 ///
 /// Since 0.1.1.
 #[unsafe(no_mangle)]
@@ -346,12 +347,13 @@ pub extern "C" fn oslimits_heap_guard_room() -> i64 {
     heap_guard::room()
 }
 
-/// For a VM that cannot collect garbage inside its allocator: call it wherever the VM can, if the
-/// guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal, and when the
-/// room has fallen to a quarter since the last one that was due. It then calls `collector(vm)`.
+/// For a VM that cannot collect garbage inside its allocator: call it wherever the VM can collect,
+/// if the guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal,
+/// and when the guard would admit only a quarter of what it would after the last collection. It
+/// then calls `collector(vm)`.
 ///
-/// `collect` should return freed memory to the kernel. It is called before `collector`, which that may
-/// make needless, and again after it.
+/// `collect` should return freed memory to the kernel. It is called first, and if it frees enough,
+/// `collector` is not called. Otherwise it is called again after `collector`.
 ///
 /// It cannot fail: it does nothing if `collector` or the guard is NULL, or outside container mode.
 ///
@@ -372,10 +374,11 @@ pub unsafe extern "C" fn oslimits_heap_guard_collect_if_due(
 }
 
 /// Half of the bytes that the guard would still admit. A VM can raise the threshold of its next
-/// collection, or grow a buffer, by at most so much. Its steps then get smaller as the limit nears.
+/// collection, or grow a buffer, by at most that much. Its steps then get smaller as the limit
+/// nears.
 ///
-/// In container mode it reads the kernel only if the last reading will not do. In cap mode it calls
-/// `live_heap`.
+/// In container mode it reads the kernel only if the last reading is too old or too rough. In cap
+/// mode it calls `live_heap`.
 ///
 /// It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
 ///

@@ -8,8 +8,8 @@
 
 mod boundary;
 
-// Each is a topic of the header, under its first comment. The header lists them in this order,
-// which the blank lines keep from rustfmt.
+// Each module is a topic of the header, headed by its first comment. The header lists them in this
+// order, and the blank lines stop rustfmt from sorting them.
 
 pub mod queries;
 

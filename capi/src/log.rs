@@ -13,7 +13,8 @@ use oslimits::log::{self, Level};
 pub type oslimits_log_callback =
     Option<unsafe extern "C" fn(context: *mut c_void, level: c_int, message: *const c_char)>;
 
-/// The callback and its context, which must never be seen apart.
+/// The callback and its context. They are one record, so that no thread pairs a new callback with
+/// an old context.
 static RECEIVER: Record<{ words::<[usize; 2]>() }> = Record::empty();
 
 /// Sends the log to `callback`, or for NULL to stderr. The log is off until
@@ -31,7 +32,8 @@ pub unsafe extern "C" fn oslimits_log_callback_set(
 ) {
     let receiver = [callback.map_or(0, |callback| callback as usize), context.expose_provenance()];
     sanitizers::release(&RECEIVER);
-    // Two threads that store at once can leave a mixture, which the later one to look repairs.
+    // Two threads that store at once can leave a mixture of both values. Whichever sees that stores
+    // again.
     RECEIVER.store(&receiver);
     while !RECEIVER.load(&mut [0usize; 2]) {
         RECEIVER.store(&receiver);

@@ -259,7 +259,8 @@ fn source(source: Source) -> oslimits_source {
         Source::Job => (OSLIMITS_SOURCE_JOB, 0, ""),
         Source::Nodes => (OSLIMITS_SOURCE_NODES, 0, ""),
         Source::Host => (OSLIMITS_SOURCE_HOST, 0, ""),
-        // Rust asks for this arm. Clippy fails as soon as a value would reach it.
+        // Rust requires this arm, as `Source` is non-exhaustive. Clippy fails if a new variant
+        // reaches it.
         _ => (OSLIMITS_SOURCE_HOST, 0, ""),
     };
     let mut file = [0; 32];

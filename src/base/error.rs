@@ -43,8 +43,8 @@ pub fn optional<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// For a file that we can do without. Being denied it for good must not count as a failure for
-/// good, but a shortage passes.
+/// For a file that we can do without: any failure counts as "no value", as we may never be allowed
+/// to read it. Only a shortage of descriptors or memory stays an error, as it is temporary.
 pub fn if_readable<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(error) if error.is_shortage() => Err(error),

@@ -1,4 +1,4 @@
-//! What the log is made of.
+//! The log's levels, and the type of its receiver.
 
 use super::listed_enum;
 

@@ -58,7 +58,7 @@ impl Path {
         Ok(())
     }
 
-    /// Replaces the whole path with what `fill` writes; it returns the length.
+    /// Replaces the whole path with what `fill` writes. `fill` returns the length.
     pub fn fill(&mut self, fill: impl FnOnce(&mut [u8]) -> Option<usize>) -> Option<()> {
         self.len = fill(&mut self.bytes)?.min(MAX_PATH) as u32;
         Some(())

@@ -1,9 +1,9 @@
 //! A value of many words that any thread may read or write at any time, without waiting.
 //!
-//! Each write takes a ticket, and stores it beside every word. A reader that finds one ticket
-//! throughout has the whole of one write; otherwise it has a miss, and asks the kernel itself.
-//! Unlike a sequence lock there is no owner, so a write that `fork`, `longjmp` or a stopped
-//! thread leaves half done is simply replaced by the next.
+//! Each write takes a new number, its ticket, and stores it beside every word. A reader that finds
+//! the same ticket on all words has read one whole write. Otherwise the load is a miss, and the
+//! reader asks the kernel itself. Unlike a sequence lock, a record has no owner. So a write that
+//! `fork`, `longjmp` or a stopped thread leaves half done is simply replaced by the next.
 
 use super::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
@@ -13,11 +13,11 @@ pub const fn words<T>() -> usize {
     size_of::<T>() / size_of::<u32>()
 }
 
-/// `N` words, read and written as a whole. Each word proves its own origin, so no ordering
-/// between them is needed.
+/// `N` words, read and written as a whole. Each word carries its own ticket, so no ordering between
+/// them is needed.
 pub struct Record<const N: usize> {
     last_ticket: AtomicU32,
-    /// The ticket in the high half. Ticket 0 is never whole.
+    /// The ticket is in the high half, and the word in the low half. No write has ticket 0.
     slots: [AtomicU64; N],
 }
 
@@ -32,7 +32,7 @@ impl<const N: usize> Record<N> {
         self.store_start(value, 0);
     }
 
-    /// Overwrites `value`, and tells whether it is whole.
+    /// Overwrites `value`, and tells whether all of it came from one write.
     #[inline]
     pub fn load<T: Pod>(&self, value: &mut T) -> bool {
         self.load_words(as_words_mut::<T, N>(value)).is_some()
@@ -43,7 +43,8 @@ impl<const N: usize> Record<N> {
         self.store_as(self.last_ticket.fetch_add(1, Relaxed).wrapping_add(1).max(1), value, spare);
     }
 
-    /// For a record whose writers all store the same value, and so cannot spoil it for each other.
+    /// For a record whose writers all store the same value. They share one ticket, so a race
+    /// between them causes no miss.
     pub fn store_constant<T: Pod>(&self, value: &T, spare: usize) {
         self.store_as(1, value, spare);
     }
@@ -74,7 +75,7 @@ impl<const N: usize> Record<N> {
         self.load_words(&mut words).map(|_| bytemuck::must_cast(words))
     }
 
-    /// Whether a miss means that there is no value, and not that one is being written.
+    /// Whether the record has no value. This tells such a miss from one during a write.
     pub fn is_empty(&self) -> bool {
         self.slots.first().is_none_or(|first| first.load(Relaxed) == 0)
     }
@@ -111,7 +112,7 @@ impl Record<5> {
     }
 }
 
-/// The ticket of some slots, given the bits that any and that all of them have.
+/// The ticket of some slots if they all have the same one, given the OR and the AND of the slots.
 #[inline]
 fn shared_ticket(any: u64, all: u64) -> Option<u32> {
     let ticket = (all >> 32) as u32;

@@ -74,8 +74,8 @@ impl Display for Size {
     }
 }
 
-/// Decides how much of a text goes into a buffer: what fits, in whole characters, and nothing after
-/// the first piece that did not.
+/// Decides how much of a text goes into a buffer. It keeps only whole characters, and nothing more
+/// once a piece has been cut.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Truncation {
@@ -91,7 +91,8 @@ impl Truncation {
         Self { capacity, kept: 0, offered: 0 }
     }
 
-    /// Where in the buffer the next piece goes, and the part of it that does. That ends within the capacity.
+    /// Returns the offset in the buffer for the next piece, and the part of the piece that fits
+    /// there.
     pub fn fit<'a>(&mut self, piece: &'a [u8]) -> (usize, &'a [u8]) {
         let (start, free) = (self.kept, if self.has_cut() { 0 } else { self.capacity - self.kept });
         let splits_character = |&end: &usize| matches!(piece.get(end), Some(0x80..0xc0));

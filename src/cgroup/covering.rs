@@ -1,10 +1,12 @@
-//! What covers what: whether a mount's path leads to it, and whether `/proc/meminfo` is the kernel's.
+//! Mounts that hide others: whether a mount can be reached by its path, and whether something is
+//! mounted on `/proc/meminfo`.
 
 use crate::base::{Result, path, plain_data};
 use crate::procfs::{Scanner, mountinfo};
 use crate::sys::Scratch;
 
-/// How many mounts on one path are weighed. With more, the candidate is trusted.
+/// How many mounts on the way to a mount point are examined. If there are more, the mount is taken
+/// to be reachable.
 const MAX_CROSSINGS: usize = 64;
 const MEMINFO: &[u8] = b"/proc/meminfo";
 

@@ -29,7 +29,8 @@ pub fn add_limits(cgroup: &Cgroup, settings: &Settings, update: &mut Update) {
     }
 }
 
-/// On v1 the kernel refuses a quota above an ancestor's. Nothing makes a stand-in keep to that.
+/// On v1 the kernel refuses a quota above an ancestor's. Files under `OSLIMITS_ROOT` need not obey
+/// that.
 fn nearest_quota_is_tightest(cgroup: &Cgroup) -> bool {
     cgroup.version() == Some(Version::V1) && cgroup.files.is_live()
 }
@@ -126,7 +127,7 @@ pub fn time(level: &Level) -> Value {
     }
 }
 
-/// The same in user mode, and in the kernel.
+/// The CPU time used in user mode and in the kernel, in microseconds.
 pub fn user_and_system_time(level: &Level) -> [Value; 2] {
     // v1 counts in ticks of `USER_HZ`, which is 100 on every processor that we run on.
     let micros = if level.version == Version::V1 { 10_000 } else { 1 };

@@ -20,7 +20,7 @@ listed_enum! {
         MemorySoftLimit => Memory,
         /// v2's `memory.high`.
         MemoryThrottleLimit => Memory,
-        /// How often usage ran into that. v2 only.
+        /// How often usage ran into `memory.high`. v2 only.
         MemoryThrottleHits => Memory,
         /// How often usage ran into the hard or the throttle limit.
         MemoryLimitHits => Memory,
@@ -40,7 +40,8 @@ listed_enum! {
         MemoryAndSwapLimit => Memory,
         /// Memory and swap in use together.
         MemoryAndSwapUsage => Memory,
-        /// The cgroup's on v1, and the machine's on v2. At 0 a memory limit kills instead of swapping.
+        /// The cgroup's swappiness on v1, and the machine's on v2. At 0, the kernel kills a process
+        /// at its memory limit instead of swapping.
         Swappiness => Memory,
         /// The limit on kernel memory. v1 only.
         KernelMemoryLimit => Memory,

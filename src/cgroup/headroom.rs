@@ -40,7 +40,7 @@ pub fn add_throttle_limits(cgroup: Option<&Cgroup>, update: &mut Update) {
     }
 }
 
-/// How much more v2 lets be swapped out before it refuses to, or stalls the process for it.
+/// How many more bytes can be swapped out on v2 before the kernel refuses, or stalls the process.
 #[inline(never)]
 pub fn swap_left(cgroup: &Cgroup, outlook: Outlook) -> u64 {
     let by_limit = |level: Level| {
@@ -60,8 +60,8 @@ pub fn swap_left(cgroup: &Cgroup, outlook: Outlook) -> u64 {
     bounds.flatten().min().unwrap_or(u64::MAX)
 }
 
-/// What v1's limit on memory and swap together leaves, once the swap in use is taken off. A limit that
-/// is `hidden` above the mount holds for every level. One that can be seen has its own usage.
+/// v1's limit on memory and swap together, less the swap in use. `hidden` is that limit if it is
+/// set above the mount, and then applies to every level. Otherwise the level's own limit is used.
 #[inline(never)]
 pub fn left_by_joint_limit(level: &Level, hidden: Option<u64>) -> u64 {
     let own = || match (level.version == Version::V1).then(|| memory::swap_limit(level))? {
@@ -71,8 +71,8 @@ pub fn left_by_joint_limit(level: &Level, hidden: Option<u64>) -> u64 {
     hidden.or_else(own).map_or(u64::MAX, |both| both.saturating_sub(memory::charged_swap(level)))
 }
 
-/// The room under what `level` is `allowed`, given its `usage` just now.
-/// `recent_slab` is told the level's slab, and gives the most that there has lately been.
+/// The headroom under what `level` is `allowed`, given its `usage` just now. `recent_slab` takes
+/// the level's slab, and returns its recent peak.
 #[inline(never)]
 pub fn left(
     level: &Level,
@@ -93,7 +93,8 @@ pub fn left(
     let protected = protection::under(level, allowed.memory, usage, cache, outlook)?;
     let mut swap = allowed.swap;
     if protected.covers_us {
-        // None of our pages is swapped out or discarded, so we must not be the one to meet the limit.
+        // The kernel will neither swap out nor discard our protected pages, so neither adds
+        // headroom.
         (cache, swap) = (clean, 0);
     }
     let cpus = match outlook {
@@ -107,7 +108,8 @@ pub fn left(
     ))
 }
 
-/// What the kernel could take from a level that nothing protects: of its file cache, and in all.
+/// What the kernel could reclaim from a level if nothing were protected: its file cache, and the
+/// total.
 #[inline(never)]
 fn reclaimable(
     level: &Level,
@@ -126,7 +128,7 @@ fn reclaimable(
 }
 
 struct Caches {
-    /// Pages that have a place on a disk.
+    /// Pages that can be read back from a disk.
     clean: u64,
     /// Other pages that the kernel may be able to free.
     doubtful: u64,

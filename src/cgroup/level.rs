@@ -26,19 +26,20 @@ pub struct Cgroup<'a> {
     pub(crate) files: &'a Files,
     pub(crate) controller: Controller,
     pub(crate) location: Scratch<Location>,
-    /// Whether shares can set the count, and so must be reported as it takes them.
+    /// Whether shares can set the processor count. They are then reported by the formula that the
+    /// count uses.
     pub(crate) counts_shares: bool,
 }
 
 impl<'a> Cgroup<'a> {
-    /// One that is still to be [located](Self::locate).
+    /// A cgroup that is still to be [located](Self::locate).
     pub(crate) fn new(files: &'a Files, controller: Controller) -> Result<Self> {
         let mut location = Scratch::<Location>::claim()?;
         location.clear();
         Ok(Self { files, controller, location, counts_shares: false })
     }
 
-    /// That of the hierarchy which the process is in, if any.
+    /// The version of the hierarchy that the process is in, if any.
     pub fn version(&self) -> Option<Version> {
         self.location.version()
     }
@@ -65,7 +66,7 @@ impl<'a> Cgroup<'a> {
         self.levels().last()
     }
 
-    /// Whether the mounts were read, and showed this.
+    /// Whether a mount shows the cgroup, and mountinfo showed `flag` to be true.
     pub(crate) fn mounts_show(&self, flag: Flag) -> bool {
         self.location.is_mounted() && self.location.has(flag)
     }
@@ -100,7 +101,7 @@ impl<'a> Iterator for Levels<'a> {
 #[derive(Clone, Copy)]
 pub struct Level<'a> {
     pub(super) cgroup: &'a Cgroup<'a>,
-    /// That of the hierarchy.
+    /// The hierarchy's version.
     pub version: Version,
     /// 0 for the process's own cgroup, 1 for its parent, and so on.
     pub index: u32,
@@ -121,8 +122,8 @@ impl<'a> Level<'a> {
         }
     }
 
-    /// What `parser` makes of one of its files. A sandbox that denies mountinfo denies most of
-    /// these too, and for good, so there a denied file counts as absent.
+    /// What `parser` makes of one of its files. Where no mount is known, a denied file counts as
+    /// absent: a sandbox that denies mountinfo always denies most of these files too.
     pub fn read<T>(
         &self,
         file: PerVersion,

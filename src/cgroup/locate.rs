@@ -1,7 +1,7 @@
 //! From the process's line in `/proc/self/cgroup` to a directory.
 //!
-//! The location's one path holds everything in turn: the cgroup's path, then that and the best
-//! mount point so far, and last the directory made of both.
+//! To save space, one path buffer serves every step. It first holds the cgroup's path, then that
+//! followed by the best mount point so far, and at last the directory made of both.
 
 use super::location::Membership;
 use super::search::{self, Outcome};
@@ -27,7 +27,8 @@ struct Route {
 
 #[derive(Clone, Copy)]
 struct Candidate {
-    /// The levels that it shows, then its line: a later mount is less likely to be covered.
+    /// How many levels it shows, then its line number, as a later mount is less likely to be
+    /// covered.
     rank: (usize, usize),
     id: u32,
     route: Route,
@@ -94,13 +95,15 @@ impl Cgroup<'_> {
         Ok(false)
     }
 
-    /// Starts afresh from the process's current cgroup. Its path takes the place of the directory.
+    /// Forgets the location, and reads the process's current cgroup. The cgroup's path is left in
+    /// `directory`.
     pub(crate) fn read_membership(&mut self) -> Result<Membership> {
         self.location.clear();
         self.reread_membership().map(|_| self.location.membership)
     }
 
-    /// The same, unless the file reads as it did when the location was found. Tells whether it does.
+    /// Like `read_membership`, but keeps the location if the file has not changed. Returns true if
+    /// so.
     pub(crate) fn reread_membership(&mut self) -> Result<bool> {
         let (files, location) = (self.files, &mut *self.location);
         let is_unchanged = optional(files.read(&files.of_process("cgroup"), |file| {
@@ -196,7 +199,8 @@ impl Cgroup<'_> {
         if self.is_unreplaced()? { Ok(()) } else { Err(Error::Os(libc::ENODEV)) }
     }
 
-    /// Whether the directory's path leads anywhere, as after its removal or a `chroot` it may not.
+    /// Whether the directory still exists at its path. It does not after its removal, or after a
+    /// `chroot`.
     pub(crate) fn is_in_sight(&self) -> bool {
         !matches!(optional(self.node()), Ok(None))
     }
@@ -207,18 +211,20 @@ impl Cgroup<'_> {
 
     fn identity_given(&self, directory: Option<Node>) -> Result<u64> {
         let Some(directory) = directory else { return Ok(0) };
-        // A mount on `/proc/meminfo` changes its device, and so has mountinfo read again.
+        // A new mount on `/proc/meminfo` changes its device, and so makes us read mountinfo again.
         let meminfo =
             if self.files.is_live() { optional(self.files.node(&MEMINFO))? } else { None };
         Ok(combine([directory.device, directory.inode, meminfo.map_or(0, |node| node.device)]))
     }
 }
 
-/// Only v1's true root has a release agent. v2's has the first inode, and keeps no usage.
+/// Whether `top` is the root of the whole hierarchy. On v1 only that has a `release_agent` file. On
+/// v2 it has inode 1 and no usage file.
 fn is_true_root(top: &Level, inode: Option<u64>) -> Result<bool> {
     match top.version {
         Version::V1 => top.has(PerVersion("release_agent", "")),
-        // A lone limit lies in some other file system, whose root may have the first inode too.
+        // A plain file that states a limit lies in another file system, whose root may have inode 1
+        // too.
         Version::V2 if top.cgroup.location.is_assumed() && top.has(top.cgroup.limit_file())? => {
             Ok(false)
         }
@@ -274,7 +280,8 @@ fn best_mount(
     best
 }
 
-/// Both paths are relative to our cgroup namespace, and start with `/..` for each level above it.
+/// How to get from a mount's `root` to the `cgroup`, if that lies under it. Both paths are relative
+/// to our cgroup namespace, and start with `/..` for each level above it.
 fn route(root: impl Iterator<Item = u8>, cgroup: &[u8]) -> Option<Route> {
     let (mut root_len, mut only_climbs) = (0, true);
     let mut root = root.zip(b"/..".iter().cycle()).map(|(byte, &climb)| {
@@ -285,7 +292,7 @@ fn route(root: impl Iterator<Item = u8>, cgroup: &[u8]) -> Option<Route> {
     let covered = path::covered_by(cgroup, root.by_ref());
     let climbs = path::components(cgroup).take_while(|&name| name == b"..").count();
     if let Some(rest) = covered {
-        // What still climbs after the root's end lies outside the mount.
+        // If `/..` remains after the root, the cgroup lies outside the mount.
         return (rest >= climbs * 3).then_some(Route { unknown_levels: 0, rest });
     }
     root.take(3 * search::MAX_DEPTH + 1).for_each(drop);

@@ -1,4 +1,4 @@
-//! Where a cgroup is, in plain words that can be remembered between queries.
+//! Where a cgroup is, as plain data that can be remembered between queries.
 
 use super::Version;
 use crate::base::path::Path;
@@ -32,7 +32,7 @@ pub enum Flag {
     MeminfoIsTheKernels,
     /// It shows that something such as lxcfs is mounted there.
     MeminfoIsCovered,
-    /// A search for our pid has failed, and is too dear to repeat.
+    /// A search for our pid has failed, and is too slow to repeat.
     SearchedInVain,
     /// No mount is known to show the directory. It is the usual one of v1, or of v2.
     AssumedV1,
@@ -46,7 +46,8 @@ plain_data! {
         pub listing: u64,
         /// Changes when the directory or its mount is replaced. 0 if the directory does not exist.
         pub(super) identity: u64,
-        /// A fingerprint of the membership, the identity and the directory: this very cgroup, under this very mount.
+        /// A fingerprint of the membership, the identity and the directory. It changes if the
+        /// cgroup or its mount does.
         pub scope: u64,
         /// How many directories are visible, from the cgroup's own up to the mount's top.
         pub levels: u16,
@@ -91,7 +92,8 @@ impl Location {
         self.has(Flag::AssumedV1) || self.has(Flag::AssumedV2)
     }
 
-    /// That of the directory's files, or without one of the hierarchy that the process is in.
+    /// The version of the directory's files or, if there is no directory, of the process's
+    /// hierarchy.
     pub fn version(&self) -> Option<Version> {
         match self.is_assumed() {
             true if self.has(Flag::AssumedV1) => Some(Version::V1),

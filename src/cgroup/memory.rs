@@ -10,7 +10,8 @@ pub const LIMIT: PerVersion = PerVersion("memory.limit_in_bytes", "memory.max");
 pub const USAGE: PerVersion = PerVersion("memory.usage_in_bytes", "memory.current");
 pub const STAT: PerVersion = PerVersion("memory.stat", "memory.stat");
 pub const EVENTS: PerVersion = PerVersion("memory.oom_control", "memory.events");
-/// Without the events of the levels below. Before Linux 5.2, [`EVENTS`] is that.
+/// Like [`EVENTS`], but without the events of the levels below. Before Linux 5.2, [`EVENTS`] leaves
+/// them out.
 pub const LOCAL_EVENTS: PerVersion = PerVersion("", "memory.events.local");
 pub const PRESSURE: PerVersion = PerVersion("", "memory.pressure");
 /// On v1 these count memory and swap together, and on v2 swap alone.
@@ -18,7 +19,7 @@ const SWAP_LIMIT: PerVersion = PerVersion("memory.memsw.limit_in_bytes", "memory
 pub const SWAP_USAGE: PerVersion = PerVersion("memory.memsw.usage_in_bytes", "memory.swap.current");
 const SWAP_PEAK: PerVersion = PerVersion("memory.memsw.max_usage_in_bytes", "");
 const FAILED_CHARGES: PerVersion = PerVersion("memory.failcnt", "");
-/// Tried first, so it takes all the hits where no swap is allowed.
+/// The kernel checks the joint limit first, so where no swap is allowed, all hits are counted here.
 const FAILED_SWAP_CHARGES: PerVersion = PerVersion("memory.memsw.failcnt", "");
 const USE_HIERARCHY: PerVersion = PerVersion("memory.use_hierarchy", "");
 
@@ -53,8 +54,9 @@ pub fn add_limits(cgroup: &Cgroup, update: &mut Update) {
 
 fn own_limit(level: &Level, update: &Update) -> Result<Option<u64>> {
     let limit = optional(level.read(LIMIT, values::limit))?.flatten();
-    // Only an explicit 0 lifts the limit. Kernels since 5.11 do not allow it at all, and older
-    // ones allow no change once a cgroup has children, so a level that bound before still does.
+    // An ancestor's limit applies unless its `memory.use_hierarchy` is 0. Kernels since 5.11 do not
+    // allow that, and older ones allow no change once a cgroup has children. So the file need not
+    // be read again for a level whose limit applied before.
     let covers_children = || {
         level.index == 0
             || update.last_good(Kind::Level, level.index).is_some()
@@ -63,7 +65,8 @@ fn own_limit(level: &Level, update: &Update) -> Result<Option<u64>> {
     Ok(limit.filter(|&limit| memory::binds(update.limits(), limit) && covers_children()))
 }
 
-/// v1's least limit of all levels. It tells something only where the mount hides some.
+/// The tightest limit of all levels, which v1 gives in `memory.stat`. It is read only if the mount
+/// may hide some levels.
 fn inherited(cgroup: &Cgroup, key: PerVersion) -> Result<Option<u64>> {
     let may_hide_some =
         cgroup.version() == Some(Version::V1) && !cgroup.location.has(Flag::TopIsTrueRoot);
@@ -94,7 +97,7 @@ pub fn charged_level<'a>(cgroup: &'a Cgroup, limit: Limit) -> Result<Option<Leve
     }
 }
 
-/// A directory without the file uses nothing. One that has been removed says nothing.
+/// The level's usage, or 0 if it has no such file. It is an error if the cgroup has been removed.
 pub fn usage(level: &Level) -> Result<u64> {
     match optional(level.read(USAGE, values::number))? {
         Some(bytes) => Ok(bytes),
@@ -112,7 +115,8 @@ pub fn swap_limit(level: &Level) -> SwapLimit {
     as_swap_limit(level.version, level.size_limit(SWAP_LIMIT))
 }
 
-/// The swap that counts against it. On v1 that is what the joint usage has beyond memory's.
+/// The swap that counts against that limit. On v1 it is the usage of memory and swap, less that of
+/// memory.
 pub fn charged_swap(level: &Level) -> u64 {
     let bytes = |file| level.value(file).known().unwrap_or(0);
     bytes(SWAP_USAGE).saturating_sub(if level.version == Version::V1 { bytes(USAGE) } else { 0 })
@@ -189,13 +193,14 @@ pub fn oom_kills(level: &Level) -> Option<u64> {
 }
 
 impl Level<'_> {
-    /// The kills that this level's own file counts. The figure may be that of another level.
+    /// The kills that this level's own file counts, unlike `Figure::OomKills`, which may come from
+    /// another level.
     pub fn counted_kills(&self) -> Option<u64> {
         self.key(EVENTS, PerVersion("oom_kill", "oom_kill")).known()
     }
 
-    /// On v2, how often reclaim failed under the limit of this level or of one below, and how often
-    /// under this level's alone.
+    /// On v2, how often reclaim failed at a limit: first for this level and all below, then for
+    /// this level alone.
     pub fn exhaustions(&self) -> [Option<u64>; 2] {
         let [all, own] = [EVENTS, LOCAL_EVENTS].map(|file| self.key(file, PerVersion("", "oom")));
         [all.known(), own.known().or(all.known())]

@@ -44,7 +44,8 @@ impl Cgroup<'_> {
             Cpu => &[cpu::QUOTA, cpu::PERIOD],
             Cpuacct | Cpuset | Pids | Pressure | Blkio => &[],
         };
-        // File by file, so that where there is no room for all, the limits come first.
+        // One file for all levels, then the next, so that the limits are kept first if the table
+        // fills.
         files.iter().try_for_each(|&file| {
             let mut paths = self.limitable_levels().filter_map(|level| level.path(file).ok());
             paths.try_for_each(|path| self.files.keep_open(&path))

@@ -9,7 +9,8 @@ use crate::procfs::{FilePath, Files, Scanner, Stops, mountinfo, values};
 use crate::sys::Scratch;
 
 const GUARANTEE: &str = "memory.min";
-/// Bounds the stack. A guarantee that reaches this far below a sibling is taken to hold.
+/// How many levels below a sibling are examined, which bounds the stack. Deeper ones are taken to
+/// be protected.
 const DEEPEST: u8 = 4;
 
 #[derive(Default)]
@@ -19,8 +20,8 @@ pub struct Protected {
     pub covers_us: bool,
 }
 
-/// What is protected of the `cache` under `top`, when that meets its `limit`. Its own guarantee
-/// does not count against its own limit, and a cgroup's holds only as far as each ancestor's does.
+/// How much of the `cache` under `top` is protected when `top` reaches its `limit`. The kernel
+/// ignores `top`'s own `memory.min` then, and caps each lower cgroup's by those of its ancestors.
 #[inline(never)]
 pub fn under(
     top: &Level,
@@ -57,9 +58,9 @@ pub fn under(
     Ok(protected)
 }
 
-/// Kubernetes can guarantee a container its whole limit, under a hidden pod with the same limit.
-/// The pod holds a little more and so meets its limit first, and then the guarantee counts. A
-/// container that has met its own limit has shown that its pod is larger.
+/// Kubernetes can set a container's `memory.min` to its limit, under a hidden pod with the same
+/// limit. The pod uses a little more and so reaches its limit first, and then the container's cache
+/// is protected. If the container has ever hit its own limit, the pod's must be larger.
 #[inline(never)]
 fn is_guaranteed_pod(level: &Level, limit: u64) -> Result<bool> {
     let is_top = level.index + 1 == u32::from(level.cgroup.location.levels);
@@ -90,7 +91,8 @@ fn protected_in_siblings(files: &Files, parent: &[u8], ours: &[u8]) -> Result<u6
     Ok(protected)
 }
 
-/// How much of a cgroup's usage is under guarantees that reach down to the cgroup that holds it.
+/// How much of a cgroup's usage is protected without `memory_recursiveprot`, when each child's
+/// usage needs the child's own `memory.min` too.
 #[inline(never)]
 fn claimed(files: &Files, directory: &mut Path, depth: u8) -> Result<u64> {
     let guarantee = size(files, directory.as_bytes(), GUARANTEE)?;

@@ -18,8 +18,9 @@ pub enum Outcome {
     Unsure,
 }
 
-/// Inserts at `top_len` the `depth` names with which `directory` becomes the cgroup that lists our
-/// pid. No descriptor stays open between steps, so any depth needs one at a time.
+/// Searches `depth` levels below the mount's top for the cgroup that lists our pid. The top is the
+/// first `top_len` bytes of `directory`, and the names that are found are inserted there. Only one
+/// descriptor is open at a time.
 #[inline(never)]
 pub fn find_pid(files: &Files, directory: &mut Path, top_len: usize, depth: usize) -> Outcome {
     let (Ok(pid), Ok(mut cursors)) =
@@ -68,7 +69,8 @@ fn has_member(files: &Files, directory: &[u8], pid: u64) -> Result<bool> {
     })
 }
 
-/// Inserts at `end` the next subdirectory of what comes before, and returns where its name ends.
+/// Takes the next subdirectory of `directory[..end]`, inserts its name at `end`, and returns where
+/// that name ends.
 #[inline(never)]
 pub fn enter_next(
     files: &Files,

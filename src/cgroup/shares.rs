@@ -15,10 +15,10 @@ pub fn by_linear_formula(weight: u64) -> u64 {
 /// Undoes the curve of runc 1.3.2 and crun 1.23: the weight is `10^((L² + 125 L - 126) / 612)`,
 /// rounded up, where `L` is the binary logarithm of the shares.
 ///
-/// Many numbers of shares give one weight. Bisection meets the roundest of them first.
+/// Many numbers of shares give the same weight. Bisection finds the roundest of them first.
 pub fn by_current_formula(weight: u64) -> u64 {
     let weight = weight.clamp(1, MOST_WEIGHT);
-    // The allowance is for the three points at which the curve is a whole number.
+    // The 1e-12 absorbs rounding errors at the three points where the curve is a whole number.
     let exponent_of = |weight| log2(weight) / core::f64::consts::LOG2_10 + 1e-12;
     let (above, at_most) = (exponent_of(weight - 1), exponent_of(weight));
     let (mut low, mut high) = (0, 2 * MOST_SHARES);

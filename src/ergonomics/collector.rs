@@ -3,7 +3,7 @@
 use super::Jdk;
 use crate::base::listed_enum;
 
-/// The options that select a collector. `None` is one whose sizes follow other rules.
+/// The options that select a collector. `None` stands for a collector that cannot be planned.
 pub const SELECTORS: [(&str, Option<Collector>); 10] = [
     ("-XX:+UseSerialGC", Some(Collector::Serial)),
     ("-XX:+UseG1GC", Some(Collector::G1)),
@@ -21,11 +21,12 @@ listed_enum! {
     /// A garbage collector.
     #[non_exhaustive]
     pub enum Collector {
-        /// One thread, which stops the program. Before JDK 27, the default below 2 CPUs or 1792 MiB.
+        /// One thread collects, in a pause. Before JDK 27, it is the default below 2 CPUs or 1792
+        /// MiB.
         Serial => "Serial",
-        /// Parallel, and partly concurrent. Otherwise the default, from JDK 11.
+        /// Several threads collect, partly while the program runs. The usual default from JDK 11.
         G1 => "G1",
-        /// Many threads, which stop the program. JDK 8 has it in G1's place.
+        /// Several threads collect, in a pause. The usual default in JDK 8.
         Parallel => "Parallel",
         /// ZGC, which is concurrent.
         Z => "ZGC",

@@ -12,7 +12,7 @@ type LookUp<'a> = &'a dyn Fn(&str, &mut dyn FnMut(&[u8]));
 /// Takes the words of one source, and the name of the variable if they come from one.
 type TakeSource<'a> = &'a mut dyn FnMut(Words, Option<&'static str>) -> Result<(), Error>;
 
-/// All that a VM was told, but for its arguments.
+/// Where a VM's options come from, apart from its arguments.
 #[doc(hidden)]
 #[derive(Clone, Copy, Default)]
 pub struct CommandLine<'a> {
@@ -29,7 +29,7 @@ impl CommandLine<'_> {
     pub const ENVIRONMENT: LookUp<'static> =
         &|name, take| Variables { reports: false }.take(name, |value, _| take(value));
 
-    /// Takes it all into `options`, which stay as they were after an error.
+    /// Parses every source into `options`. After an error they are unchanged.
     pub fn parse<'a>(
         &self,
         options: &mut Options,

@@ -27,7 +27,7 @@ pub struct Plan {
     pub compiler_threads: u32,
     /// The physical memory that was planned for, in bytes.
     pub physical_memory: u64,
-    /// The same, or the machine's throttle limit if that is less. A heap should fit in this.
+    /// The physical memory, or `memory.high` if that is less. A heap should fit in this.
     pub usable_memory: u64,
     /// The CPUs that were planned for, at least 1.
     pub processor_count: u32,
@@ -43,7 +43,7 @@ pub struct Warnings {
     pub floor_exceeds_limit: bool,
     /// The maximum heap is above physical memory, whatever set it.
     pub heap_exceeds_limit: bool,
-    /// No `-Xmx` was given, and the heap leaves three quarters of the memory limit or more.
+    /// No `-Xmx` was given, and the heap leaves at least three quarters of the memory limit unused.
     pub limit_mostly_unused: bool,
     /// The collector is Serial only because the machine is small.
     pub serial_by_default: bool,

@@ -32,7 +32,7 @@ impl Error {
         let power = if value == 0 { 0 } else { (value.trailing_zeros() / 10).min(4) };
         let unit = ["", "k", "m", "g", "t"].get(power as usize).unwrap_or(&"");
         let mut option = ArrayString::<KEPT>::new();
-        // Every prefix leaves room for any number.
+        // The buffer holds any of our prefixes and any number.
         let _ = write!(option, "{prefix}{}{unit}", value >> (10 * power));
         Self::new(option.as_str(), problem)
     }

@@ -13,13 +13,14 @@ pub const MOST_ALIGNMENT: u64 = 32 * MIB;
 /// HotSpot's floors for the sizes that it chooses.
 const HOTSPOT_FLOOR: u64 = 130_862_280;
 const INITIAL_FLOOR: u64 = 6_815_736;
-/// Before JDK 26, HotSpot counts no more memory than this until an option speaks of memory.
+/// Before JDK 26, HotSpot counts no more memory than this, unless `MaxRAM` or a share of RAM is
+/// given.
 const DEFAULT_MAX_RAM: u64 = 128 * GIB;
 /// How far compressed pointers reach, and how much of that HotSpot likes to leave below the heap.
 const COMPRESSED_REACH: u64 = 32 * GIB;
 const HEAP_BASE: u64 = 2 * GIB;
 
-/// Before JDK 25, Serial and Parallel raise a heap that no option gave to hold their generations.
+/// Before JDK 25, Serial and Parallel raise a default heap to this size, to hold their generations.
 const GENERATIONS_FLOOR: u64 = 8 * MIB;
 const SHENANDOAH_LEAST_REGION: u64 = MIB / 4;
 const SHENANDOAH_LEAST_REGIONS: u64 = 10;
@@ -51,7 +52,7 @@ pub struct Heap {
     pub reason: HeapReason,
 }
 
-/// A maximum heap on its way through the rules, with the last one that changed it.
+/// A maximum heap, and the last rule that changed it.
 #[derive(Clone, Copy)]
 struct Choice(u64, HeapReason);
 
@@ -175,7 +176,7 @@ fn alignment(initial: u64, max: u64, collector: Collector, jdk: Jdk) -> u64 {
 
 fn check_given_sizes(options: &Options) -> Result<(), Error> {
     let (initial, min) = (nonzero(options.initial_heap), nonzero(options.min_heap));
-    // Only `-Xms` is likely to have set both alike.
+    // If the two are equal, `-Xms` probably set both.
     let initial_option = if initial == min { "-Xms" } else { "-XX:InitialHeapSize=" };
     // JDK 8 and 11 compare the two when they are rounded.
     let unit = if options.jdk <= Jdk::V11 { LEAST_ALIGNMENT } else { 1 };
@@ -213,7 +214,8 @@ fn too_small(max: u64, reason: HeapReason, options: &Options) -> Error {
     Error::with_value(option, value, problem)
 }
 
-/// After JDK 11, an option that speaks of memory lifts the bounds that are only defaults.
+/// After JDK 11, `MaxRAM` or a share of RAM lifts the default bounds of 128 GiB and of compressed
+/// pointers.
 fn lifts_defaults(options: &Options) -> bool {
     let shares = [options.max_share, options.min_share, options.initial_share];
     let has_share = shares.iter().any(|share| share.percentage().is_some());

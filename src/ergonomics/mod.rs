@@ -34,7 +34,7 @@ pub use machine::Machine;
 pub use options::Options;
 pub use reason::HeapReason;
 
-/// What a machine needs for the default to be another collector than Serial.
+/// With less memory or fewer CPUs than this, the default collector is Serial.
 const SERVER_MEMORY: u64 = 1792 << 20;
 const SERVER_CPUS: u32 = 2;
 

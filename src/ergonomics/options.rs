@@ -10,7 +10,7 @@ const UNMODELLED: &str = "NewSize G1HeapRegionSize GCCardSizeInBytes ObjectAlign
     HeapBaseMinAddress UseLargePages UseTransparentHugePages CICompilerCountPerCPU \
     CompilationMode ShenandoahRegionSize UseDynamicNumberOfGCThreads VMOptionsFile Flags";
 
-/// What a VM was told. `None` leaves a setting to the policy.
+/// A VM's options. `None` leaves a setting to the policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
@@ -227,7 +227,8 @@ impl Options {
     }
 }
 
-/// Whether a flag that was not taken is about memory or the collector all the same, as a misspelt one is.
+/// Whether an unknown flag looks like one about memory or the collector, and so is probably
+/// misspelt.
 fn sounds_like_ours(name: &[u8]) -> bool {
     let is_collector =
         name.starts_with(b"Use") && name.ends_with(b"GC") && !name.ends_with(b"SystemGC");

@@ -58,7 +58,8 @@ impl Events {
             .map_err(OsError)?;
         watch(&mut waker, &reader);
         let last = Sample::take(&mut waker, &reader, sample::cgroups(&reader).unwrap_or(0));
-        // Or a query could still give an answer from before the first sample, with no event to follow.
+        // Otherwise a query could give an answer from before the first sample, and no event would
+        // follow.
         cache::expire_all();
         Ok(Self { stall_judge: StallJudge::from_environment(&waker), waker, last })
     }
@@ -90,13 +91,14 @@ impl Events {
     }
 }
 
-/// Comes before each sample, so that no write falls between the two. Files can appear at any time,
-/// so all are watched anew.
+/// Call this before each sample, so that any write after the sample wakes the caller. Files can
+/// appear at any time, so all are watched anew.
 fn watch(waker: &mut Waker, reader: &Reader) {
     let main_has_exited = reader.files.process().main_thread_has_exited();
     for (controller, files) in WATCHED {
         let Ok(cgroup) = reader.cgroup(controller) else { continue };
-        // What makes files appear is watched before them.
+        // `cgroup.subtree_control` comes first, so that a file which appears meanwhile is not
+        // missed.
         let all_watched = [ENABLED_CONTROLLERS].iter().chain(files).all(|&name| {
             cgroup
                 .levels()

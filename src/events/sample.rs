@@ -75,7 +75,8 @@ impl Sample {
         Self { counters: self.counters.or(earlier), ..self }
     }
 
-    /// `judge_stall` has the last word on whether tasks were stalled for too long.
+    /// `judge_stall` takes our own verdict on whether tasks were stalled for too long, and may
+    /// overrule it.
     pub fn changes_since(&self, last: &Self, judge_stall: impl FnOnce(bool) -> bool) -> Changes {
         let cgroup = self.cgroups != last.cgroups;
         let comparable = self
@@ -87,7 +88,8 @@ impl Sample {
                 .and_then(|(now, then)| counter(&now)?.checked_sub(counter(&then)?))
                 .unwrap_or(0)
         };
-        // Over at least 100 ms, or one short stall between two quick looks would count.
+        // Stalls are averaged over at least 100 ms, or one short stall between two quick samples
+        // would count.
         let span = growth(|it| Some(it.taken_micros)).max(100_000);
         let was_stalled = judge_stall(growth(|it| it.stalled_micros) >= span / 10);
         Changes {

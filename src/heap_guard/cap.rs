@@ -3,7 +3,7 @@
 use super::Vm;
 
 const LEAST_STEP: u64 = 4 << 20;
-/// What a handler may allocate before it drops the data that filled the heap.
+/// What the VM's error handler may allocate before it drops the data that filled the heap.
 const HANDLER_MARGIN: u64 = 256 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,9 +13,9 @@ pub struct Cap {
     pub baseline: u64,
     /// What the heap may hold above the baseline: the cap, or more while a handler runs.
     pub ceiling: u64,
-    /// What the heap held above the baseline when the VM last said.
+    /// What the heap held above the baseline when `live_heap` last answered.
     pub live: u64,
-    /// What was admitted since, while the VM could not say.
+    /// What was admitted since then, while `live_heap` gave no answer.
     pub unseen: u64,
 }
 
@@ -24,10 +24,11 @@ impl Cap {
         Self { cap, baseline: vm.live_heap().unwrap_or(0), ceiling: cap, live: 0, unseen: 0 }
     }
 
-    /// The next budget, if there is room for `request`.
+    /// The next budget, if `request` fits.
     pub fn admit(&mut self, request: u64, vm: &mut dyn Vm) -> Option<u64> {
         let Some(held) = vm.live_heap() else {
-            // Earlier charges may be long collected, so going by them would refuse a small heap.
+            // Only charges since the last answer count. Older ones may have been collected long
+            // ago.
             self.unseen = self.unseen.checked_add(request).filter(|&sum| sum <= self.cap)?;
             return Some(0);
         };
@@ -47,13 +48,14 @@ impl Cap {
         )
     }
 
-    /// The budget for a heap that has `room` left.
+    /// The budget for a heap that may still grow by `left`.
     pub fn budget(&self, left: u64, vm: &dyn Vm) -> u64 {
         let takes_steps = vm.can_collect() && self.ceiling == self.cap;
         if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { left }
     }
 
-    /// Only once until the heap has shrunk, or a program could catch its way past any cap.
+    /// Raises the ceiling, but only once until the heap has shrunk. Otherwise a program that keeps
+    /// catching the error could pass any cap.
     pub fn allow_for_handler(&mut self) {
         if self.ceiling == self.cap {
             self.ceiling = self.live.saturating_add(HANDLER_MARGIN).max(self.cap);

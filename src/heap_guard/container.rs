@@ -5,15 +5,17 @@ use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::ledger::rule::{Floor, RESERVE};
 use crate::ledger::{Kernel, Ledger, Request};
 
-/// A budget cannot be recalled, so all budgets together stay within a part of the reserve.
+/// A budget cannot be taken back from a guard, so all budgets together are kept within a quarter of
+/// the reserve.
 pub const POOL: u64 = RESERVE / 4;
-/// Any guard may have this budget, even with the pool empty. That is another pool for 1,024 guards.
+/// Any guard may have this budget, even when the pool is empty. For 1,024 guards it adds up to a
+/// second pool.
 pub const PETTY: u64 = POOL / 1024;
 
 /// What all guards of a process share.
 pub struct Process<K> {
     pub ledger: Ledger<K>,
-    /// All budgets together, without their petty part.
+    /// The sum of all budgets, not counting the first [`PETTY`] bytes of each.
     lent: AtomicU64,
 }
 
@@ -55,7 +57,8 @@ impl Container {
         Self { loan: 0, ..*self }
     }
 
-    /// The next budget, if there is room for the request. One with an address leaves the `budget` as it is.
+    /// The next budget, if there is room for the request. A request with an address leaves `budget`
+    /// unchanged.
     pub fn admit(
         &mut self,
         request: Request,
@@ -89,7 +92,8 @@ impl Container {
         process.repay(from_pool(core::mem::take(&mut self.loan)));
     }
 
-    /// Never less than half, or a program could catch its way to being killed.
+    /// Lowers the floor to half of the reserve, and never further. Otherwise a program that keeps
+    /// catching the error would be killed.
     pub fn allow_for_handler(&mut self) {
         self.floor.halvings = 1;
         self.mark = Mark::REFUSED;

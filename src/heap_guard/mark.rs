@@ -1,5 +1,5 @@
-//! When a VM that cannot collect inside its allocator should collect: each time the spare room has
-//! fallen to a quarter.
+//! When a VM that cannot collect inside its allocator should collect: each time the spare room,
+//! which is the room above the floor, has fallen to a quarter.
 //!
 //! It goes by the room and not by the size of the VM's heap. A heap that shrinks and grows again in
 //! memory that it already has takes no room, and another process takes room while the heap stands still.
@@ -8,22 +8,23 @@ use super::Vm;
 use crate::ledger::rule::HANDLER_ROOM;
 
 /// A VM that collects when its heap has grown by half can have two thirds of the limit live. With a
-/// quarter, such a VM collects sooner only from 60% on. With a half it would from 50% on.
+/// mark at a quarter, we make such a VM collect earlier only once 60% is live. With a mark at half,
+/// we would from 50%.
 const PART: u64 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mark {
     /// With less spare room than this, a collection is due. 0 until there has been any room.
     pub bytes: u64,
-    /// Whether the last check saw less. Its figure may count written pages as promised too.
+    /// Whether the last check saw less spare room. That check may have counted written pages twice.
     pub is_passed: bool,
 }
 
 impl Mark {
-    /// Garbage may have been the cause, so a collection is due with any room.
+    /// Garbage may have caused the refusal, so a collection is due however much room there is.
     pub const REFUSED: Self = Self { bytes: u64::MAX, is_passed: true };
 
-    /// The mark follows the room up only after a refusal. Otherwise a program that keeps taking and
+    /// The mark rises with the room only after a refusal. Otherwise a program that keeps taking and
     /// freeing most of the room would collect each time.
     pub fn after_check(&mut self, spare: u64, was_refused: bool) {
         if self.bytes == 0 || was_refused {
@@ -34,8 +35,9 @@ impl Mark {
         self.is_passed = spare < self.bytes;
     }
 
-    /// `spare` measures exactly. Memory that the VM has freed already is returned first. If that is enough,
-    /// a collection would be wasted, and would raise the mark though it found no garbage.
+    /// `spare` measures the spare room exactly. Memory that the VM has already freed is returned to
+    /// the kernel first. If that is enough, the collector is not run: it would find no garbage, and
+    /// yet move the mark.
     #[inline]
     pub fn collect_if_due<V: Vm>(
         &mut self,

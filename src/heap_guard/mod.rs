@@ -1,7 +1,7 @@
 //! Turns running out of memory into an error that a VM can throw.
 //!
-//! The VM owns a [`HeapGuard`] and charges each allocation to it. Most charges only lower a
-//! budget. When that is spent the guard measures, and if there is no room it has the VM collect,
+//! The VM owns a [`HeapGuard`] and charges each allocation to it. Most charges only lower a budget.
+//! When that is spent, the guard measures. If the allocation does not fit, it has the VM collect,
 //! measures again, and only then refuses.
 //!
 //! ```
@@ -98,7 +98,7 @@ impl HeapGuard {
     ///
     /// # Errors
     ///
-    /// If there is no room for it, even after collecting.
+    /// If it does not fit, even after collecting.
     #[inline]
     pub fn charge(&mut self, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
         if self.try_charge(bytes) { Ok(()) } else { self.check(bytes, vm) }
@@ -112,12 +112,13 @@ impl HeapGuard {
         self.budget.checked_sub(bytes).map(|left| self.budget = left).is_some()
     }
 
-    /// The rest of [`charge`](Self::charge): decides whatever is left of the budget. It measures,
-    /// unless the budget is spent and the process has a recent measurement with ample room.
+    /// The slow path of [`charge`](Self::charge). It measures and decides, however much of the
+    /// budget is left. It skips the measurement only if the budget is spent and a recent one showed
+    /// ample room.
     ///
     /// # Errors
     ///
-    /// If there is no room for `bytes`, even after collecting.
+    /// If `bytes` do not fit, even after collecting.
     #[cold]
     pub fn check(&mut self, bytes: usize, vm: &mut dyn Vm) -> Result<(), Refused> {
         self.decide(Request { bytes: bytes as u64, ..Request::default() }, vm, &PROCESS)
@@ -130,7 +131,7 @@ impl HeapGuard {
     ///
     /// # Errors
     ///
-    /// If there is no room for it, even after collecting. The allocator then frees it.
+    /// If it does not fit, even after collecting. The allocator then frees it.
     #[inline]
     pub fn add_block(&mut self, block: &[AtomicU8], vm: &mut dyn Vm) -> Result<(), Refused> {
         self.add_block_at(block.as_ptr().addr(), block.len(), vm)
@@ -154,14 +155,14 @@ impl HeapGuard {
         Ok(())
     }
 
-    /// Guards `realloc` of the block at `old`, which is empty for a new block. Only the added bytes need
-    /// room. If there is room, it calls `resize`, which returns the block's new address, or `None` if
-    /// the block stays as it was. A large block is then counted at its new place, as after
-    /// [`add_block`](Self::add_block). Shrinking is never refused.
+    /// Guards `realloc` of the block at `old`, which is empty for a new block. Only the added bytes
+    /// are charged. If they fit, it calls `resize`, which returns the block's new address, or
+    /// `None` if the block stays as it was. A large block is then counted at its new place, as
+    /// after [`add_block`](Self::add_block). Shrinking is never refused.
     ///
     /// # Errors
     ///
-    /// If there is no room for the added bytes even after collecting, or `resize` fails.
+    /// If the added bytes do not fit even after collecting, or `resize` fails.
     pub fn resize_block(
         &mut self,
         old: Range<usize>,
@@ -191,7 +192,7 @@ impl HeapGuard {
     ///
     /// # Errors
     ///
-    /// If there is no room for them, even after collecting.
+    /// If they do not fit, even after collecting.
     pub fn commit(&mut self, addresses: Range<usize>, vm: &mut dyn Vm) -> Result<(), Refused> {
         if !matches!(self.mode, Mode::Container(_)) {
             return self.check(addresses.len(), vm);
@@ -206,16 +207,17 @@ impl HeapGuard {
         Ok(())
     }
 
-    /// For a VM that cannot collect inside its allocator: call it wherever the VM can. In container mode,
-    /// a collection is due after a refusal, and when the room has fallen to a quarter since the last one.
-    /// It then calls `collector`. [`Vm::collect`] should return freed memory to the kernel. It is called before,
-    /// which may make the collection needless, and after.
+    /// For a VM that cannot collect inside its allocator: call it wherever the VM can. In container
+    /// mode, a collection is due after a refusal, and when the guard would admit only a quarter of
+    /// what it would after the last collection. The guard then calls [`Vm::collect`], which should
+    /// return freed memory to the kernel. If that is not enough, it calls `collector`, and
+    /// `Vm::collect` again.
     #[inline]
     pub fn collect_if_due<V: Vm>(&mut self, vm: &mut V, collector: impl FnOnce(&mut V)) {
         self.collect_if_due_in(vm, collector, &PROCESS);
     }
 
-    /// If not, [`collect_if_due`](Self::collect_if_due) does nothing.
+    /// While this is false, [`collect_if_due`](Self::collect_if_due) does nothing.
     #[doc(hidden)]
     #[inline]
     pub fn may_be_due(&self) -> bool {
@@ -289,7 +291,7 @@ impl HeapGuard {
         Err(Refused { is_final })
     }
 
-    /// The next budget, if there is room for the request.
+    /// The next budget, if the request fits.
     fn measure(
         &mut self,
         request: Request,
@@ -322,7 +324,8 @@ impl Drop for HeapGuard {
     }
 }
 
-/// Ends what [`HeapGuard::add_block`] began. Call it before the allocator can reuse the block.
+/// Stops counting a block that was passed to [`HeapGuard::add_block`]. Call it before the allocator
+/// can reuse the block.
 #[inline]
 pub fn remove_block(addresses: Range<usize>) {
     take_block(&addresses);
@@ -343,14 +346,15 @@ pub fn commit(addresses: Range<usize>) {
     PROCESS.ledger.commits.add(pages_around(addresses));
 }
 
-/// Ends the promise of [`HeapGuard::commit`] for these pages. They may be part of one commit or of
-/// several, or of none.
+/// Stops counting pages that were passed to [`HeapGuard::commit`]. They may be part of one commit,
+/// of several, or of none.
 pub fn uncommit(addresses: Range<usize>) {
     PROCESS.ledger.commits.remove(addresses);
 }
 
-/// What a guard in container mode would admit now: the headroom at its best, less the reserve and the
-/// pages that are promised and unwritten. It is negative if more is promised than is left. It is not cached.
+/// What a guard in container mode would admit now: the room, less the reserve. The room is the
+/// headroom at its best, less the unwritten pages of commits and large blocks. The result may be
+/// negative. It is not cached.
 pub fn room() -> i64 {
     PROCESS.ledger.room().saturating_sub_unsigned(rule::RESERVE)
 }

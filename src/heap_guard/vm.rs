@@ -24,7 +24,7 @@ pub trait Vm {
     }
 }
 
-/// There is no room for an allocation.
+/// An allocation does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refused {

@@ -8,7 +8,7 @@ const CONTAINER: u64 = 2;
 
 #[doc(hidden)]
 impl HeapGuard {
-    /// The budget, and all the rest.
+    /// The budget, and the rest of the guard's state.
     pub fn to_words(&self) -> (usize, [u64; 8]) {
         let [mode, a, b, c, d, e] = match self.mode {
             Mode::Off => [0; 6],
@@ -22,7 +22,7 @@ impl HeapGuard {
         (self.budget, [mode, a, b, c, d, e, self.awaits_retry.into(), self.may_be_due().into()])
     }
 
-    /// Any words are a guard, and zeros are the default one.
+    /// Any words make a valid guard, and zeros make the default one.
     pub fn from_words(budget: usize, words: [u64; 8]) -> Self {
         let [.., awaits_retry, is_passed] = words;
         let mode = match words {

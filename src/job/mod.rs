@@ -58,7 +58,7 @@ fn capped_cpus(control: JobCpuRate) -> Option<u64> {
 /// What counts against the job's `limit`: the commit of all its processes.
 ///
 /// The query for that is undocumented. Where it fails, the job has used at least this process's
-/// `own` commit, and whatever of the limit the process has not `left` to commit.
+/// `own` commit, and at least the limit minus what the process has `left` to commit.
 pub fn usage(
     limit: u64,
     whole_job: Result<Commit>,

@@ -8,11 +8,13 @@ use super::slot::Slot;
 use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::limits::headroom::Left;
 
-/// A stamp has the time of the last reading above these bits, which count measurements.
+/// A stamp holds a count of measurements in its low bits, and above them the time of the last
+/// reading.
 const COUNT_BITS: u32 = 20;
 
-/// While other threads take room or write their blocks, a measurement can leave it open whether a request
-/// fits. After so many such measurements it passes, as a doubt must neither refuse nor wait.
+/// While other threads take room or write their blocks, a measurement may not show whether a
+/// request fits. After this many such measurements the request is granted, as the guard must
+/// neither wait nor refuse in doubt.
 const TRIES: u64 = 16;
 
 /// What a guard asks for.
@@ -26,13 +28,13 @@ pub struct Request {
     pub is_commit: bool,
     /// What the caller would like to take afterwards without asking.
     pub budget: u64,
-    /// What must be left.
+    /// The room that must be left afterwards.
     pub floor: u64,
     /// Whether to read the kernel even if the last reading shows ample room.
     pub afresh: bool,
 }
 
-/// What a refusal went by.
+/// The figures behind a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shortage {
     /// The headroom, and the limit that sets it.
@@ -44,7 +46,7 @@ pub struct Shortage {
 }
 
 impl Shortage {
-    /// What is left without the request.
+    /// The room, without the request.
     pub fn room(&self) -> i64 {
         rule::room(self.left.bytes, self.promised)
     }
@@ -52,7 +54,8 @@ impl Shortage {
 
 /// One process's account. The tables hold 4,096 blocks and 1,024 commits.
 pub struct Ledger<K, const ROWS: usize = 512, const COMMITS: usize = 1024> {
-    /// All that was ever granted, and how far that may go without measuring. Both wrap round.
+    /// All bytes that were ever granted, and the sum at which the next measurement is due. Both
+    /// wrap round.
     granted: AtomicU64,
     ceiling: AtomicU64,
     last: Last,
@@ -60,7 +63,7 @@ pub struct Ledger<K, const ROWS: usize = 512, const COMMITS: usize = 1024> {
     pub blocks: Blocks<ROWS>,
     /// The promises of a VM that reserves its heap.
     pub commits: Commits<COMMITS>,
-    /// What it measures.
+    /// The source of its figures.
     pub kernel: K,
 }
 
@@ -72,7 +75,7 @@ struct Last {
     stamp: AtomicU64,
     allowance: AtomicU64,
     room: AtomicU64,
-    /// The part of the promises that was not counted, and so may be written by now.
+    /// The promised bytes whose pages were not examined, and so may be written by now.
     uncounted: AtomicU64,
     headroom: AtomicU64,
     /// 0 if the system does not count them.
@@ -84,7 +87,7 @@ struct Last {
 /// The terms of the model at one moment.
 #[derive(Clone, Copy)]
 struct Measurement {
-    /// `granted` before the others were read, so that no later grant is missed.
+    /// The ledger's `granted`, loaded before the other figures so that no later grant is missed.
     granted: u64,
     headroom: u64,
     promised: u64,
@@ -94,7 +97,7 @@ struct Measurement {
 }
 
 impl Measurement {
-    /// With `others` granted to other threads meanwhile.
+    /// Whether the request fits, given that `others` bytes were granted to other threads meanwhile.
     fn fits(&self, request: &Request, others: u64) -> bool {
         rule::fits(self.bytes, self.promised.saturating_add(others), self.headroom, request.floor)
             || request.is_commit && self.bytes == 0
@@ -152,8 +155,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         self.granted.fetch_add(bytes, Relaxed);
     }
 
-    /// The room now, by a count of the promised pages and a new reading. In that order, a page that is
-    /// written meanwhile cannot be missed.
+    /// The room now. It counts the promised pages first and reads the headroom second, so that a
+    /// page which is written meanwhile cannot be missed.
     pub fn room(&self) -> i64 {
         let (granted, mut promised) = (self.granted.load(Relaxed), 0);
         if self.bound() > 0 {
@@ -167,7 +170,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         rule::room(headroom, promised)
     }
 
-    /// Makes sure of a fresh reading that allows a whole share, without waiting for use to raise the pace.
+    /// Reads the kernel if the last reading is old. The new allowance is a whole share at once,
+    /// instead of growing with use.
     pub fn measure_ahead(&self) {
         if self.fresh_stamp().is_none() {
             self.last.pace.store(u64::MAX, Relaxed);
@@ -175,7 +179,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         }
     }
 
-    /// The same as [`room`](Self::room) to within a factor of 2, from the last measurement if that will do.
+    /// The [`room`](Self::room) to within a factor of 2. It uses the last measurement if that is
+    /// recent and exact enough.
     pub fn recent_room(&self) -> i64 {
         let (room, uncounted) = (self.last_room(), self.last.uncounted.load(Relaxed));
         let is_close = uncounted == 0 || room.saturating_sub_unsigned(uncounted) >= RESERVE as i64;
@@ -187,7 +192,7 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         self.last.room.load(Relaxed).cast_signed()
     }
 
-    /// What the last measurement allowed the process before the next.
+    /// How much the last measurement allowed the process to take before the next.
     #[inline(always)]
     pub fn last_allowance(&self) -> u64 {
         self.last.allowance.load(Relaxed)
@@ -232,7 +237,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
             return Ok(Some(measured));
         }
 
-        // A page that is written between the reading and the count is in neither, and never in both.
+        // A page that is written between the reading and the count is missed by both. It is never
+        // counted twice, so it cannot cause a refusal.
         let mut is_hopeless = false;
         (measured.promised, measured.is_counted) = (0, true);
         self.kernel.with_pages(&mut |pages| {
@@ -244,11 +250,13 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
                     pages.count_unwritten(start..start.saturating_add(bytes as usize));
             }
         });
-        // A promise that was made since the reading may be for memory that was freed since.
+        // A promise made since the reading may reuse memory that the reading still counted as used.
+        // So a refusal must not rest on such promises.
         let since = self.granted.load(Relaxed).wrapping_sub(granted);
         let certain = Measurement { promised: measured.promised.saturating_sub(since), ..measured };
         if certain.fits(request, 0) {
-            // That was the most room that there can be. A grant needs the least, by a reading after the count.
+            // That was an upper bound on the room. A grant needs a lower bound, so read again after
+            // the count.
             measured.headroom = self.read().map_or(headroom, |reading| reading.left.bytes);
             return Ok(Some(measured));
         }
@@ -284,7 +292,8 @@ impl<K: Kernel, const ROWS: usize, const COMMITS: usize> Ledger<K, ROWS, COMMITS
         self.last.stamp.store(millis << COUNT_BITS | count, Relaxed);
     }
 
-    /// Sets the next allowance, and returns the pace. What a handler's lower floor leaves is not for others.
+    /// Sets the next allowance, and returns the pace. The allowance always leaves the whole
+    /// reserve, even if this request had a lower floor.
     fn publish(&self, measured: Measurement, asked: u64) -> u64 {
         let Self { last, .. } = self;
         let room = rule::room(measured.headroom, measured.promised.saturating_add(measured.bytes));

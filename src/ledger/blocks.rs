@@ -7,8 +7,8 @@ use crate::base::atomic::{AtomicU64, Ordering::Relaxed};
 
 const ROW: usize = 8;
 
-/// A hash table in which a block has its place in one row. In a full row, it replaces the block that
-/// has least unwritten.
+/// A hash table in which each address belongs to one row. In a full row, a new block replaces the
+/// one with the fewest unwritten bytes.
 pub struct Blocks<const ROWS: usize> {
     /// For each row, a Bloom filter of the addresses that it has ever had. With it, freeing a small
     /// block reads one word that seldom changes.
@@ -16,7 +16,7 @@ pub struct Blocks<const ROWS: usize> {
     rows: [[Slot; ROW]; ROWS],
 }
 
-/// A block in the table. It is for the thread that owns the block.
+/// A block in the table. Only the thread that owns the block may use this.
 #[derive(Clone, Copy)]
 pub struct Tracked<'a> {
     slot: &'a Slot,
@@ -24,7 +24,8 @@ pub struct Tracked<'a> {
 }
 
 impl Tracked<'_> {
-    /// How much of a block of `bytes` the table holds.
+    /// The size that the table records for a block of `bytes`, which is rounded down to whole
+    /// units.
     #[inline(always)]
     pub fn rounded(bytes: usize) -> usize {
         bytes >> UNIT_BITS << UNIT_BITS
@@ -83,8 +84,9 @@ impl<const ROWS: usize> Blocks<ROWS> {
         }
     }
 
-    /// Has the page faults now that [`add`](Self::add) would have. Between a grant and its promise, other
-    /// threads miss the block, and a fault can make that last as long as they keep mapping memory.
+    /// Touches the table's pages now, so that [`add`](Self::add) has no page fault. Other threads
+    /// miss the block between its grant and `add`, and a fault there could wait for as long as they
+    /// keep mapping memory.
     pub(super) fn prepare(&self, address: usize) {
         if let Some(([first, .., last], seen, _)) = self.place(address) {
             for word in [&first.span, &last.written, seen] {
@@ -94,7 +96,7 @@ impl<const ROWS: usize> Blocks<ROWS> {
         }
     }
 
-    /// If not, [`find`](Self::find) finds nothing.
+    /// A quick test. If it is false, [`find`](Self::find) finds nothing.
     #[inline(always)]
     pub fn may_have(&self, address: usize) -> bool {
         self.place(address).is_some_and(|(_, seen, bit)| seen.load(Relaxed) & bit != 0)

@@ -5,7 +5,8 @@ use crate::base::atomic::AtomicU64;
 use crate::base::atomic::Ordering::{AcqRel, Relaxed};
 use core::ops::Range;
 
-/// In `removals`, for each that has begun. The bits below count those that are under way.
+/// The high half of `removals` counts the removals that have ever begun, in steps of this. The low
+/// half counts those under way.
 const BEGUN: u64 = 1 << 32;
 
 /// Ranges that do not overlap. In a full table, a new one joins a neighbour or replaces the range
@@ -94,8 +95,8 @@ impl<const SLOTS: usize> Commits<SLOTS> {
         slot.replace(old, larger).then_some(())?;
         // What was written may have been in the part that is gone.
         slot.written.store(0, Relaxed);
-        // For a moment the smaller part is in no slot, where another removal would miss it. So it
-        // stays promised only if there was none.
+        // For a moment the smaller part is in no slot, so another thread's removal would miss it.
+        // It therefore stays promised only if no other removal ran meanwhile.
         if smaller != Span::NONE && removals % BEGUN == 1 {
             self.insert(smaller);
             if self.removals.fetch_add(0, AcqRel) != removals {

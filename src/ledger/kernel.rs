@@ -26,7 +26,7 @@ pub trait Kernel {
 
 /// The process's own pages.
 pub trait Pages {
-    /// The most that can be written of any range, which takes no look at its pages.
+    /// An upper bound on the written bytes of any range, found without examining its pages.
     fn most_written(&self) -> Option<u64>;
     /// How many bytes of the whole pages at these addresses are unwritten, at least and at most.
     fn count_unwritten(&mut self, addresses: Range<usize>) -> [u64; 2];

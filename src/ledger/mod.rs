@@ -6,7 +6,8 @@
 //! room = headroom at its best - large blocks and commits that are not yet written
 //! ```
 //!
-//! A request fits if it leaves the caller's floor of that room. These invariants hold:
+//! Those unwritten pages are called promised. A request fits if the room stays at or above the
+//! caller's floor, and the room above that floor is called spare. These invariants hold:
 //!
 //! 1. Nothing waits. All shared state is atomic words, so a thread may be suspended anywhere, or
 //!    never come back, and the others go on.

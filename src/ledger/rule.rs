@@ -1,16 +1,17 @@
 //! When a request fits, as pure functions of plain figures.
 
-/// What is not granted. Half is for the handler of a refusal. The rest is for what threads take
-/// between their checks, and for what no guard sees, such as stacks and the kernel's own use.
+/// The room that is kept free. Half is for the handler of a refusal. The rest is for what threads
+/// take between their checks, and for what no guard sees, such as stacks and the kernel's own use.
 pub const RESERVE: u64 = 8 << 20;
 /// The part of the reserve that a refusal lets a thread use.
 pub const HANDLER_ROOM: u64 = RESERVE / 2;
-/// With less room than this, memory is short. With this much, a thread that gets its whole floor
-/// back still has a handler's room above it.
+/// With less room than this, memory is short. With this much, a thread's floor can return to the
+/// whole reserve and still leave a handler's room above it.
 pub const SHORT: i64 = (RESERVE + HANDLER_ROOM) as i64;
 /// How many threads the reserve is meant for.
 pub const THREADS: u64 = 64;
-/// What a thread may grow by between two checks. Blocks of this size and more are written down.
+/// What a thread may grow by between two checks. Blocks of this size and more are tracked in the
+/// table.
 pub const STEP: u64 = (RESERVE - HANDLER_ROOM) / THREADS;
 /// Between two readings a process is granted a 16th of the spare room, so 16 processes can grow at once.
 pub const SHARE: u64 = 16;
@@ -19,8 +20,8 @@ pub const BATCH: u64 = 256 << 10;
 /// Other processes grow meanwhile, so a reading lasts only as long as a cached limit does.
 pub const FRESH_MILLIS: u64 = 20;
 
-/// What would be left of the `headroom` once `unwritten` bytes are written. Their page tables take a
-/// 512th more.
+/// The room: what would be left of the `headroom` once `unwritten` bytes are written. Their page
+/// tables take a 512th more.
 pub fn room(headroom: u64, unwritten: u64) -> i64 {
     let needed = unwritten.saturating_add(unwritten / 512);
     i64::try_from(headroom).unwrap_or(i64::MAX).saturating_sub_unsigned(needed)
@@ -36,7 +37,7 @@ pub fn share(room: i64, floor: u64) -> u64 {
     u64::try_from(room.saturating_sub_unsigned(floor)).map_or(0, |spare| (spare / SHARE).max(BATCH))
 }
 
-/// How much can be granted for the room to fall by a `share`, as far as experience shows.
+/// The pace: an estimate of how much can be granted before the room falls by a `share`.
 ///
 /// The room can fall by more than was granted: other processes grow, and the first write to a huge
 /// page takes all of it. So the pace starts at twice the first request, doubles with use, and is cut when
@@ -77,8 +78,9 @@ impl Floor {
         Self { granted: self.granted.saturating_add(bytes), ..self }
     }
 
-    /// A program that got more than a handler's room is reusing memory that it has freed. Until that
-    /// is returned to the kernel, the floor stays low and the next handler has no room.
+    /// Whether the VM should return freed memory to the kernel now. A program that was granted more
+    /// than a handler's room must be reusing memory that it has freed. Until that is returned, the
+    /// floor stays low and the next handler has no room.
     pub fn take_need_to_collect(&mut self) -> bool {
         let is_due = self.granted > HANDLER_ROOM;
         if is_due {

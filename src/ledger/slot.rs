@@ -6,8 +6,8 @@ use core::ops::Range;
 
 /// Ranges are kept in units of the smallest page.
 pub const UNIT_BITS: u32 = 12;
-/// That leaves 36 bits for the start, and so covers the 48 bits that an address has unless the
-/// program asks for a higher one.
+/// This leaves 36 bits for the start, which cover 48-bit addresses. The kernel gives out no higher
+/// address unless the program asks for one.
 const LENGTH_BITS: u32 = 28;
 const LONGEST: u64 = (1 << LENGTH_BITS) - 1;
 
@@ -94,7 +94,7 @@ impl Slot {
     }
 }
 
-/// The slot that loses least if it is taken for another range.
+/// The slot with the fewest unwritten bytes, which is the best one to reuse.
 pub fn cheapest(slots: &[Slot]) -> Option<&Slot> {
     slots.iter().min_by_key(|slot| slot.bound())
 }

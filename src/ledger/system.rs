@@ -18,13 +18,13 @@ pub struct System {
 }
 
 impl System {
-    /// One that has read nothing yet.
+    /// Reads nothing yet.
     #[allow(clippy::new_without_default, reason = "it is for a static")]
     pub const fn new() -> Self {
         Self { capacity: AtomicU64::new(0), peak: AtomicU64::new(0) }
     }
 
-    /// Whether a reading has succeeded, which later ones can go by if descriptors run out.
+    /// Whether a reading has succeeded. Later ones fall back on it if descriptors run out.
     pub fn has_read(&self) -> bool {
         self.capacity.load(Relaxed) != 0
     }
@@ -46,7 +46,7 @@ impl System {
         if !had_failures {
             self.capacity.store(left.bytes.saturating_add(peak), Relaxed);
         } else if has_grown {
-            // All that is known without the files is that the process has just been as large as its peak.
+            // Without the files, we know only that the process has just reached a new peak size.
             let limit = memory.physical();
             let bytes = self.capacity.load(Relaxed).max(limit).saturating_sub(peak);
             left = left.min(Left { bytes, limit, used: peak });
@@ -74,9 +74,10 @@ impl Kernel for System {
     }
 }
 
-/// For a program that does not know of us. A file that we opened, even for a moment, could take the
-/// number that another thread is about to use with `dup2`. So the first reading opens and keeps all
-/// the files, and later ones open none until the process has moved, forked or closed one of ours.
+/// A kernel for a program that does not know of us. A file that we opened, even for a moment, could
+/// take the number that another thread is about to use with `dup2`. So the first reading opens and
+/// keeps all the files. Later ones open none until the process has moved, forked or closed one of
+/// ours.
 pub struct Sealed {
     system: System,
     /// The process whose memory this is, or 0 if that is not known yet.
@@ -85,14 +86,14 @@ pub struct Sealed {
     seal: AtomicU64,
 }
 
-/// All that makes other files necessary when it changes.
+/// A fingerprint that changes whenever the kept files may no longer be the right ones.
 fn state(reader: &Reader, losses: u32) -> u64 {
     let process = reader.files.process();
     combine([losses.into(), process.id().into(), process.main_thread_has_exited().into()])
 }
 
 impl Sealed {
-    /// One that has opened nothing yet.
+    /// Opens nothing yet.
     #[allow(clippy::new_without_default, reason = "it is for a static")]
     pub const fn new() -> Self {
         Self { system: System::new(), owner: AtomicU64::new(0), seal: AtomicU64::new(0) }

@@ -4,10 +4,10 @@
 
 use crate::base::plain_data;
 
-/// This much slab is never room. Reclaimed slab is freed only after an RCU grace period, and with
-/// little of it to go through, the kernel can give up and kill before one has passed.
+/// This much slab never counts as headroom. Reclaimed slab is freed only after an RCU grace period.
+/// If there is little slab to scan, the kernel can give up and kill before that period has passed.
 pub const LEAST_SLAB: u64 = 10 << 20;
-/// Fewer disk blocks than this are left to the caller's reserve.
+/// Fewer bytes of disk blocks than this are ignored, as the caller's reserve covers them.
 const FEW_BLOCKS: u64 = 2 << 20;
 
 // What the kernel's objects take, rounded to the safe side.
@@ -18,12 +18,14 @@ const OPEN_FILE: u64 = 1536;
 const INODE: u64 = 800;
 /// A stack of 2,048 words, and the task's record.
 const THREAD: u64 = 2048 * size_of::<usize>() as u64 + 4096;
-/// About as many as the kernel's own file systems pin at boot, in no container's account.
+/// About how many names the kernel's own file systems pin at boot. They are charged to no
+/// container.
 const NAMES_OF_THE_KERNEL: u64 = 8192;
 
 /// How many pages of change each CPU may hold back from the statistics.
 const LAG_PAGES: u64 = 64;
-/// This much lag, that of 16 CPUs with pages of 4 KiB, is left to the caller's reserve.
+/// This much lag, that of 16 CPUs with pages of 4 KiB, is ignored, as the caller's reserve covers
+/// it.
 const SMALL_LAG: u64 = 4 << 20;
 
 /// What to assume where no file says whether the kernel can free something.
@@ -36,7 +38,7 @@ pub enum Outlook {
     AtBest,
 }
 
-/// The room under one limit, or under the machine's memory.
+/// The headroom under one limit, or under the machine's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Left {
     /// What can still be touched.
@@ -67,7 +69,8 @@ pub struct Allowed {
 }
 
 impl Allowed {
-    /// Under a further limit on both together, of which `left` is not taken by swap yet.
+    /// Applies a further limit on memory and swap together. `left` is that limit less the swap in
+    /// use.
     pub fn within(self, left: u64) -> Self {
         let memory = self.memory.min(left);
         Self { memory, swap: self.swap.min(left - memory) }
@@ -81,9 +84,10 @@ pub fn file_cache_and_given_back(listed: u64, cached: Option<u64>, shared: u64) 
     (file_cache, listed - file_cache)
 }
 
-/// The parts of huge pages that were unmapped while the rest stays in use. They are charged until the
-/// kernel is short of memory, and show only as pages on its anonymous lists that are neither `mapped`
-/// nor of the `others` that belong there. Those `given_back` are mapped, and on another list.
+/// The parts of huge pages that were unmapped while the rest stays in use. They stay charged until
+/// the kernel is short of memory. No file counts them, so they are the pages `listed` as anonymous,
+/// less the `mapped` ones and the `others` that belong on those lists. Pages `given_back` are
+/// mapped, but are on the file lists.
 pub fn stranded(listed: u64, given_back: u64, mapped: Option<u64>, others: u64) -> u64 {
     let in_use = |mapped: u64| mapped.saturating_sub(given_back).saturating_add(others);
     mapped.map_or(0, |mapped| listed.saturating_sub(in_use(mapped)))
@@ -106,9 +110,10 @@ pub fn held_kernel_memory(anonymous: u64, page_size: u64, own: OwnKernelMemory) 
 /// Kernel memory that is charged to a limit.
 #[derive(Clone, Copy, Debug)]
 pub enum Slab {
-    /// Of the kinds that can be reclaimed. Those of it that are in use cannot.
+    /// Slab of the kinds that can be reclaimed, as v2 reports it. Objects that are in use still
+    /// cannot be.
     Reclaimable(u64),
-    /// Of all kinds, together with kernel stacks and page tables.
+    /// All slab, together with kernel stacks and page tables, as v1 reports it.
     Mixed { bytes: u64, stacks_and_tables_of_host: u64 },
 }
 
@@ -126,9 +131,10 @@ pub struct Names {
     pub open_files: u64,
 }
 
-/// The slab that the kernel will give up. No fixed share is safe: it frees nearly all that is unused,
-/// and none that a socket, an open file or a file in memory holds. So whatever is held anywhere on
-/// the machine is taken to be ours.
+/// The slab that the kernel will give up. No fixed share is safe: it frees nearly all that is
+/// unused, and none that a socket, an open file or a file in tmpfs holds. A cgroup does not say how
+/// much of its slab is held, so whatever is held anywhere on the machine is taken to be ours.
+/// Without the machine's counts, none is taken to be held on v2, and all on v1.
 pub fn reclaimable_slab(slab: Slab, names: Option<Names>) -> u64 {
     let (bytes, other_kinds) = match (slab, names) {
         (Slab::Reclaimable(bytes), _) => (bytes, 0),
@@ -139,7 +145,8 @@ pub fn reclaimable_slab(slab: Slab, names: Option<Names>) -> u64 {
         }
     };
     let unheld = names.map_or(bytes, |names| names.unheld(bytes.saturating_sub(other_kinds)));
-    // The other kinds are the whole machine's, so what came off for them is mostly slab too.
+    // The margin is an eighth, and at least `LEAST_SLAB`. `other_kinds` counts toward it: that
+    // figure is the whole machine's, so most of what it took off was really our unused slab.
     unheld.saturating_sub(LEAST_SLAB.saturating_sub(other_kinds).max(unheld / 8))
 }
 
@@ -174,7 +181,8 @@ pub fn held_by_journal<E>(
 }
 
 plain_data! {
-    /// The most slab that was seen, for as long as a journal may hold its files' blocks.
+    /// The recent peak of slab. It is kept for as long as a journal may hold the blocks of those
+    /// files.
     pub struct RecentSlab {
         kibibytes: u32,
         second: u32,
@@ -185,8 +193,8 @@ impl RecentSlab {
     /// Journals commit within 5 s, and the blocks are written back 30 s later.
     const SECONDS: u32 = 60;
 
-    /// With `bytes` seen at `second`. A peak lasts while slab stays near it, as files may still be
-    /// made as fast as they are reclaimed.
+    /// Updates the peak with `bytes` seen at `second`. A peak lasts while slab stays near it, as
+    /// files may still be made as fast as they are reclaimed.
     pub fn with(self, bytes: u64, second: u32) -> Self {
         let kibibytes = (bytes >> 10).try_into().unwrap_or(u32::MAX);
         if second.abs_diff(self.second) > Self::SECONDS {
@@ -219,7 +227,7 @@ impl Group {
         self.guarantee.saturating_sub(self.usage.saturating_sub(self.cache)).min(self.cache)
     }
 
-    /// Whether its own growth takes it past its guarantee, and so lets its cache be reclaimed.
+    /// Whether so much `growth` takes it past its guarantee, and so lets its cache be reclaimed.
     pub fn can_outgrow_guarantee(self, growth: u64) -> bool {
         self.guarantee == 0 || self.usage.saturating_add(growth) > self.guarantee
     }

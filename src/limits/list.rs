@@ -2,7 +2,8 @@
 
 use crate::base::{Result, combine, plain_data};
 
-/// How many limits are kept. Past that the loosest gives way, so the tightest is never lost.
+/// How many limits are kept. When the list is full the loosest is dropped, so the tightest is never
+/// lost.
 const MAX_LIMITS: usize = 64;
 
 /// What sets a limit.
@@ -48,7 +49,7 @@ impl Limit {
 plain_data! {
     /// Every limit on one resource that is tighter than the host.
     pub struct Limits {
-        /// Stands for the group that the levels count from.
+        /// A fingerprint of the cgroup that is level 0.
         pub scope: u64,
         /// What there is without a limit: the host's memory, or the CPUs of the affinity mask. 0 if unknown.
         pub host: u64,
@@ -62,7 +63,7 @@ plain_data! {
 }
 
 impl Limits {
-    /// The words that tell [`spare`](Self::spare).
+    /// How many words at the start are needed to work out [`spare`](Self::spare).
     pub(crate) const HEAD_WORDS: usize = core::mem::offset_of!(Self, entries) / size_of::<u32>();
 
     pub(crate) fn clear(&mut self) {
@@ -93,7 +94,7 @@ impl Limits {
         self.entries.iter().take(self.len as usize).copied()
     }
 
-    /// Of equals, the one nearest the process.
+    /// The tightest limit. Of equal ones, it is the one nearest the process.
     pub fn tightest(&self) -> Option<Limit> {
         self.least(|_| true)
     }
@@ -143,8 +144,9 @@ pub struct Update<'a> {
 }
 
 impl<'a> Update<'a> {
-    /// Starts an empty list for the group that `scope` stands for. If that could not be found, the
-    /// limits stay as they were, but for the nodes', which need no group.
+    /// Starts an empty list for the cgroup whose fingerprint is `scope`. If the cgroup could not be
+    /// found, the list starts with its last good limits. The NUMA limit is not copied, as it can be
+    /// read without a cgroup.
     pub fn start(limits: &'a mut Limits, last_good: &'a Limits, scope: Result<u64>) -> Self {
         limits.clear();
         limits.scope = scope.unwrap_or(last_good.scope);

@@ -8,7 +8,8 @@ use crate::settings::Settings;
 /// the least being a 32-bit kernel's 2^31 - 1 pages.
 pub const ANY_HOST: u64 = 1 << 42;
 
-/// Whether a limit of `bytes` is one at all. A host's figure that is virtual may be this very limit.
+/// Whether a limit of `bytes` is below the host's memory. Under lxcfs the host's figure may be this
+/// very limit, so there an equal one counts too.
 pub fn binds(limits: &Limits, bytes: u64) -> bool {
     match limits.host {
         0 => bytes < ANY_HOST,
@@ -16,7 +17,7 @@ pub fn binds(limits: &Limits, bytes: u64) -> bool {
     }
 }
 
-/// The override is one more limit, whether or not the others count.
+/// The override is one more limit. It applies even with container support off.
 pub fn add_override(limits: &mut Limits, settings: &Settings) {
     if let Some(bytes) = settings.memory_limit.filter(|&bytes| binds(limits, bytes)) {
         limits.push(Kind::Override, 0, bytes);
@@ -38,14 +39,15 @@ pub struct Available {
     pub had_failures: bool,
 }
 
-/// What the host can still give. Free memory leaves out the cache that would be reclaimed, so it is
-/// no bound on a process that has a limit to go by.
+/// What the host can still give. Without `MemAvailable`, free memory stands in for it, but not
+/// under a limit: it leaves out reclaimable cache, and so would be too low a bound.
 pub fn left_on_host(host: HostMemory, is_limited: bool) -> Option<u64> {
     host.available.or((!is_limited).then_some(host.free))
 }
 
 /// Limit minus usage, for the limit that leaves least, and never more than the host can give.
-/// `usage` is also told the least so far, and need not be exact if it leaves more than that.
+/// `usage` also gets the smallest result so far, and need not be exact for a limit that leaves
+/// more.
 pub fn available(
     limits: &Limits,
     host: Option<HostMemory>,
@@ -62,7 +64,8 @@ pub fn available(
         let used = usage(limit, least.bytes);
         least.had_failures |= used.is_err();
         let left = limit.value.saturating_sub(used.unwrap_or(0));
-        // A virtual host's figure is this same difference, so a tie goes to the limit.
+        // Under lxcfs the host's available memory is this same difference, so a tie goes to the
+        // limit.
         if left < least.bytes || left == least.bytes && least.binding.is_none() {
             (least.bytes, least.binding) = (left, Some(limit));
         }

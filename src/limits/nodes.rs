@@ -14,7 +14,7 @@ pub fn set_of(nodes: Range<u64>) -> NodeSet {
 }
 
 /// The nodes that the process is confined to, or none if it is not confined. A cpuset or a policy
-/// that leaves no node at all counts for nothing, as in the kernel.
+/// that would leave no node is ignored, as the kernel ignores it.
 pub fn confinement(with_memory: NodeSet, cpuset: NodeSet, policy: NodeSet) -> NodeSet {
     let narrow = |nodes: NodeSet, to: NodeSet| if nodes & to == 0 { nodes } else { nodes & to };
     let usable = narrow(narrow(with_memory, cpuset), policy);

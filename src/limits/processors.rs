@@ -3,7 +3,7 @@
 use super::{Kind, Limit, Limits};
 use crate::settings::Settings;
 
-/// Limits are kept in millionths of a CPU, so that the tightest of two fractions can be told.
+/// Limits are kept in millionths of a CPU, so that fractions can be compared.
 pub const ONE_CPU: u64 = 1_000_000;
 
 /// A number of CPUs, and what sets it.
@@ -11,7 +11,7 @@ pub const ONE_CPU: u64 = 1_000_000;
 pub struct Count {
     /// At least 1, and small enough for a C `int`.
     pub cpus: u32,
-    /// Why it is no more.
+    /// What sets the count.
     pub bound: Bound,
 }
 
@@ -47,8 +47,8 @@ pub fn counts_shares(quotas: &Limits, settings: &Settings) -> bool {
     settings.count_cpu_shares && !(settings.prefer_quota && quotas.tightest().is_some())
 }
 
-/// A fraction of CPUs in millionths, rounded up so that the whole count is too.
-/// Not in 128 bits: Rust's division of those needs its unwinder on Arm, which we do not link.
+/// `part / of_one_cpu` in millionths, rounded up. It avoids 128-bit division, which on Arm needs
+/// Rust's unwinder, and we do not link that.
 pub fn fraction(part: u64, of_one_cpu: u64) -> u64 {
     let of_one_cpu = of_one_cpu.max(1);
     let rest = (part % of_one_cpu).saturating_mul(ONE_CPU).div_ceil(of_one_cpu);

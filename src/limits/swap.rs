@@ -9,7 +9,7 @@ pub enum SwapLimit {
     WithMemory(Value),
 }
 
-/// The same limit, both ways.
+/// One limit on swap, expressed both without memory and with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Swap {
     /// Bytes of swap on top of the memory limit.

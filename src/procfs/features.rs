@@ -1,4 +1,5 @@
-//! What few machines have. It is looked for once, so that the others pay nothing for it.
+//! Features that few machines have. They are looked for once, so that other machines pay nothing
+//! for them.
 
 use super::Files;
 use crate::base::Result;
@@ -16,7 +17,8 @@ pub enum Feature {
 
 const FEATURE_BITS: u32 = 3;
 
-/// The features, under a number that stands for the machine. 0 until they have been looked for.
+/// The features in the low bits, and above them a number that identifies the machine. 0 until they
+/// have been looked for.
 static FOUND: AtomicU64 = AtomicU64::new(0);
 
 /// For when the root has changed.
@@ -30,7 +32,7 @@ impl Files {
         // A query before `main` may see the real machine, and later ones `OSLIMITS_ROOT`.
         let machine = (total | 1) << 1 | u64::from(self.is_live());
         let mut found = FOUND.load(Relaxed);
-        // A capture must hold the files that tell.
+        // A capture must include the files that show the features.
         if found >> FEATURE_BITS != machine || self.recorder.is_some() {
             found = machine << FEATURE_BITS | self.look_for_features()?;
             FOUND.store(found, Relaxed);

@@ -22,7 +22,8 @@ pub enum Keeping {
     ForProcess,
     /// Until the mounts are seen to have changed.
     ForMachine,
-    /// Until the process leaves the cgroup that `scope` stands for, when `group` is given up.
+    /// Until the process leaves the cgroup with this `scope`. All descriptors of the `group` are
+    /// then closed.
     ForCgroup {
         group: u8,
         scope: u64,
@@ -41,7 +42,7 @@ impl<'a> FilePath<'a> {
         Self { keeping, ..self }
     }
 
-    /// What its descriptor is kept under, unless it may not be kept.
+    /// The label for its kept descriptor, or `None` if it may not be kept.
     pub(super) fn label(&self, process_id: impl FnOnce() -> u32) -> Option<Label> {
         let (group, scope, process) = match self.keeping {
             Keeping::Never => return None,
@@ -49,7 +50,7 @@ impl<'a> FilePath<'a> {
             Keeping::ForMachine => (MACHINE_GROUP, 0, None),
             Keeping::ForCgroup { group, scope } => (group, scope, None),
         };
-        // In one scope every directory is a prefix of the same path, so its length tells which.
+        // In one scope every directory is a prefix of the same path, so its length identifies it.
         let key = combine([scope, self.directory.len() as u64, fingerprint(self.name.as_bytes())]);
         Some(Label { key, group, process })
     }

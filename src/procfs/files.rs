@@ -20,7 +20,8 @@ type Parser<'a> = &'a mut dyn FnMut(&mut Scanner) -> Result<()>;
 /// The kernel's files, as they describe one process.
 pub struct Files {
     pub recorder: Option<&'static dyn Recorder>,
-    /// Whether a file that is opened may stay open. Those that already are always serve.
+    /// Whether a newly opened file may be kept open. Files that are already kept are used either
+    /// way.
     pub adds_to_kept: bool,
     /// While [`kept::losses`] is this, no file is opened, and those that are not kept count as absent.
     pub sealed_at: Option<u32>,
@@ -34,7 +35,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Those of the calling process.
+    /// The files of the calling process.
     pub fn new(
         root: Result<Root>,
         recorder: Option<&'static dyn Recorder>,
@@ -45,7 +46,7 @@ impl Files {
         Self { recorder, adds_to_kept, sealed_at: None, absences, root, process, host_memory }
     }
 
-    /// Makes them those of another process.
+    /// Switches to the files of another process.
     pub fn describe(&mut self, pid: u32) {
         self.process = Process::other(pid);
     }
@@ -187,7 +188,7 @@ impl Files {
         }
         let (root, path) = (self.root()?, file.spell(&mut **buffer)?);
         root.open(path).map_err(|error| {
-            // The kernel says this before it looks whether the file exists.
+            // The kernel reports `EMFILE` before it checks whether the file exists.
             let is_absent =
                 error == Error::Os(libc::EMFILE) && matches!(root.node(path), Err(Error::Absent));
             if is_absent { Error::Absent } else { error }

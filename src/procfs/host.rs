@@ -49,7 +49,8 @@ impl Files {
             .or_else(|error| sys::online_count().map(u64::from).ok_or(error))
     }
 
-    /// How many online CPUs the process may run on. The main thread stands for it while that lives.
+    /// How many online CPUs the process may run on. That is the main thread's mask, or the caller's
+    /// once the main thread has exited.
     pub fn affinity(&self, main_thread_has_exited: bool) -> Result<u64> {
         let count = if self.is_live() {
             sys::affinity_count(if main_thread_has_exited { 0 } else { self.process.id() })

@@ -26,7 +26,7 @@ pub const UNIFIED: u64 = 0;
 /// Finds the v1 hierarchy that has `controller`, or else v2, and returns its id. Writes the
 /// process's cgroup in it to `path`, without a final slash.
 ///
-/// The kernel prints v2's line last. If that is known to hold, a read is saved by stopping there.
+/// The kernel prints v2's line last, so if `is_in_kernel_order`, stopping there saves a read.
 pub fn find(
     file: &mut Scanner,
     controller: &str,

@@ -75,7 +75,7 @@ fn set(list: &mut Scanner) -> Result<NodeSet> {
 }
 
 /// `numa_maps` gives each mapping's own policy, or else the thread's. Programs give their heaps
-/// policies, but not their code, so the first mapping of a file tells.
+/// policies, but not their code, so the first mapping of a file shows the thread's policy.
 ///
 /// ```text
 /// 55d0c0000000 bind=static:0-1 file=/usr/bin/vm mapped=4 N0=4

@@ -8,8 +8,9 @@ use core::ops::Range;
 
 /// Counts the unwritten bytes of ranges that do not overlap.
 ///
-/// Where the page tables leave a page in doubt, the process's totals say how many such pages can be
-/// real. The first pages in doubt are taken to be those.
+/// The page tables do not always show whether a page is written. The process's totals, such as
+/// `VmSwap`, then bound how many such pages can be. The first doubtful pages up to that bound count
+/// as written, and the rest as unwritten.
 pub struct OwnPages<'a> {
     files: &'a Files,
     pagemap: Option<&'a mut dyn Input>,
@@ -46,7 +47,8 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
 }
 
 impl OwnPages<'_> {
-    /// The most that can be written of any range: all that the process has in memory or in swap.
+    /// An upper bound on the written bytes of any range: all that the process has in memory or in
+    /// swap.
     pub fn most_written(&self) -> Option<u64> {
         let [resident, swapped] = self.files.status(["VmRSS", "VmSwap"]).ok()?;
         Some(resident?.saturating_add(swapped.unwrap_or(0)))
@@ -76,7 +78,8 @@ impl OwnPages<'_> {
     }
 }
 
-/// Takes `bytes` from what is `left` of a total, and returns the part that this does not cover.
+/// Subtracts `bytes` from what is `left` of a total, and returns the excess that the total does not
+/// cover.
 fn beyond(bytes: u64, left: &mut Option<u64>, total: &dyn Fn() -> Option<u64>) -> u64 {
     if bytes == 0 {
         return 0;
@@ -91,7 +94,7 @@ fn resident(files: &Files) -> Option<u64> {
     total(files, "status", "VmRSS")
 }
 
-/// With no descriptor left, little is lost by taking it that there is no swap.
+/// If the file cannot be read, as with no descriptor left, we assume that nothing is swapped out.
 fn swapped(files: &Files) -> u64 {
     total(files, "status", "VmSwap").unwrap_or(0)
 }

@@ -44,8 +44,8 @@ impl<'a> Scanner<'a> {
         Self { input, buffer, next: 0, filled: 0, holds_start: true, ended: false, failure: None }
     }
 
-    /// Runs a parser. To it a failed read looks like the end of the file, so the failure
-    /// overrules whatever it made of that. A blank file is absent.
+    /// Runs a parser. A failed read looks to the parser like the end of the file, so the failure
+    /// replaces its result. A blank file is absent.
     pub fn parse<T>(&mut self, parser: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         while self.next_if(|byte| byte.is_ascii_whitespace()).is_some() {}
         let result = if self.at_end() { Err(Error::Absent) } else { parser(self) };
@@ -131,7 +131,8 @@ impl<'a> Scanner<'a> {
         self.buffer.get(self.next..self.filled).unwrap_or_default()
     }
 
-    /// Consumes the same bytes, and passes them to `take` in as few pieces as it can.
+    /// Consumes what [`until`](Self::until) would, and passes it to `take` in as few pieces as it
+    /// can.
     #[inline]
     pub fn take_until(&mut self, stops: Stops, mut take: impl FnMut(&[u8])) {
         while let unread @ [_, ..] = self.unread() {
@@ -145,7 +146,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The same bytes, collected. A word too long to keep is cut, and so matches no name.
+    /// Collects what [`until`](Self::until) would give. A word too long to keep is cut, and so
+    /// matches no name.
     #[inline(never)]
     pub fn word(&mut self, stops: Stops) -> Word {
         let mut word = Word::new();

@@ -18,7 +18,7 @@ impl<const LIFETIME_NANOS: u64> Cached<LIFETIME_NANOS> {
     /// The coarse clock is cheaper, but its tick is longer than a usage figure's life.
     const CLOCK: Clock = if Self::IS_OF_USAGE { Clock::Fine } else { Clock::Coarse };
 
-    /// One that has no answer yet.
+    /// Has no answer yet.
     pub const fn empty() -> Self {
         Self(Fresh::empty())
     }
@@ -38,7 +38,8 @@ impl<const LIFETIME_NANOS: u64> Cached<LIFETIME_NANOS> {
                 if Self::IS_OF_USAGE { reader.asked } else { reader.limits_were_read.get() };
             self.0.set(stamp, answer);
         };
-        // An answer from before the environment was set up matches only the reader's own stamp.
+        // Look again with the reader's stamp, as only that matches an answer from before the
+        // environment was set up.
         let answer = self.0.get(reader.asked).or_else(|| read(&reader).ok().inspect(store));
         answer.or_else(|| self.0.last()).unwrap_or(0)
     }

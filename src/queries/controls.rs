@@ -30,8 +30,8 @@ pub fn set_root(directory: Option<&[u8]>) -> Result<(), RootError> {
     Ok(())
 }
 
-/// Makes every `OSLIMITS_*` variable count for nothing, for good. Called before the first query,
-/// it also keeps them from being read, so that a bad one draws no warning.
+/// Makes the library ignore every `OSLIMITS_*` variable from now on, which cannot be undone. If it
+/// is called before the first query, the variables are never read, so a bad one causes no warning.
 pub fn ignore_variables() {
     if settings::ignore_environment() {
         reader::forget_all();
@@ -55,7 +55,7 @@ pub fn keep_descriptors() -> Result<(), OsError> {
             kept::turn(was_on);
             Err(OsError(error))
         }
-        // A file that cannot be read for any other reason is no different from before.
+        // A file that cannot be opened for another reason was just as unreadable before this call.
         Ok(()) | Err(_) => Ok(()),
     }
 }

@@ -92,8 +92,8 @@ fn read_physical(reader: &Reader) -> Result<u64> {
     Ok(publish_physical(reader, &reader.memory()?))
 }
 
-/// Makes the cached physical memory that of `memory`, so that no answer is given from limits newer
-/// than its own: for a moment more memory could then seem available than there is.
+/// Updates the cached physical memory from `memory`. Otherwise available memory could rest on a
+/// newer limit than physical memory does, and for a moment exceed it.
 #[inline(never)]
 fn publish_physical(reader: &Reader, memory: &Memory) -> u64 {
     let (bytes, tightest) = (memory.physical(), memory.tightest());

@@ -95,7 +95,8 @@ pub fn host() -> Host {
     Reader::new(Question::Own).host()
 }
 
-/// A limit as it is cached. The cache answers 0 when it knows nothing, so that stands for no limit.
+/// Encodes a limit for the cache. It is inverted, so that the 0 which the cache gives after a
+/// failure means "no limit".
 fn cached(limit: Option<u64>) -> u64 {
     !limit.unwrap_or(u64::MAX)
 }

@@ -47,7 +47,8 @@ impl Reader {
             Controller::Cpu => limit
                 .map(|quota| quota.level)
                 .or_else(|| cgroup.nearest_with(cpu::QUOTA).map(index)),
-            // The quota's level means something here only if the two trees are alike.
+            // The quota's level applies here only if the process has the same path in both
+            // hierarchies.
             Controller::Cpuacct => limit.map(|quota| quota.level).filter(|_| {
                 let path = |cgroup: &Cgroup| cgroup.location.membership.path;
                 self.cgroup(Controller::Cpu).is_ok_and(|cpu| path(&cpu) == path(&cgroup))
@@ -65,8 +66,9 @@ impl Limiting<'_> {
         self.cgroup.level(self.level)
     }
 
-    /// A limit is the tightest of all levels, and usage is that of [the level](Self::level), so that
-    /// the two can be compared. What a cgroup does not inherit is the process's own.
+    /// A limit is the tightest of all levels, and usage is that of [the level](Self::level), so
+    /// that the two can be compared. Settings that are not inherited, such as shares, come from the
+    /// process's own cgroup.
     #[allow(clippy::wildcard_enum_match_arm, reason = "only the exceptions are listed")]
     pub fn figure(&self, figure: Figure) -> Value {
         use Figure::*;
@@ -94,7 +96,8 @@ impl Limiting<'_> {
         }
     }
 
-    /// What [the level's](Self::level) own limit counts as. It may not bind, as when it exceeds the host.
+    /// Turns a level's own limit into "unlimited" if no limit binds, as when it exceeds the host's
+    /// memory.
     pub fn if_binding(&self, limit: Value) -> Value {
         if self.limit.is_none() && limit.known().is_some() { Value::Unlimited } else { limit }
     }

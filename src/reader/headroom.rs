@@ -14,8 +14,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 // The steps are not inlined, so that their frames are not on the stack together.
 impl Memory<'_> {
-    /// What is left under every hard and throttle limit, with what the kernel will reclaim or swap
-    /// out counted as free. After a failed read it is no more than it last was.
+    /// The headroom: what is left under every hard and throttle limit, with what the kernel will
+    /// reclaim or swap out counted as free. After a failed read it is at most the last good answer.
     pub fn headroom(&self) -> Available {
         let (headroom, _) = self.headroom_given(self.usable_swap(Outlook::Likely), Outlook::Likely);
         self.reader.settle(Answer::Headroom, headroom)
@@ -36,7 +36,8 @@ impl Memory<'_> {
     fn headroom_given(&self, swap: u64, outlook: Outlook) -> (Available, Left) {
         let (mut least, mut had_failures) = self.left_on_host(swap);
         let mut binding = None;
-        // Only when the whole machine runs out does the kernel swap against this setting.
+        // With a swappiness of 0 the kernel swaps only when the whole machine runs out, and not at
+        // a limit.
         let swap = if swap > 0 && self.is_swappiness_0() { 0 } else { swap };
         let cgroup = self.reading.cgroup().ok().filter(|_| self.tightest().is_some());
         let joint = cgroup.and_then(hidden_joint_limit);
@@ -98,7 +99,8 @@ impl Memory<'_> {
         cgroup.limitable_levels().fold(false, |has_failed, level| heed(level).is_err() | has_failed)
     }
 
-    /// Lowers `least` to the room under one level's limit. Its statistics are read only if they can matter.
+    /// Lowers `least` to the headroom under one level's limit. Its statistics are read only if they
+    /// can matter.
     #[inline]
     fn heed(
         &self,

@@ -32,7 +32,8 @@ impl Reader {
         self.memory_of_host().map_or(0, |host| host.total)
     }
 
-    /// The same for a query, which learns from the mounts whether it must read `/proc/meminfo`.
+    /// Like `host_memory`, but cheaper for a query: it skips `/proc/meminfo` if nothing is mounted
+    /// on that.
     pub(crate) fn recent_host_memory(&self) -> u64 {
         let cgroup = self.settings.limit_memory_by_cgroup.then(|| self.cgroup(Controller::Memory));
         let total = self.host_total(cgroup.as_ref().and_then(|cgroup| cgroup.as_ref().ok()));

@@ -1,4 +1,4 @@
-//! When a reader looks which cgroups the process is in.
+//! When a reader checks which cgroups the process is in.
 
 use super::Reader;
 use super::history::{Seen, Sighting};
@@ -7,20 +7,21 @@ use crate::base::Result;
 use crate::cgroup::{Cgroup, Controller};
 
 impl Reader {
-    /// Makes `cgroup` the process's, or if that cannot be found the last one that was.
+    /// Fills in where the process's cgroup is, or if that cannot be found, where it last was.
     pub(super) fn locate(&self, cgroup: &mut Cgroup) -> Result<()> {
-        // What is remembered of other processes may be of any of them.
+        // All other processes share one remembered location, so its mount is always checked.
         self.locate_doubting(cgroup, !self.files.is_own())
     }
 
-    /// The same after a sign of change, with a new look at the process and at the mount.
+    /// Like `locate`, after a sign of change. It checks both the process's cgroup and the mount
+    /// again.
     pub(super) fn locate_again(&self, cgroup: &mut Cgroup) -> Result<()> {
         self.seen.set(Seen::Nothing);
         self.locate_doubting(cgroup, true)
     }
 
-    /// What `read` gives. If that is nothing because the cgroup has been removed, the process has left
-    /// it since it was last seen there, so `read` tries again after a new look.
+    /// Calls `read`. If it finds nothing because the cgroup has been removed, the process must have
+    /// moved. So `read` is then called again, and locates the cgroup anew.
     pub(crate) fn unless_moved<T>(
         &self,
         controller: Controller,
@@ -33,7 +34,8 @@ impl Reader {
         })
     }
 
-    /// A missing file is no proof, as many cgroups never have some of them.
+    /// Whether the cgroup's directory is gone. A missing file does not prove that, as many cgroups
+    /// lack some files.
     #[inline(never)]
     fn has_lost(&self, controller: Controller) -> bool {
         self.is_query

@@ -23,13 +23,14 @@ struct Remembered<'a> {
     location: &'a Record<{ words::<Location>() }>,
 }
 
-/// What a search may go by.
+/// What [`Locations::find`] may assume without reading it.
 #[derive(Clone, Copy)]
 pub struct Belief {
     pub now: Option<Stamp>,
     /// The fingerprint of `/proc/PID/cgroup`, if the file need not be read to know it.
     pub listing: Option<u64>,
-    /// Whether the directory may have been replaced since it was last checked, however lately.
+    /// Whether to check that the directory has not been replaced, even if that was checked
+    /// recently.
     pub doubts_mount: bool,
 }
 
@@ -54,12 +55,12 @@ impl Locations {
         self.all().nth(cgroup.controller as usize).ok_or(Error::Absent)
     }
 
-    /// Makes `cgroup` the last one that was found, and tells whether there is one.
+    /// Loads the last location that was found into `cgroup`, and tells whether there is one.
     pub fn recall(&self, cgroup: &mut Cgroup) -> bool {
         self.of(cgroup).is_ok_and(|own| own.load(cgroup))
     }
 
-    /// Makes `cgroup` the one that the process is in. Tells whether that took a look at its membership.
+    /// Fills in where the process's cgroup is. Tells whether it read `/proc/PID/cgroup` for that.
     pub fn find(&self, cgroup: &mut Cgroup, belief: &Belief) -> Result<bool> {
         let own = self.of(cgroup)?;
         if !own.load(cgroup) {
@@ -125,19 +126,22 @@ impl Remembered<'_> {
     }
 
     fn is_of(self, membership: Membership) -> bool {
-        // The first test spares a fault on each page that was never used.
+        // The first test avoids a page fault on a record that was never used.
         self.mount_was_checked.last().is_some()
             && self.location.load_first::<_, { words::<Membership>() }>() == Some(membership)
     }
 
-    /// Whether `cgroup`, which was loaded from here, is still where its mount shows it. A check counts for `own`.
+    /// Whether `cgroup`, which was loaded from this record, is still where its mount shows it. A
+    /// successful check is noted in `own`.
     fn mount_holds(self, own: Self, cgroup: &Cgroup, belief: &Belief) -> Result<bool> {
         let location = &cgroup.location;
-        // Where no mount shows it, looking means reading mountinfo, which is too dear to repeat.
+        // Where no mount shows the cgroup, a check means reading mountinfo, which is too slow to do
+        // for each doubt.
         let has_levels = location.levels > 0;
         let is_trusted = self.mount_was_checked.get(belief.now) == Some(location.scope)
             && !(belief.doubts_mount && has_levels);
-        // Sealed files stay the cgroup's whatever is mounted, and fail if it is removed.
+        // Kept files still belong to the cgroup whatever is mounted later, and reading them fails
+        // if it is removed.
         if is_trusted || cgroup.files.is_sealed() {
             return Ok(true);
         }
@@ -152,7 +156,7 @@ impl Remembered<'_> {
         let keeps_descriptors = kept::is_on() && cgroup.files.is_own();
         let mut located = cgroup.locate();
         if keeps_descriptors && located == Err(Error::Os(libc::EMFILE)) {
-            // Those of the old cgroup are of no more use, and make room.
+            // The old cgroup's descriptors are of no more use, and closing them frees some numbers.
             kept::give_up(Some(cgroup.controller as u8));
             located = cgroup.read_membership().and_then(|_| cgroup.locate());
         }

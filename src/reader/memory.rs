@@ -28,7 +28,7 @@ impl Reader {
         Ok(Memory { reader: self, reading })
     }
 
-    /// Adds the host's memory and the limits. It gets no cgroup if that could not be found.
+    /// Adds the host's memory and the limits. `cgroup` is `None` if it could not be found.
     #[inline(never)]
     pub(super) fn add_memory_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
         update.set_host_is_virtual(cgroup.is_some_and(|it| it.mounts_show(Flag::MeminfoIsCovered)));
@@ -81,7 +81,8 @@ impl Memory<'_> {
         self.reading.limits().tightest()
     }
 
-    /// The same without the NUMA nodes: the limit that the cgroup's figures are to be compared with.
+    /// The tightest limit apart from the NUMA nodes. The cgroup's figures are to be compared with
+    /// this one.
     pub fn tightest_setting(&self) -> Option<Limit> {
         self.reading.limits().least(|limit| limit.kind() != Kind::Nodes)
     }

@@ -1,4 +1,5 @@
-//! The one way to ask: which process, under which settings, with which last good values.
+//! The [`Reader`], through which every question goes. It joins a process's files, the settings and
+//! the last good values.
 
 mod activity;
 mod figures;
@@ -41,14 +42,15 @@ static OTHERS: Locations = Locations::new();
 /// What a reader is for.
 #[derive(Clone, Copy)]
 pub enum Question<'a> {
-    /// One that the calling process asks again and again. Whatever is still within the promised
-    /// freshness is not read again, and the files stay open if descriptors are kept.
+    /// A question that the calling process asks again and again. Whatever is still within the
+    /// promised freshness is not read again, and the files stay open if descriptors are kept.
     Query(Clock),
     /// The calling process, read afresh.
     Own,
     /// The same, as it would be with these overrides on top of those in force.
     WhatIf(&'a Overrides),
-    /// The same for another process if the id names one, with every file passed through any recorder.
+    /// The process with this id, or else the calling one, read afresh. Every file goes through the
+    /// recorder, if there is one.
     Of(Option<u32>, Option<&'static dyn Recorder>),
 }
 
@@ -58,7 +60,8 @@ pub struct Reader {
     settings: Settings,
     /// A field, so that a program which asks only about itself does not link [`OTHERS`].
     locations: &'static Locations,
-    /// Older than the settings, so that an answer under old settings is never cached as new.
+    /// Taken before the settings are loaded, so that an answer under old settings is never cached
+    /// as new.
     pub(crate) asked: Option<Stamp>,
     /// When the limits were read, which for a query may be before it was asked.
     pub(crate) limits_were_read: Cell<Option<Stamp>>,
@@ -161,7 +164,7 @@ impl Reader {
     }
 }
 
-/// For when the root has changed: what was good in one tree is no fallback in another.
+/// For when the root has changed, as values from one tree must not stand in for those of another.
 pub fn forget_all() {
     OWN.forget();
     OTHERS.forget();

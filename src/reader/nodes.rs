@@ -7,7 +7,8 @@ use crate::limits::{Kind, Limit, Update, memory};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
-/// A count, so that a policy which another thread is just reading is forgotten too.
+/// Counts calls of `refresh`. Unlike a flag, it also expires a policy that another thread is
+/// reading just then.
 static REFRESHES: AtomicU32 = AtomicU32::new(0);
 
 /// For when the program may have set a policy. It is read again once the cache has been expired.
@@ -35,7 +36,7 @@ impl Reader {
     #[inline(never)]
     pub(super) fn usage_of_nodes(&self, limit: Limit) -> Result<u64> {
         match self.confinement()? {
-            // It has been set free since the limit was read.
+            // The process is no longer confined, though it was when the limit was read.
             0 => Ok(0),
             nodes => Ok(limit.value.saturating_sub(self.files.available_on_nodes(nodes)?)),
         }
@@ -55,8 +56,9 @@ impl Reader {
         }
         let (with_memory, cpuset) =
             (self.files.nodes_with_memory()?, self.files.nodes_of_cpuset()?);
-        // To show the policy the kernel walks the process's pages, which is too dear to repeat.
-        // But it moves a policy to other nodes when the cpuset changes.
+        // To show the policy, the kernel walks the process's pages, which is too slow to repeat. So
+        // it is read again only after a refresh, or when the cpuset changes, which moves the policy
+        // to other nodes.
         let (mut known, state) = ([0; 2], combine([cpuset, REFRESHES.load(Acquire).into()]));
         let is_known = last.is_some_and(|last| last.policy.load(&mut known)) && known[0] == state;
         let policy = if is_known { known[1] } else { self.files.nodes_of_policy()? };

@@ -25,14 +25,15 @@ impl Reader {
         Ok(Processors { reader: self, reading: self.read_limits(Resource::Processors)? })
     }
 
-    /// Adds the affinity mask and the limits. It gets no cgroup if that could not be found.
+    /// Adds the affinity mask and the limits. `cgroup` is `None` if it could not be found.
     #[inline(never)]
     pub(super) fn add_cpu_limits(&self, cgroup: Option<&Cgroup>, update: &mut Update) {
         update.set_host(self.affinity(), || self.files.guessed_affinity().ok());
         self.add_quotas(cgroup, update);
     }
 
-    /// On other threads it is dear to learn whether the main one has exited, so a sighting tells.
+    /// It is slow for another thread to learn whether the main one has exited, so the last sighting
+    /// is used for that.
     pub(super) fn affinity(&self) -> Result<u64> {
         let has_exited = self.sighting().map(|seen| seen.main_thread_has_exited != 0);
         self.files

@@ -19,7 +19,7 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// Those that are tighter than the host.
+    /// The limits that are tighter than the host.
     pub fn limits(&self) -> &Limits {
         let [limits, _] = &*self.lists;
         limits
@@ -30,7 +30,8 @@ impl<'a> Reading<'a> {
         limits
     }
 
-    /// The cgroup that their levels count from. It has none if the settings made it needless.
+    /// The cgroup that is level 0 of the limits. It has no levels if the settings made it needless
+    /// to find.
     pub fn cgroup(&self) -> Result<&Cgroup<'a>> {
         self.found.map(|()| &self.cgroup)
     }

@@ -6,7 +6,7 @@ use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::{Host, Limiting, Memory, Reader, is_in_job, job_figure};
 
-/// Lends it to `take`, as returning it would put a second copy on the stack.
+/// Passes a snapshot to `take`, as returning it would put a second copy on the stack.
 pub fn with_snapshot<T>(reader: &Reader, take: impl FnOnce(&Snapshot) -> T) -> T {
     let mut snapshot = blank();
     fill(reader, &mut snapshot);

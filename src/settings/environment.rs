@@ -24,16 +24,16 @@ pub fn heap_variables() -> (Option<u64>, Option<bool>) {
     (Some(HEAP_CAP.load(Relaxed)).filter(|&cap| cap > 0), HEAP_SIZING.get())
 }
 
-/// From now on the variables are not read, and any that were count for nothing. Tells whether
-/// that changes the root.
+/// From now on the variables are not read, and any that were read are forgotten. Tells whether that
+/// changes the root.
 pub fn ignore_environment() -> bool {
     ARE_IGNORED.swap(true, SeqCst);
     layer::ENVIRONMENT.store(&Overrides::default());
     root::clear_environment_root()
 }
 
-/// Reads the variables if that is still to do, and tells whether it is done. It is not while
-/// the C library has yet to set up the environment.
+/// Reads the variables, unless that has been done. Returns false while the C library has yet to set
+/// up the environment.
 pub fn read_environment() -> bool {
     static READ: OnceBool = OnceBool::new();
     // Threads that race here all store the same values.
@@ -74,7 +74,7 @@ fn read() -> bool {
         let _ = HEAP_SIZING.set(is_on);
     }
     layer::ENVIRONMENT.store(&overrides);
-    // Another thread may have refused them while we were reading.
+    // Another thread may have called `ignore_environment` while we were reading.
     if ARE_IGNORED.fetch_or(false, SeqCst) {
         ignore_environment();
     }
@@ -121,7 +121,8 @@ impl Variables {
 
     #[cold]
     fn warn(&self, name: &str, value: &[u8], reason: &dyn Display) {
-        // That one may hold a whole command line with its passwords, and the reason names the option.
+        // `OSLIMITS_OPTIONS` may hold a whole command line with passwords, so it is not shown. The
+        // reason names the bad option.
         let most = if name == "OSLIMITS_OPTIONS" { 0 } else { 64 };
         let shown = value.get(..most).unwrap_or(value);
         let (shown, cut) = (Escaped(shown), if shown.len() < value.len() { "..." } else { "" });

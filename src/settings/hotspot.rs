@@ -5,7 +5,7 @@ use crate::log::Level;
 use arrayvec::ArrayVec;
 use core::fmt;
 
-/// How much of a word is kept. Only other programs' options have reason to be longer.
+/// How much of a word is kept. None of the options that we take needs more.
 const MAX_WORD: usize = 256;
 
 /// The launcher's options whose value is the next word.
@@ -97,7 +97,8 @@ pub fn take_each<'a>(
 /// Finds the program's name, after which the arguments are the program's. `-jar` only says that the
 /// name will be a file's: options may stand between the two.
 pub struct Launcher {
-    /// Without this, a bare word may be `argv[0]`, or the value of another VM's option.
+    /// Whether a word without a dash is the program's name. If not, it may be `argv[0]`, or the
+    /// value of another VM's option.
     expects_program: bool,
     expects_value: bool,
 }
@@ -283,7 +284,7 @@ pub fn count(text: &[u8], most: u32) -> Result<u32, Problem> {
 /// A number from 0 to 100, in any form that C's `strtod` takes.
 pub fn percentage(text: &[u8]) -> Result<f64, Problem> {
     let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok().or_else(|| hex(text)));
-    // A number too small for a double is an error there, where Rust rounds it to 0.
+    // `strtod` reports an error for a number too small for a double, while Rust rounds it to 0.
     let mut digits = text.iter().take_while(|byte| !b"eEpP".contains(byte));
     let is_zero = !digits.any(|byte| (b'1'..=b'9').contains(byte));
     number

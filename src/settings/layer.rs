@@ -7,8 +7,8 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub static ENVIRONMENT: Layer = Layer::new(&log::BY_ENVIRONMENT);
 pub static APPLIED: Layer = Layer::new(&log::BY_OPTIONS);
 
-/// [`Overrides`] packed so that all that one answer depends on is in one word, which no
-/// reader can see half written.
+/// [`Overrides`], packed so that everything one answer depends on is in one word. No reader can
+/// then see half of a change.
 pub struct Layer {
     words: [AtomicU64; 2],
     log_level: &'static log::Request,

@@ -1,5 +1,5 @@
-//! The directory that stands in for `/`. It is kept as a path, as we may keep no descriptor, and
-//! as a copy, as programs overwrite their environment to set their title.
+//! The directory that stands in for `/`. It is kept as a path, because we may keep no descriptor.
+//! The path is copied, because some programs overwrite their environment to set their title.
 
 use crate::base::path::Path;
 use crate::base::{self, Error, Record, words};
@@ -11,7 +11,7 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 type Slot = Record<{ words::<Path>() }>;
 
 static FROM_ENVIRONMENT: Slot = Slot::empty();
-/// Written in turn, so that readers always have a whole one.
+/// The two slots are written in turn, so that readers always find a complete one.
 static FROM_API: [Slot; 2] = [Slot::empty(), Slot::empty()];
 /// Counts changes in twos. The lowest bit says whether the API has set a root.
 static API_STATE: AtomicUsize = AtomicUsize::new(0);
@@ -76,7 +76,7 @@ fn absolute(directory: &[u8]) -> Result<Scratch<Path>, RootError> {
     match open(&path) {
         Err(Error::Absent | Error::Garbled) => Err(RootError::NotADirectory),
         Err(Error::PathTooLong | Error::Os(libc::ENAMETOOLONG)) => Err(RootError::TooLong),
-        // Other failures may pass, so they are left to the queries.
+        // Other failures may be temporary, so they are left to the queries.
         Ok(_) | Err(Error::Os(_)) => Ok(path),
     }
 }
@@ -87,7 +87,8 @@ fn open(path: &Path) -> base::Result<Root> {
 
 /// The root to read from now.
 pub fn open_root() -> base::Result<Root> {
-    // A slot is rewritten only by the second change after it, so a miss is rare and passes.
+    // A slot is rewritten only by the second change after it, so a miss is rare, and a retry
+    // succeeds.
     for _ in 0..8 {
         let state = API_STATE.load(Ordering::Acquire);
         let slot = if state & 1 == 1 { api_slot(state) } else { &FROM_ENVIRONMENT };

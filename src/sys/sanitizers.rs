@@ -100,8 +100,8 @@ pub fn mark_arguments(count: usize) {
     }
 }
 
-/// While one lives, MemorySanitizer does not check what this thread passes to the C library.
-/// Its hooks only count, so they may be called before it has started.
+/// While one lives, MemorySanitizer does not check what this thread passes to the C library. These
+/// two hooks only change a counter, so they may be called before the sanitizer has started.
 pub struct PausedChecks(());
 
 impl PausedChecks {
@@ -118,7 +118,8 @@ impl Drop for PausedChecks {
     }
 }
 
-/// Held while the library works for a caller, so that neither `errno` nor a sanitizer shows that work.
+/// Held while the library works for a caller. It keeps `errno` unchanged, and pauses
+/// MemorySanitizer's checks.
 pub struct CallScope {
     _checks: PausedChecks,
     _errno: KeepErrno,

@@ -47,13 +47,14 @@ pub struct Growth {
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux says"))]
 pub enum Page {
-    /// Or not mapped, which needs no memory either.
+    /// The page is written, or is not mapped and so needs no memory either.
     Written,
     Empty,
     EmptyOrSwapped,
     /// It was only read, or a `fork` has shared it.
     ZeroOrShared,
-    /// Only `mincore` calls it resident. So it does a page that was only read, and under gVisor any page.
+    /// `mincore` calls it resident, but says the same of a page that was only read, and under
+    /// gVisor of any page.
     Unknown,
 }
 
@@ -61,7 +62,7 @@ pub enum Page {
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux looks inside"))]
 pub struct Label {
-    /// Stands for the file.
+    /// A fingerprint of the file's path.
     pub key: u64,
     /// Descriptors are given up group by group.
     pub group: u8,

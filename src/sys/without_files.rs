@@ -170,7 +170,7 @@ pub mod own_memory {
     use crate::sys::{Growth, Input, Page};
     use core::ops::Range;
 
-    /// The least that any of them has, which serves as no page is looked at.
+    /// The smallest page size of any such system. It need not be exact, as no page is examined.
     pub fn page_size() -> usize {
         4096
     }

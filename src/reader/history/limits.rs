@@ -4,7 +4,7 @@ use crate::base::{Record, words};
 use crate::cache::{Fresh, LIMIT_NANOS, Stamp};
 use crate::limits::Limits;
 
-/// In this order, as only the start of the list is in use.
+/// The list comes last, as usually only its start is in use and the rest is never touched.
 #[repr(C)]
 pub struct LastLimits {
     /// Their fingerprint, for as long as they count as current.
@@ -39,8 +39,9 @@ impl LastLimits {
     /// `known` is what [`load`](Self::load) returned.
     pub fn store(&self, limits: &Limits, known: Option<u64>, asked: Option<Stamp>) {
         let fingerprint = limits.fingerprint();
-        // Written only on a change, so that it stays readable while every read is failing.
-        // And one who could not read it must not replace it with a guess.
+        // It is written only on a change, so that other threads can still load it while every read
+        // is failing. A thread that could neither load it nor read the limits must not overwrite
+        // it.
         if known != Some(fingerprint)
             && (known.is_some() || !limits.had_failures() || self.limits.is_empty())
         {

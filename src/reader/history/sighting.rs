@@ -1,10 +1,10 @@
 //! When the process was last seen in its cgroups, and for how long that is believed.
 //!
-//! To look means reading `/proc/self/cgroup`. That costs more than the limits do, and on Linux 6.1
-//! it waits for any process on the machine that is changing its cgroup. A process is moved just after
-//! it starts or forks, and then almost never. So a sighting is trusted for as long as it had already
-//! held, up to [`SETUP_NANOS`]. The count starts again when the process is seen elsewhere, in a child,
-//! and when the cache is expired.
+//! To check means reading `/proc/self/cgroup`. That costs more than the limits do, and on Linux 6.1
+//! it waits for any process on the machine that is changing its cgroup. A process is moved just
+//! after it starts or forks, and then almost never. So a process that has stayed in its cgroups for
+//! some time is trusted to stay as long again, up to [`SETUP_NANOS`]. That time starts again when
+//! the process is seen elsewhere, in a child, and when the cache is expired.
 
 use crate::base::{Record, plain_data, words};
 use crate::cache::{SETUP_NANOS, Stamp};
@@ -43,7 +43,7 @@ impl LastSighting {
         Self(Record::empty())
     }
 
-    /// The last sighting, if it still holds. It may be that of a parent.
+    /// The last sighting, if it is still trusted. After a `fork` it may be the parent's.
     pub fn trusted(&self, now: Stamp) -> Option<Sighting> {
         let (last, age) = self.load(now)?;
         (age <= last.held_nanos.into()).then_some(last.sighting)

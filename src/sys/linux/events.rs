@@ -47,14 +47,15 @@ impl Waker {
 
     /// Makes the descriptor unreadable until the next tick or write.
     pub fn drain(&self) {
-        // Room for 64 events, as a watched file has no name in them. Bounded, against a busy writer.
+        // This holds 64 events, as those of a watched file have no name. The loop is bounded, in
+        // case a writer never stops.
         let mut discarded = [0u8; 1024];
         for source in [Some(&self.timer), self.watches.as_ref()].into_iter().flatten() {
             (0..256).find(|_| retry(|| rustix::io::read(source, &mut discarded)).is_err());
         }
     }
 
-    /// Tells whether it could. Watching a file twice is harmless.
+    /// Returns false if the file cannot be watched. Watching a file twice is harmless.
     pub fn watch(&mut self, file: &File, main_thread_has_exited: bool) -> bool {
         if self.watches.is_none() {
             let flags = inotify::CreateFlags::CLOEXEC | inotify::CreateFlags::NONBLOCK;

@@ -66,7 +66,8 @@ impl File {
         take: impl FnOnce(&[u8]) -> T,
     ) -> Result<Option<T>> {
         retry(|| fs::seek(&self.0, SeekFrom::Start(*cursor)))?;
-        // Room for one entry with the longest name; what follows the hit is thrown away.
+        // This holds one entry with the longest name. Entries after the one that is taken are
+        // thrown away.
         let mut buffer = Scratch::<[u8; 512]>::claim()?;
         // SAFETY: the types have one layout, and the kernel writes only initialised bytes.
         let buffer = unsafe { &mut *(&raw mut *buffer).cast::<[MaybeUninit<u8>; 512]>() };

@@ -5,7 +5,7 @@
 //! - Before a read the descriptor must bear our mark. A file of the program's is then left alone,
 //!   which matters for a device, where even `pread` consumes or blocks.
 //! - A reading counts only if the descriptor is still our file afterwards. That takes an `fstat`,
-//!   which is dear, so a reading that equals the last verified one is taken as it is.
+//!   which is slow, so a reading that equals the last verified one is taken as it is.
 //! - Before it is closed, a descriptor must be our file and bear our mark.
 //!
 //! Only files are kept: a directory would be a way out of a `chroot`.
@@ -22,17 +22,18 @@ use rustix::fs::{self, FileType};
 /// As many as there are signals, so that each slot has a mark of its own.
 const MAX_KEPT: usize = 64;
 
-/// The commands of `fcntl` that name the signal for a descriptor's asynchronous I/O, which these
-/// never do. That makes it a free field of the open file, to hold our mark.
+/// These commands of `fcntl` set and get the signal for a descriptor's asynchronous I/O. Our files
+/// do no such I/O, so that field is free to hold our mark.
 const F_SETSIG: c_int = 10;
 const F_GETSIG: c_int = 11;
 
-/// Longer readings are statistics, which differ each time.
+/// Longer readings are not compared with the last one. They are statistics, which differ each time.
 const MAX_COMPARED: usize = 1024;
 
 /// In a slot's state: the table holds the descriptor, and new readers may take it.
 const LISTED: u32 = 1;
-/// In a slot's state, once for each thread that is reading. Whoever leaves it 0 closes the file.
+/// Added to a slot's state for each thread that is reading. Whoever brings the state to 0 closes
+/// the file.
 const READER: u32 = 2;
 
 struct Slot {
@@ -48,7 +49,8 @@ struct Slot {
 }
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
-/// The lowest number that a kept descriptor may have, unless that is just after the standard streams.
+/// The lowest number for a kept descriptor. Those of the standard streams are never used, even if
+/// this is 0.
 static LOWEST: AtomicI32 = AtomicI32::new(0);
 static LOSSES: AtomicU32 = AtomicU32::new(0);
 static TABLE: [Slot; MAX_KEPT] = [const {
@@ -74,8 +76,8 @@ pub fn turn(on: bool) {
     }
 }
 
-/// Turns it on for a program that did not ask. The descriptors get numbers that it is unlikely to
-/// want: beyond those that `select` takes, or else the last that its limit allows.
+/// Turns keeping on for a program that did not ask for it. The descriptors get numbers that it is
+/// unlikely to want: beyond those that `select` takes, or else the last that its limit allows.
 #[allow(clippy::useless_conversion, reason = "the field's width differs between targets")]
 pub fn turn_on_aside() {
     let _errno = KeepErrno::save();
@@ -125,7 +127,7 @@ pub fn find(label: Label) -> Option<Kept> {
     })
 }
 
-/// Keeps `file`, or closes it if there is no room.
+/// Keeps `file`, or closes it if the table is full.
 pub fn keep(label: Label, file: File) {
     if add(label, file).is_none() {
         count_loss();
@@ -211,8 +213,9 @@ struct Status {
     identity: [u64; 2],
     /// Whether the file still has a name.
     is_linked: bool,
-    /// The kernel's files have no size, and fail when they are gone. A plain file that has been
-    /// replaced reads as it always did.
+    /// Whether it is one of the kernel's files, which have no size. Reading those fails once they
+    /// are gone. A plain file that has been replaced still reads as before, so it is verified each
+    /// time.
     is_generated: bool,
 }
 
@@ -261,7 +264,7 @@ impl Input for Kept {
         if reading != Some(slot.reading.load(Relaxed)) {
             let status = slot.status().filter(|it| it.is_linked).ok_or(Error::Os(libc::EBADF))?;
             if status.is_generated && !bytes.is_empty() {
-                // An even number equals no reading.
+                // Fingerprints are odd, so 2 matches no reading.
                 slot.reading.store(reading.unwrap_or(2), Relaxed);
             }
         }

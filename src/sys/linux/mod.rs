@@ -45,8 +45,9 @@ pub fn thread_id() -> u32 {
 pub fn main_thread_has_exited(process_id: u32) -> bool {
     let link = |path: &CStr| fs::readlinkat_raw(fs::CWD, path, &mut [0u8; 1][..]);
     thread_id() != process_id
-        // Far cheaper than the links, but not among the calls that released seccomp filters allow.
-        // Android's filter kills an app for it.
+        // This test is far cheaper than reading the links. But it is made only with kept
+        // descriptors, as seccomp filters written for earlier releases do not allow it. Android's
+        // filter kills an app for it.
         && !(cfg!(target_os = "linux") && kept::is_on() && has_robust_list(process_id))
         && link(c"/proc/self/root") == Err(Errno::NOENT)
         && link(c"/proc/thread-self/root").is_ok()
@@ -121,7 +122,7 @@ pub fn is_set_uid() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
-/// Only a file tells.
+/// Linux has no system call for this. The caller reads a file instead.
 pub fn online_count() -> Option<u32> {
     None
 }

@@ -72,7 +72,8 @@ impl PageTables {
 
     fn ask_residency(&mut self, start: usize, length: usize) {
         let _errno = KeepErrno::save();
-        // Stays so from the first page that is not mapped, where the kernel stops.
+        // The kernel stops at the first page that is not mapped, and leaves the rest with this
+        // value.
         self.residency.fill(UNMAPPED);
         // SAFETY: the kernel writes a byte for each of at most `BATCH` pages, and `errno` is this thread's.
         let is_refused = unsafe {
@@ -91,5 +92,5 @@ impl PageTables {
     }
 }
 
-/// No answer of `mincore`, which sets only the lowest bit.
+/// A value that `mincore` never writes, as it sets only the lowest bit.
 const UNMAPPED: u8 = 0xff;

@@ -11,8 +11,8 @@ use rustix::io::Errno;
 
 pub struct PressureWatch {
     waking: OwnedFd,
-    /// For a kernel's trigger, a second one like it. Polling clears a trigger's event, so the
-    /// caller's poll loop leaves nothing to see on the first.
+    /// If the source is a kernel trigger, a second identical one. Polling clears a trigger's event,
+    /// so after the caller's poll loop only this one still shows it.
     witness: Option<OwnedFd>,
 }
 
@@ -58,7 +58,7 @@ impl PressureWatch {
 
     fn discard_input(&self) -> Result<bool> {
         let mut discarded = [0u8; 256];
-        // Bounded, against a busy writer.
+        // The loop is bounded, in case a writer never stops.
         for earlier_reads in 0..256 {
             match rustix::io::read(&self.waking, &mut discarded) {
                 Ok(1..) => {}
