@@ -392,8 +392,9 @@ typedef enum oslimits_heap_guard_mode {
  *
  * A guard is not atomic. Either give each thread its own, or charge whole allocation buffers to
  * one guard, under the lock that hands out those buffers. In container mode, all guards of a
- * process share one account of the memory that is left. A guard then refuses a request only if it
- * would leave less than a reserve of 8 MiB. Copy a guard only before its first charge, or after
+ * process share one figure, the room: the memory that can still be used, less what was granted and
+ * is not yet written. A guard then refuses a request only if it would leave less room than a
+ * reserve of 8 MiB. Copy a guard only before its first charge, or after
  * oslimits_heap_guard_release().
  *
  * The callbacks must return: no longjmp and no exception. The guard admits anything that they
@@ -447,8 +448,8 @@ typedef struct oslimits_heap_guard {
 oslimits_status oslimits_heap_guard_start(struct oslimits_heap_guard *guard);
 
 /**
- * The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If there is
- * no room for `bytes`, it calls `collect` and measures again. Returns false to refuse.
+ * The slow path of oslimits_heap_guard_charge(). It measures the memory that is left. If `bytes`
+ * do not fit, it calls `collect` and measures again. Returns false to refuse.
  *
  * In container mode, it skips the first measurement if a recent one showed ample room. It always
  * measures if `bytes` is 0 or fits in the guard's budget. It assumes that the allocation needs new
@@ -460,7 +461,8 @@ bool oslimits_heap_guard_check(struct oslimits_heap_guard *guard, size_t bytes);
 
 /**
  * Gives the guard's unspent budget back for other guards to use, and returns its size in bytes.
- * Call it when a thread ends or starts to idle. The guard stays usable.
+ * Call it when a thread ends or starts to idle. The guard stays usable. Budgets come from a shared
+ * pool of 2 MiB, and while that is empty each guard must check after every 2 KiB.
  *
  * It cannot fail: the result is 0 for a guard that is NULL or not in container mode.
  *
@@ -485,9 +487,9 @@ bool oslimits_heap_guard_add_block(struct oslimits_heap_guard *guard, void *addr
 
 /**
  * For an allocator: guards realloc() of a block of `old_bytes`, which may be NULL. Only the added
- * bytes need room, and shrinking is never refused. If there is room, it returns
- * `resize(address, bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the
- * block then stays as it was. `collect` must not free or move the block. To free a block, use
+ * bytes are charged, and shrinking is never refused. If they fit, it returns `resize(address,
+ * bytes)`, so `resize` can be realloc itself. It returns NULL to refuse, and the block then stays
+ * as it was. `collect` must not free or move the block. To free a block, use
  * oslimits_heap_guard_remove_block() and not a `bytes` of 0.
  *
  * The resized block is counted as after oslimits_heap_guard_add_block(). If `resize` copies the
@@ -536,22 +538,23 @@ bool oslimits_heap_guard_commit(struct oslimits_heap_guard *guard,
 void oslimits_heap_guard_uncommit(const void *address, size_t bytes);
 
 /**
- * How many bytes a guard in container mode would admit now. That is the headroom (see
- * oslimits_memory_headroom()) with all memory that the kernel may be able to free, less the reserve
- * and the unwritten pages of commits and large blocks. It is negative if those exceed the headroom,
- * as after a limit was lowered. It is not cached.
+ * How many bytes a guard in container mode would admit now: the room, less the reserve. The room
+ * is the headroom (see oslimits_memory_headroom()) with all memory that the kernel may be able to
+ * free, less the unwritten pages of commits and large blocks. The result is negative if the room
+ * is below the reserve, as after a limit was lowered. It is not cached.
  *
  * Since 0.1.1.
  */
 int64_t oslimits_heap_guard_room(void);
 
 /**
- * For a VM that cannot collect garbage inside its allocator: call it wherever the VM can, if the
- * guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal, and when the
- * room has fallen to a quarter since the last one that was due. It then calls `collector(vm)`.
+ * For a VM that cannot collect garbage inside its allocator: call it wherever the VM can collect,
+ * if the guard's `may_be_due` is not 0. In container mode, a collection is due after a refusal,
+ * and when the guard would admit only a quarter of what it would after the last collection. It
+ * then calls `collector(vm)`.
  *
- * `collect` should return freed memory to the kernel. It is called before `collector`, which that may
- * make needless, and again after it.
+ * `collect` should return freed memory to the kernel. It is called first, and if it frees enough,
+ * `collector` is not called. Otherwise it is called again after `collector`.
  *
  * It cannot fail: it does nothing if `collector` or the guard is NULL, or outside container mode.
  *
@@ -562,10 +565,11 @@ void oslimits_heap_guard_collect_if_due(struct oslimits_heap_guard *guard,
 
 /**
  * Half of the bytes that the guard would still admit. A VM can raise the threshold of its next
- * collection, or grow a buffer, by at most so much. Its steps then get smaller as the limit nears.
+ * collection, or grow a buffer, by at most that much. Its steps then get smaller as the limit
+ * nears.
  *
- * In container mode it reads the kernel only if the last reading will not do. In cap mode it calls
- * `live_heap`.
+ * In container mode it reads the kernel only if the last reading is too old or too rough. In cap
+ * mode it calls `live_heap`.
  *
  * It cannot fail: the result is SIZE_MAX for a guard that is NULL, has no cap or was never started.
  *
@@ -588,8 +592,8 @@ static __inline bool oslimits_heap_guard_try_charge(oslimits_heap_guard *guard, 
 }
 
 /**
- * Charges an allocation of about `bytes`, before it is made. Returns false if there is no room for
- * it even after collecting; the VM should then throw its own error. `guard` must not be NULL.
+ * Charges an allocation of about `bytes`, before it is made. Returns false if it does not fit
+ * even after collecting; the VM should then throw its own error. `guard` must not be NULL.
  *
  * The library also exports this function and oslimits_heap_guard_try_charge(), for dlsym().
  */
@@ -1027,8 +1031,8 @@ oslimits_status oslimits_cgroup_directory(int controller,
                                           size_t *needed);
 
 /**
- * Writes an oslimits_cpuset list as text, such as "0-3,8". The list is read afresh, but a move
- * to another cgroup shows only as soon as it does in the three queries.
+ * Writes an oslimits_cpuset list as text, such as "0-3,8". The list is read afresh, but a move to
+ * another cgroup is noticed no sooner than by the three queries.
  *
  * Returns OSLIMITS_ERROR_UNSUPPORTED if the process has no cpuset. The buffer works as in
  * oslimits_report_format().

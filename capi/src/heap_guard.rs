@@ -167,6 +167,7 @@ pub unsafe extern "C" fn oslimits_heap_guard_try_charge(
     bytes: usize,
 ) -> bool {
     // This skips `update`, as it runs for each allocation and makes no callback.
+    // SAFETY: the pointer is null or as the header describes it, and every valid size has the budget.
     let Ok(budget) = (unsafe { shared_size(guard).map(|_| &mut (*guard).budget) }) else {
         return true;
     };
