@@ -75,7 +75,7 @@ pub mod internal {
     pub use crate::procfs::cpu_list::{count_common_cpus, parse_cpu_list};
     pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount, stat::split_stat};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
-    pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
+    pub use crate::reader::{Memory, Processors, Question, Reader};
     pub use crate::settings::{Variables, lists_program, parse_switch};
     pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
     #[cfg(target_os = "linux")]

@@ -1,7 +1,7 @@
 //! The cache that v2's `memory.min` keeps the kernel from reclaiming.
 
 use super::memory::{self, ACTIVE_FILE, INACTIVE_FILE, RECLAIMABLE_SLAB, STAT, USAGE};
-use super::{Level, Version};
+use super::{Level, Version, search};
 use crate::base::path::Path;
 use crate::base::{Result, if_readable};
 use crate::limits::headroom::{Group, Outlook};
@@ -9,7 +9,8 @@ use crate::procfs::{FilePath, Files, Scanner, Stops, mountinfo, values};
 use crate::sys::Scratch;
 
 const GUARANTEE: &str = "memory.min";
-/// Bounds the stack. A guarantee that reaches this far below a sibling is taken to hold.
+/// How many levels below a sibling are examined, which bounds the stack. Deeper ones are taken to
+/// be protected.
 const DEEPEST: u8 = 4;
 
 #[derive(Default)]
@@ -19,8 +20,8 @@ pub struct Protected {
     pub covers_us: bool,
 }
 
-/// What is protected of the `cache` under `top`, when that meets its `limit`. Its own guarantee
-/// does not count against its own limit, and a cgroup's holds only as far as each ancestor's does.
+/// How much of the `cache` under `top` is protected when `top` reaches its `limit`. The kernel
+/// ignores `top`'s own `memory.min` then, and caps each lower cgroup's by those of its ancestors.
 #[inline(never)]
 pub fn under(
     top: &Level,
@@ -44,10 +45,10 @@ pub fn under(
         least_guarantee = least_guarantee.min(ours.guarantee);
         if parent.index == top.index {
             let of_others = cache.saturating_sub(ours.cache).saturating_sub(of_siblings);
-            let room = limit.saturating_sub(usage).saturating_add(of_others);
+            let growth = limit.saturating_sub(usage).saturating_add(of_others);
             let leaf = Group { guarantee: least_guarantee, ..ours };
-            protected.covers_us = !leaf.can_outgrow_guarantee(room)
-                || !ours.can_outgrow_guarantee(room) && is_recursive(cgroup.files)?;
+            protected.covers_us = !leaf.can_outgrow_guarantee(growth)
+                || !ours.can_outgrow_guarantee(growth) && is_recursive(cgroup.files)?;
             if protected.covers_us {
                 protected.cache = ours.cache;
             }
@@ -57,9 +58,9 @@ pub fn under(
     Ok(protected)
 }
 
-/// Kubernetes can guarantee a container its whole limit, under a hidden pod with the same limit.
-/// The pod holds a little more and so meets its limit first, and then the guarantee counts. A
-/// container that has met its own limit has shown that its pod is larger.
+/// Kubernetes can set a container's `memory.min` to its limit, under a hidden pod with the same
+/// limit. The pod uses a little more and so reaches its limit first, and then the container's cache
+/// is protected. If the container has ever hit its own limit, the pod's must be larger.
 #[inline(never)]
 fn is_guaranteed_pod(level: &Level, limit: u64) -> Result<bool> {
     let is_top = level.index + 1 == u32::from(level.cgroup.location.levels);
@@ -90,7 +91,8 @@ fn protected_in_siblings(files: &Files, parent: &[u8], ours: &[u8]) -> Result<u6
     Ok(protected)
 }
 
-/// How much of a cgroup's usage is under guarantees that reach down to the cgroup that holds it.
+/// How much of a cgroup's usage is protected without `memory_recursiveprot`, when each child's
+/// usage needs the child's own `memory.min` too.
 #[inline(never)]
 fn claimed(files: &Files, directory: &mut Path, depth: u8) -> Result<u64> {
     let guarantee = size(files, directory.as_bytes(), GUARANTEE)?;
@@ -114,21 +116,12 @@ fn is_recursive(files: &Files) -> Result<bool> {
         mountinfo::skip_source(line).then_some(())?;
         Some(line.list_has("memory_recursiveprot", const { Stops::of(b", \r") }))
     };
-    let found = files.read_mounts(|mounts| {
-        while !mounts.at_end() {
-            if let Some(answer) = has_option(mounts) {
-                return Ok(answer);
-            }
-            mounts.skip_line();
-        }
-        Ok(false)
-    });
-    Ok(if_readable(found)?.unwrap_or(false))
+    let found = files.read_mounts(|mounts| Ok(mounts.find_line(has_option)));
+    Ok(if_readable(found)?.flatten().unwrap_or(false))
 }
 
 /// Makes `path`, whose first `parent_len` bytes name a directory, that of its next child if there is
 /// one. The listing is closed again, so that one descriptor is enough.
-#[inline(never)]
 fn enter_next_child(
     files: &Files,
     path: &mut Path,
@@ -136,11 +129,7 @@ fn enter_next_child(
     cursor: &mut u64,
 ) -> Result<bool> {
     path.truncate(parent_len);
-    let entered = files.open(&FilePath::new(path.as_bytes(), "")).and_then(|listing| {
-        let spell = |name: &[u8]| path.extend(b"/".iter().chain(name).copied());
-        listing.next_subdirectory(cursor, spell)?.transpose()
-    });
-    Ok(if_readable(entered)?.flatten().is_some())
+    Ok(if_readable(search::enter_next(files, path, parent_len, cursor))?.flatten().is_some())
 }
 
 /// All zeros for a cgroup without a guarantee.

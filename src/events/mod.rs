@@ -15,6 +15,8 @@
 mod sample;
 mod service_manager;
 
+pub use sample::Changes;
+
 use crate::base::OsError;
 use crate::cache;
 use crate::cgroup::{Controller, PerVersion, cpu, cpuset, memory};
@@ -32,25 +34,6 @@ const WATCHED: [(Controller, &[PerVersion]); 3] = [
     (Controller::Cpu, &[cpu::QUOTA, cpu::PERIOD]),
     (Controller::Cpuset, &[cpuset::CPUS]),
 ];
-
-/// What has changed since the last look. Often nothing has, and only the timer ticked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Changes {
-    /// Physical memory, or a hard memory limit or a CPU quota on any level.
-    pub limits: bool,
-    /// The processor count.
-    pub processor_count: bool,
-    /// The process is in another cgroup.
-    pub cgroup: bool,
-    /// Usage ran into a limit, so that the kernel had to reclaim, or tasks were stalled on
-    /// memory: for a tenth of the time, or as `MEMORY_PRESSURE_WATCH` says where it is set.
-    pub memory_pressure: bool,
-    /// Usage passed `memory.high` on some level. That is pressure too.
-    pub memory_throttled: bool,
-    /// The kernel killed a process of the cgroup for lack of memory.
-    pub oom_kill: bool,
-}
 
 /// A source of [`Changes`]. It holds up to five descriptors until it is dropped.
 ///
@@ -75,7 +58,8 @@ impl Events {
             .map_err(OsError)?;
         watch(&mut waker, &reader);
         let last = Sample::take(&mut waker, &reader, sample::cgroups(&reader).unwrap_or(0));
-        // Or a query could still give an answer from before the first sample, with no event to follow.
+        // Otherwise a query could give an answer from before the first sample, and no event would
+        // follow.
         cache::expire_all();
         Ok(Self { stall_judge: StallJudge::from_environment(&waker), waker, last })
     }
@@ -107,13 +91,14 @@ impl Events {
     }
 }
 
-/// Comes before each sample, so that no write falls between the two. Files can appear at any time,
-/// so all are watched anew.
+/// Call this before each sample, so that any write after the sample wakes the caller. Files can
+/// appear at any time, so all are watched anew.
 fn watch(waker: &mut Waker, reader: &Reader) {
     let main_has_exited = reader.files.process().main_thread_has_exited();
     for (controller, files) in WATCHED {
         let Ok(cgroup) = reader.cgroup(controller) else { continue };
-        // What makes files appear is watched before them.
+        // `cgroup.subtree_control` comes first, so that a file which appears meanwhile is not
+        // missed.
         let all_watched = [ENABLED_CONTROLLERS].iter().chain(files).all(|&name| {
             cgroup
                 .levels()

@@ -1,12 +1,30 @@
 //! One look at everything that can change, and the difference between two.
 
-use super::Changes;
 use crate::base::combine;
 use crate::cgroup::{Controller, Figure, cpu, memory};
 use crate::limits::Limit;
 use crate::procfs::pressure;
 use crate::reader::Reader;
 use crate::sys::{self, Clock, Waker};
+
+/// What has changed since the last look. Often nothing has, and only the timer ticked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// Physical memory, or a hard memory limit or a CPU quota on any level.
+    pub limits: bool,
+    /// The processor count.
+    pub processor_count: bool,
+    /// The process is in another cgroup.
+    pub cgroup: bool,
+    /// Usage ran into a limit, so that the kernel had to reclaim, or tasks were stalled on
+    /// memory: for a tenth of the time, or as `MEMORY_PRESSURE_WATCH` says where it is set.
+    pub memory_pressure: bool,
+    /// Usage passed `memory.high` on some level. That is pressure too.
+    pub memory_throttled: bool,
+    /// The kernel killed a process of the cgroup for lack of memory.
+    pub oom_kill: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -39,11 +57,8 @@ pub fn cgroups(reader: &Reader) -> Option<u64> {
 impl Sample {
     pub fn take(waker: &mut Waker, reader: &Reader, cgroups: u64) -> Self {
         let (physical, memory_limits, binding) = reader.memory().map_or((0, 0, None), |memory| {
-            (
-                memory.physical(),
-                memory.reading.limits().fingerprint_of_values(),
-                memory.tightest_setting(),
-            )
+            let limits = memory.reading.limits().fingerprint_of_values();
+            (memory.physical(), limits, memory.tightest_setting())
         });
         let (processor_count, quotas) = reader.processors().map_or((1, 0), |processors| {
             let limits = processors.reading.limits();
@@ -60,7 +75,8 @@ impl Sample {
         Self { counters: self.counters.or(earlier), ..self }
     }
 
-    /// `judge_stall` has the last word on whether tasks were stalled for too long.
+    /// `judge_stall` takes our own verdict on whether tasks were stalled for too long, and may
+    /// overrule it.
     pub fn changes_since(&self, last: &Self, judge_stall: impl FnOnce(bool) -> bool) -> Changes {
         let cgroup = self.cgroups != last.cgroups;
         let comparable = self
@@ -72,7 +88,8 @@ impl Sample {
                 .and_then(|(now, then)| counter(&now)?.checked_sub(counter(&then)?))
                 .unwrap_or(0)
         };
-        // Over at least 100 ms, or one short stall between two quick looks would count.
+        // Stalls are averaged over at least 100 ms, or one short stall between two quick samples
+        // would count.
         let span = growth(|it| Some(it.taken_micros)).max(100_000);
         let was_stalled = judge_stall(growth(|it| it.stalled_micros) >= span / 10);
         Changes {

@@ -3,8 +3,8 @@
 use super::Vm;
 
 const LEAST_STEP: u64 = 4 << 20;
-/// What a handler may allocate before it drops the data that filled the heap.
-const HANDLER_ROOM: u64 = 256 << 10;
+/// What the VM's error handler may allocate before it drops the data that filled the heap.
+const HANDLER_MARGIN: u64 = 256 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cap {
@@ -13,9 +13,9 @@ pub struct Cap {
     pub baseline: u64,
     /// What the heap may hold above the baseline: the cap, or more while a handler runs.
     pub ceiling: u64,
-    /// What the heap held above the baseline when the VM last said.
+    /// What the heap held above the baseline when `live_heap` last answered.
     pub live: u64,
-    /// What was admitted since, while the VM could not say.
+    /// What was admitted since then, while `live_heap` gave no answer.
     pub unseen: u64,
 }
 
@@ -24,19 +24,20 @@ impl Cap {
         Self { cap, baseline: vm.live_heap().unwrap_or(0), ceiling: cap, live: 0, unseen: 0 }
     }
 
-    /// The next budget, if there is room for `request`.
+    /// The next budget, if `request` fits.
     pub fn admit(&mut self, request: u64, vm: &mut dyn Vm) -> Option<u64> {
         let Some(held) = vm.live_heap() else {
-            // Earlier charges may be long collected, so going by them would refuse a small heap.
+            // Only charges since the last answer count. Older ones may have been collected long
+            // ago.
             self.unseen = self.unseen.checked_add(request).filter(|&sum| sum <= self.cap)?;
             return Some(0);
         };
         (self.live, self.unseen) = (held.saturating_sub(self.baseline), 0);
-        if self.live.saturating_add(HANDLER_ROOM) <= self.cap {
+        if self.live.saturating_add(HANDLER_MARGIN) <= self.cap {
             self.ceiling = self.cap;
         }
-        let room = self.ceiling.checked_sub(self.live)?.checked_sub(request)?;
-        Some(self.budget(room, vm))
+        let left = self.ceiling.checked_sub(self.live)?.checked_sub(request)?;
+        Some(self.budget(left, vm))
     }
 
     /// What the heap may still grow by.
@@ -47,16 +48,17 @@ impl Cap {
         )
     }
 
-    /// The budget for a heap that has `room` left.
-    pub fn budget(&self, room: u64, vm: &dyn Vm) -> u64 {
+    /// The budget for a heap that may still grow by `left`.
+    pub fn budget(&self, left: u64, vm: &dyn Vm) -> u64 {
         let takes_steps = vm.can_collect() && self.ceiling == self.cap;
-        if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { room }
+        if takes_steps { (self.cap / 16).max(LEAST_STEP) } else { left }
     }
 
-    /// Only once until the heap has shrunk, or a program could catch its way past any cap.
-    pub fn make_room_for_handler(&mut self) {
+    /// Raises the ceiling, but only once until the heap has shrunk. Otherwise a program that keeps
+    /// catching the error could pass any cap.
+    pub fn allow_for_handler(&mut self) {
         if self.ceiling == self.cap {
-            self.ceiling = self.live.saturating_add(HANDLER_ROOM).max(self.cap);
+            self.ceiling = self.live.saturating_add(HANDLER_MARGIN).max(self.cap);
         }
     }
 }

@@ -31,11 +31,8 @@ pub fn add_memory_limits(read: Result<JobMemoryLimits>, update: &mut Update) {
         (Kind::Job, JOB_MEMORY, read.map_or(0, |limits| limits.job)),
     ] {
         let binds = memory::binds(update.limits(), bytes);
-        update.add(
-            kind,
-            0,
-            read.map(|limits| (limits.flags & flag != 0 && binds).then_some(bytes)),
-        );
+        let limit = read.map(|limits| (limits.flags & flag != 0 && binds).then_some(bytes));
+        update.add(kind, 0, limit);
     }
 }
 
@@ -61,7 +58,7 @@ fn capped_cpus(control: JobCpuRate) -> Option<u64> {
 /// What counts against the job's `limit`: the commit of all its processes.
 ///
 /// The query for that is undocumented. Where it fails, the job has used at least this process's
-/// `own` commit, and whatever of the limit the process has not `left` to commit.
+/// `own` commit, and at least the limit minus what the process has `left` to commit.
 pub fn usage(
     limit: u64,
     whole_job: Result<Commit>,

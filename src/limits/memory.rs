@@ -8,7 +8,8 @@ use crate::settings::Settings;
 /// the least being a 32-bit kernel's 2^31 - 1 pages.
 pub const ANY_HOST: u64 = 1 << 42;
 
-/// Whether a limit of `bytes` is one at all. A host's figure that is virtual may be this very limit.
+/// Whether a limit of `bytes` is below the host's memory. Under lxcfs the host's figure may be this
+/// very limit, so there an equal one counts too.
 pub fn binds(limits: &Limits, bytes: u64) -> bool {
     match limits.host {
         0 => bytes < ANY_HOST,
@@ -16,7 +17,7 @@ pub fn binds(limits: &Limits, bytes: u64) -> bool {
     }
 }
 
-/// The override is one more limit, whether or not the others count.
+/// The override is one more limit. It applies even with container support off.
 pub fn add_override(limits: &mut Limits, settings: &Settings) {
     if let Some(bytes) = settings.memory_limit.filter(|&bytes| binds(limits, bytes)) {
         limits.push(Kind::Override, 0, bytes);
@@ -29,7 +30,7 @@ pub fn physical(limits: &Limits) -> u64 {
 
 /// How much more memory the process can use.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct Available {
     /// In bytes.
     pub bytes: u64,
     /// The limit that leaves least, unless the host has less still.
@@ -38,22 +39,23 @@ pub struct Room {
     pub had_failures: bool,
 }
 
-/// What the host can still give. Free memory leaves out the cache that would be reclaimed, so it is
-/// no bound on a process that has a limit to go by.
+/// What the host can still give. Without `MemAvailable`, free memory stands in for it, but not
+/// under a limit: it leaves out reclaimable cache, and so would be too low a bound.
 pub fn left_on_host(host: HostMemory, is_limited: bool) -> Option<u64> {
     host.available.or((!is_limited).then_some(host.free))
 }
 
 /// Limit minus usage, for the limit that leaves least, and never more than the host can give.
-/// `usage` is also told the least so far, and need not be exact if it leaves more than that.
-pub fn room(
+/// `usage` also gets the smallest result so far, and need not be exact for a limit that leaves
+/// more.
+pub fn available(
     limits: &Limits,
     host: Option<HostMemory>,
     usage: &dyn Fn(Limit, u64) -> Result<u64>,
-) -> Room {
+) -> Available {
     let tightest = limits.tightest();
     let on_host = host.and_then(|host| left_on_host(host, tightest.is_some()));
-    let mut least = Room {
+    let mut least = Available {
         bytes: on_host.unwrap_or(u64::MAX).min(physical(limits)),
         binding: tightest.filter(|limit| on_host.is_none_or(|left| limit.value < left)),
         had_failures: false,
@@ -62,7 +64,8 @@ pub fn room(
         let used = usage(limit, least.bytes);
         least.had_failures |= used.is_err();
         let left = limit.value.saturating_sub(used.unwrap_or(0));
-        // A virtual host's figure is this same difference, so a tie goes to the limit.
+        // Under lxcfs the host's available memory is this same difference, so a tie goes to the
+        // limit.
         if left < least.bytes || left == least.bytes && least.binding.is_none() {
             (least.bytes, least.binding) = (left, Some(limit));
         }

@@ -8,8 +8,9 @@ use core::ops::Range;
 
 /// Counts the unwritten bytes of ranges that do not overlap.
 ///
-/// Where the page tables leave a page in doubt, the process's totals say how many such pages can be
-/// real. The first pages in doubt are taken to be those.
+/// The page tables do not always show whether a page is written. The process's totals, such as
+/// `VmSwap`, then bound how many such pages can be. The first doubtful pages up to that bound count
+/// as written, and the rest as unwritten.
 pub struct OwnPages<'a> {
     files: &'a Files,
     pagemap: Option<&'a mut dyn Input>,
@@ -40,19 +41,14 @@ pub fn with(sealed_at: Option<u32>, count: &mut dyn FnMut(&mut OwnPages)) {
     // gVisor has no such file, and a process that has changed its user may not open it.
     files.with_open(&files.of_process("pagemap"), |pagemap| {
         let pagemap = pagemap.map(|file| file as &mut dyn Input);
-        count(&mut OwnPages {
-            files,
-            pagemap,
-            tables,
-            swapped: None,
-            shared: None,
-            resident: None,
-        });
+        let [swapped, shared, resident] = [None; 3];
+        count(&mut OwnPages { files, pagemap, tables, swapped, shared, resident });
     });
 }
 
 impl OwnPages<'_> {
-    /// The most that can be written of any range: all that the process has in memory or in swap.
+    /// An upper bound on the written bytes of any range: all that the process has in memory or in
+    /// swap.
     pub fn most_written(&self) -> Option<u64> {
         let [resident, swapped] = self.files.status(["VmRSS", "VmSwap"]).ok()?;
         Some(resident?.saturating_add(swapped.unwrap_or(0)))
@@ -82,7 +78,8 @@ impl OwnPages<'_> {
     }
 }
 
-/// Takes `bytes` from what is `left` of a total, and returns the part that this does not cover.
+/// Subtracts `bytes` from what is `left` of a total, and returns the excess that the total does not
+/// cover.
 fn beyond(bytes: u64, left: &mut Option<u64>, total: &dyn Fn() -> Option<u64>) -> u64 {
     if bytes == 0 {
         return 0;
@@ -97,7 +94,7 @@ fn resident(files: &Files) -> Option<u64> {
     total(files, "status", "VmRSS")
 }
 
-/// With no descriptor left, little is lost by taking it that there is no swap.
+/// If the file cannot be read, as with no descriptor left, we assume that nothing is swapped out.
 fn swapped(files: &Files) -> u64 {
     total(files, "status", "VmSwap").unwrap_or(0)
 }

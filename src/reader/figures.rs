@@ -20,10 +20,7 @@ impl Reader {
     pub fn figure(&self, figure: Figure, level: Option<u32>) -> Result<Value> {
         let controller = figure.controller();
         if let Some(index) = level {
-            let cgroup = self.cgroup(controller)?;
-            return Ok(cgroup
-                .level(index)
-                .map_or(Value::Unsupported, |level| level.figure(figure)));
+            return Ok(figure_at(self.cgroup(controller)?.level(index), figure));
         }
         let limit = match controller {
             Controller::Memory => self.memory()?.tightest_setting(),
@@ -50,7 +47,8 @@ impl Reader {
             Controller::Cpu => limit
                 .map(|quota| quota.level)
                 .or_else(|| cgroup.nearest_with(cpu::QUOTA).map(index)),
-            // The quota's level means something here only if the two trees are alike.
+            // The quota's level applies here only if the process has the same path in both
+            // hierarchies.
             Controller::Cpuacct => limit.map(|quota| quota.level).filter(|_| {
                 let path = |cgroup: &Cgroup| cgroup.location.membership.path;
                 self.cgroup(Controller::Cpu).is_ok_and(|cpu| path(&cpu) == path(&cgroup))
@@ -68,12 +66,13 @@ impl Limiting<'_> {
         self.cgroup.level(self.level)
     }
 
-    /// A limit is the tightest of all levels, and usage is that of [the level](Self::level), so that
-    /// the two can be compared. What a cgroup does not inherit is the process's own.
+    /// A limit is the tightest of all levels, and usage is that of [the level](Self::level), so
+    /// that the two can be compared. Settings that are not inherited, such as shares, come from the
+    /// process's own cgroup.
+    #[allow(clippy::wildcard_enum_match_arm, reason = "only the exceptions are listed")]
     pub fn figure(&self, figure: Figure) -> Value {
         use Figure::*;
-        let of =
-            |level: Option<Level>| level.map_or(Value::Unsupported, |level| level.figure(figure));
+        let of = |level| figure_at(level, figure);
         let raw_swap =
             || Swap::new(self.figure(MemoryLimit), memory::tightest_swap_limit(&self.cgroup));
         match figure {
@@ -93,35 +92,12 @@ impl Limiting<'_> {
                 below.filter_map(|level| level.figure(figure).known()).max().into()
             }
             Swappiness | CpuShares | CpuWeight => of(self.cgroup.level(0)),
-            MemoryUsage
-            | MemoryPeak
-            | MemoryThrottleHits
-            | MemoryLimitHits
-            | MemoryAnonymous
-            | MemoryCache
-            | MemoryReclaimableSlab
-            | OomKills
-            | SwapUsage
-            | MemoryAndSwapUsage
-            | KernelMemoryLimit
-            | KernelMemoryUsage
-            | KernelMemoryPeak
-            | SocketMemoryUsage
-            | CpuQuota
-            | CpuPeriod
-            | CpuBurst
-            | CpuTime
-            | CpuUserTime
-            | CpuSystemTime
-            | CpuPeriods
-            | CpuThrottledPeriods
-            | CpuThrottledTime
-            | TaskLimit
-            | Tasks => of(self.level()),
+            _ => of(self.level()),
         }
     }
 
-    /// What [the level's](Self::level) own limit counts as. It may not bind, as when it exceeds the host.
+    /// Turns a level's own limit into "unlimited" if no limit binds, as when it exceeds the host's
+    /// memory.
     pub fn if_binding(&self, limit: Value) -> Value {
         if self.limit.is_none() && limit.known().is_some() { Value::Unlimited } else { limit }
     }
@@ -130,6 +106,10 @@ impl Limiting<'_> {
     pub fn swap(&self, memory_limit: Value) -> Swap {
         effective_swap(&self.cgroup, memory_limit)
     }
+}
+
+fn figure_at(level: Option<Level>, figure: Figure) -> Value {
+    level.map_or(Value::Unsupported, |level| level.figure(figure))
 }
 
 /// The least value of a figure on any level, and that level.

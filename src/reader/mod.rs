@@ -1,4 +1,5 @@
-//! The one way to ask: which process, under which settings, with which last good values.
+//! The [`Reader`], through which every question goes. It joins a process's files, the settings and
+//! the last good values.
 
 mod activity;
 mod figures;
@@ -13,12 +14,11 @@ mod nodes;
 mod processors;
 mod reading;
 mod source;
-mod throttles;
 
 pub use figures::Limiting;
 pub use host::Host;
 pub use job::{is_in_job, job_figure};
-pub use memory::{FreeCache, Memory};
+pub use memory::Memory;
 pub use nodes::forget_memory_policy;
 pub use processors::Processors;
 pub use reading::Reading;
@@ -31,8 +31,7 @@ use crate::procfs::{self, FilePath, Files, MEMINFO, Recorder};
 use crate::settings::{self, Overrides, Settings};
 use crate::sys::{self, CallScope, Clock};
 use core::cell::Cell;
-use history::History;
-use locating::Seen;
+use history::{History, Seen};
 use locations::Locations;
 
 /// What is remembered of the calling process, which only readers under its own settings write.
@@ -43,14 +42,15 @@ static OTHERS: Locations = Locations::new();
 /// What a reader is for.
 #[derive(Clone, Copy)]
 pub enum Question<'a> {
-    /// One that the calling process asks again and again. Whatever is still within the promised
-    /// freshness is not read again, and the files stay open if descriptors are kept.
+    /// A question that the calling process asks again and again. Whatever is still within the
+    /// promised freshness is not read again, and the files stay open if descriptors are kept.
     Query(Clock),
     /// The calling process, read afresh.
     Own,
     /// The same, as it would be with these overrides on top of those in force.
     WhatIf(&'a Overrides),
-    /// The same for another process if the id names one, with every file passed through any recorder.
+    /// The process with this id, or else the calling one, read afresh. Every file goes through the
+    /// recorder, if there is one.
     Of(Option<u32>, Option<&'static dyn Recorder>),
 }
 
@@ -60,7 +60,8 @@ pub struct Reader {
     settings: Settings,
     /// A field, so that a program which asks only about itself does not link [`OTHERS`].
     locations: &'static Locations,
-    /// Older than the settings, so that an answer under old settings is never cached as new.
+    /// Taken before the settings are loaded, so that an answer under old settings is never cached
+    /// as new.
     pub(crate) asked: Option<Stamp>,
     /// When the limits were read, which for a query may be before it was asked.
     pub(crate) limits_were_read: Cell<Option<Stamp>>,
@@ -163,7 +164,7 @@ impl Reader {
     }
 }
 
-/// For when the root has changed: what was good in one tree is no fallback in another.
+/// For when the root has changed, as values from one tree must not stand in for those of another.
 pub fn forget_all() {
     OWN.forget();
     OTHERS.forget();

@@ -1,23 +1,14 @@
 //! Reading the limits on one resource: what a query does when its answer has expired.
 
-use super::{Reader, throttles};
+use super::Reader;
+use super::history::Resource;
 use crate::base::{Error, Result};
-use crate::cgroup::{Cgroup, Controller};
+use crate::cgroup::{Cgroup, Controller, headroom};
 use crate::limits::{Limits, Update};
 use crate::sys::Scratch;
 
 /// How often the limits are read again because the process moved while they were being read.
 const MAX_RETRIES: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Resource {
-    Memory,
-    /// `memory.high` alone.
-    Throttles,
-    Processors,
-    /// The limits of `Processors`, without the affinity mask.
-    Quotas,
-}
 
 /// One resource's limits at one moment.
 pub struct Reading<'a> {
@@ -28,7 +19,7 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// Those that are tighter than the host.
+    /// The limits that are tighter than the host.
     pub fn limits(&self) -> &Limits {
         let [limits, _] = &*self.lists;
         limits
@@ -39,7 +30,8 @@ impl<'a> Reading<'a> {
         limits
     }
 
-    /// The cgroup that their levels count from. It has none if the settings made it needless.
+    /// The cgroup that is level 0 of the limits. It has no levels if the settings made it needless
+    /// to find.
     pub fn cgroup(&self) -> Result<&Cgroup<'a>> {
         self.found.map(|()| &self.cgroup)
     }
@@ -67,7 +59,7 @@ impl Reader {
 
         // Recall the last good limits. For a query, recent ones will do.
         last_good.clear();
-        let history = self.history().map(|history| history.limits(resource, heeds_cgroup));
+        let history = self.history().and_then(|history| history.limits(resource, heeds_cgroup));
         let known = history.and_then(|history| history.load(last_good));
         if self.is_query
             && let Some(then) =
@@ -92,7 +84,7 @@ impl Reader {
             let absences = self.files.absences.get();
             match resource {
                 Resource::Memory => self.add_memory_limits(located, update),
-                Resource::Throttles => throttles::add_limits(located, update),
+                Resource::Throttles => headroom::add_throttle_limits(located, update),
                 Resource::Processors => self.add_cpu_limits(located, update),
                 Resource::Quotas => self.add_quotas(located, update),
             }

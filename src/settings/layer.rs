@@ -7,8 +7,8 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub static ENVIRONMENT: Layer = Layer::new(&log::BY_ENVIRONMENT);
 pub static APPLIED: Layer = Layer::new(&log::BY_OPTIONS);
 
-/// [`Overrides`] packed so that all that one answer depends on is in one word, which no
-/// reader can see half written.
+/// [`Overrides`], packed so that everything one answer depends on is in one word. No reader can
+/// then see half of a change.
 pub struct Layer {
     words: [AtomicU64; 2],
     log_level: &'static log::Request,
@@ -35,6 +35,22 @@ impl Layer {
     fn load(&self) -> Words {
         let [processors, memory] = &self.words;
         [processors.load(Relaxed), memory.load(Relaxed)]
+    }
+}
+
+impl Overrides {
+    /// Makes these the process's overrides, in place of any applied before.
+    pub fn apply(&self) {
+        APPLIED.store(self);
+        if self.log_level.is_some() {
+            log::set_level(None);
+        }
+        crate::cache::expire_all();
+    }
+
+    /// Takes back what was applied, which leaves the environment's overrides.
+    pub fn reset() {
+        Self::default().apply();
     }
 }
 

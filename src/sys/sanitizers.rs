@@ -3,7 +3,7 @@
 //! The library is not instrumented, so they see neither its atomics nor its writes. But they do see
 //! its calls of `memcpy`, `memcmp` and `strlen`, and would report those.
 
-use super::environment_is_ready;
+use super::{KeepErrno, environment_is_ready};
 
 /// The sanitizers' functions. Each is `None` unless the program has it.
 #[repr(C)]
@@ -100,8 +100,8 @@ pub fn mark_arguments(count: usize) {
     }
 }
 
-/// While one lives, MemorySanitizer does not check what this thread passes to the C library.
-/// Its hooks only count, so they may be called before it has started.
+/// While one lives, MemorySanitizer does not check what this thread passes to the C library. These
+/// two hooks only change a counter, so they may be called before the sanitizer has started.
 pub struct PausedChecks(());
 
 impl PausedChecks {
@@ -115,5 +115,19 @@ impl PausedChecks {
 impl Drop for PausedChecks {
     fn drop(&mut self) {
         HOOKS.resume_checks.inspect(|resume| resume());
+    }
+}
+
+/// Held while the library works for a caller. It keeps `errno` unchanged, and pauses
+/// MemorySanitizer's checks.
+pub struct CallScope {
+    _checks: PausedChecks,
+    _errno: KeepErrno,
+}
+
+impl CallScope {
+    /// It lasts until the value is dropped.
+    pub fn enter() -> Self {
+        Self { _errno: KeepErrno::save(), _checks: PausedChecks::start() }
     }
 }

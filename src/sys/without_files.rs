@@ -1,7 +1,8 @@
 //! Systems without `/proc` and cgroups. Every file is absent, which leaves the host's figures and
 //! the overrides, so no code outside `sys` needs to know the system.
 
-use super::{Input, KeepErrno, Node, errno_location};
+use super::c_runtime::errno_location;
+use super::{Input, KeepErrno, Node};
 use crate::base::{Error, Result};
 use core::ffi::{CStr, c_int};
 
@@ -169,7 +170,7 @@ pub mod own_memory {
     use crate::sys::{Growth, Input, Page};
     use core::ops::Range;
 
-    /// The least that any of them has, which serves as no page is looked at.
+    /// The smallest page size of any such system. It need not be exact, as no page is examined.
     pub fn page_size() -> usize {
         4096
     }
