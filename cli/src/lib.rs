@@ -63,15 +63,13 @@ impl Cli {
             Command::Unpack(_) | Command::Run(_) | Command::Hook(_) | Command::Nri(_)
         );
         ensure!(reports || self.replay.is_none(), "--replay goes only with a command that reports");
-        let replay = self.replay.as_deref().map(Replay::start).transpose()?;
+        let _replay = self.replay.as_deref().map(Replay::start).transpose()?;
         let out = &mut io::stdout().lock();
         let mut status = ExitCode::SUCCESS;
         match self.command {
             Command::Show(show) => show.run(out),
-            Command::Explain(explain) => {
-                explain.run(out, replay.is_some()).map(|verdict| status = verdict)
-            }
-            Command::Watch(watch) => watch.run(out, replay.is_some()),
+            Command::Explain(explain) => explain.run(out).map(|verdict| status = verdict),
+            Command::Watch(watch) => watch.run(out),
             Command::Report(report) => report.run(out),
             Command::Capture(capture) => capture.run(out),
             Command::Unpack(unpack) => unpack.run(),

@@ -4,23 +4,17 @@
 mod parse;
 mod write;
 
+pub use parse::Case;
+
 use anyhow::{Context, ensure};
 use oslimits::internal::text::Escaped;
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-const FORMAT: u64 = 1;
 const MAX_MIB: u64 = 64;
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Case {
-    /// By relative path. `None` is a file that exists and could not be read.
-    pub files: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
-}
 
 impl Case {
     /// Reads a file, or standard input for `-`.

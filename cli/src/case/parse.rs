@@ -1,16 +1,23 @@
 //! Reading a `.case` file.
 
-use super::{Case, FORMAT};
 use anyhow::{Context, Result, bail, ensure};
 use oslimits::internal::text::Escaped;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+/// The latest version of the format.
+pub const FORMAT: u64 = 1;
 /// Far more than any capture needs, and few enough to unpack in moments.
 const MAX_ENTRIES: usize = 100_000;
 const MAX_PATH: usize = 4095;
 /// The kernel walks a path from its start for each file, so each level costs more than the last.
 const MAX_LEVELS: usize = 512;
 const MAX_NAME: usize = 255;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Case {
+    /// By relative path. `None` is a file that exists and could not be read.
+    pub files: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

@@ -1,6 +1,6 @@
 //! Writing a `.case` file.
 
-use super::{Case, FORMAT};
+use super::parse::{Case, FORMAT};
 use std::io::{self, Write};
 
 impl Case {

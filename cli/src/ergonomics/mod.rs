@@ -2,6 +2,7 @@
 
 mod bounds;
 mod output;
+mod planned;
 mod preload;
 mod running_jvm;
 mod scene;
@@ -14,8 +15,8 @@ pub use scene::Scene;
 
 use crate::quantity::{PodLimits, parse_limits, parse_memory};
 use crate::target::{Files, Target};
-use bounds::Bound;
-use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Plan, Policy};
+use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Policy};
+use planned::Planned;
 use preload::Preload;
 use running_jvm::RunningJvm;
 use sight::Viewer;
@@ -65,35 +66,6 @@ enum PolicyName {
     Capped,
     /// Capped under a memory limit, and otherwise 256 MiB
     Embedded,
-}
-
-/// A plan, and what it was made from.
-struct Planned {
-    plan: Plan,
-    options: Options,
-    /// As the VM sees it.
-    machine: Machine,
-    /// The memory that the VM has, whether it sees the limit or not.
-    real_memory: u64,
-    /// What leaves it less than that.
-    bounds: Vec<Bound>,
-    /// Whether it has no visible memory limit, and may have a hidden one.
-    may_have_hidden_limit: bool,
-    /// Whether an option hides a limit from it.
-    ignores_limits: bool,
-    /// Why it misses a limit all the same.
-    blindness: Option<String>,
-    /// That of a running JVM.
-    version: Option<Version>,
-    guesses_jdk: bool,
-}
-
-impl Planned {
-    /// The largest heap that fits in the real memory and under every bound.
-    fn advised_max_heap(&self) -> Option<u64> {
-        let rooms = self.bounds.iter().map(|bound| bound.room);
-        self.plan.advised_max_heap(rooms.fold(self.real_memory, u64::min))
-    }
 }
 
 impl Ergonomics {

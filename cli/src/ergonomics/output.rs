@@ -1,6 +1,6 @@
 //! A plan for people, and as JSON.
 
-use super::Planned;
+use super::planned::Planned;
 use super::surprises::Surprise;
 use oslimits::internal::text::Size;
 use std::io::{self, Write};
@@ -40,7 +40,7 @@ pub fn write_plain(
         ("collector", plan.collector.name().into()),
         ("maximum heap", format!("{} ({})", Size(plan.max_heap), plan.heap_reason)),
         ("initial heap", Size(plan.initial_heap).to_string()),
-        ("outside the heap", format!("about {}", whole_mebibytes(plan.outside_heap))),
+        ("outside the heap", format!("about {}", planned.outside_heap())),
         ("parallel GC threads", plan.parallel_gc_threads.to_string()),
         ("concurrent GC threads", plan.conc_gc_threads.to_string()),
         ("compiler threads", plan.compiler_threads.to_string()),
@@ -48,9 +48,4 @@ pub fn write_plain(
         writeln!(out, "{name:23}{value}")?;
     }
     surprises.iter().try_for_each(|it| writeln!(out, "\nnote: {}\n      {}", it.fact, it.advice))
-}
-
-/// For an estimate, which decimals would flatter.
-pub fn whole_mebibytes(bytes: u64) -> Size {
-    Size(bytes >> 20 << 20)
 }

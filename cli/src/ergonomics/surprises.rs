@@ -1,8 +1,7 @@
 //! A plan's warnings, put into words.
 
-use super::Planned;
 use super::bounds::Bound;
-use super::output::whole_mebibytes;
+use super::planned::Planned;
 use oslimits::ergonomics::{Collector, CommandLine, Options};
 use oslimits::internal::text::{Escaped, Size};
 
@@ -19,7 +18,7 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     let (heap, limit, warnings) = (Size(plan.max_heap), Size(*real_memory), plan.warnings);
     let gc_threads = plan.parallel_gc_threads.max(plan.conc_gc_threads);
     let quota = planned.machine.cpu_quota.unwrap_or_default();
-    let (jdk, outside) = (options.jdk.number(), whole_mebibytes(plan.outside_heap));
+    let (jdk, outside) = (options.jdk.number(), planned.outside_heap());
     let for_servers = Collector::for_servers(options.jdk).name();
     let fitting = fitting_options(planned);
     let skipped = skipped_options(planned, typed);

@@ -1,10 +1,12 @@
 //! The CPUs that the process may use: which of them are isolated, and where their time goes.
 
-use super::facts::SLOW_PERCENT;
 use crate::target::{View, number, value};
 use oslimits::internal::{count_common_cpus, parse_cpu_list};
 use oslimits::report::Controller;
 use std::ops::Range;
+
+/// A busy program always waits a little. If it waits this much, its work takes half as long again.
+pub const SLOW_PERCENT: u32 = 33;
 
 type List = Vec<Range<u64>>;
 

@@ -12,8 +12,6 @@ use std::time::Duration;
 const LEAST_SAMPLE: Duration = Duration::from_secs(1);
 /// No finding rests on a wait for less of the time than this.
 pub const LEAST_WAIT_PERCENT: u32 = 10;
-/// Busy programs wait now and then. From this share of the time on, work takes half as long again.
-pub const SLOW_PERCENT: u32 = 33;
 /// No finding rests on less throttling than this.
 pub const LEAST_THROTTLED_PERCENT: f64 = 5.0;
 

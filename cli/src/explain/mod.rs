@@ -36,11 +36,10 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub fn run(&self, out: &mut impl Write, is_replay: bool) -> anyhow::Result<ExitCode> {
+    pub fn run(&self, out: &mut impl Write) -> anyhow::Result<ExitCode> {
         let read = || self.target.record(&Files::default(), Facts::read);
         let mut facts = read()?;
-        let is_live = !is_replay && stand_in_root().is_none();
-        if let Some(span) = facts.sample_needed().filter(|_| is_live) {
+        if let Some(span) = facts.sample_needed().filter(|_| stand_in_root().is_none()) {
             // What was seen of a process that has ended since is still worth telling.
             let _ = self.target.record(&Files::default(), |view| facts.start_sample(view));
             std::thread::sleep(span);

@@ -1,7 +1,9 @@
 //! Looking at a cgroup as a process in it would, so that it need not have one.
 
-use super::{Files, Mount, View, directories, system_path};
-use oslimits::report::{Controller, Inspector, List};
+use super::{Files, Mount, View, system_path};
+use oslimits::internal::Level;
+use oslimits::report::{Controller, List};
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -38,7 +40,7 @@ impl Membership {
     pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> T {
         files.stand_in("cgroup", self.0.clone());
         let mut cpus = String::new();
-        self.inspect_membership(|it| it.write_list(List::EffectiveCpus, &mut cpus));
+        self.inspect_membership(|view| view.inspector.write_list(List::EffectiveCpus, &mut cpus));
         let status = if cpus.is_empty() { cpus } else { format!("Cpus_allowed_list:\t{cpus}\n") };
         files.stand_in("status", status.into());
         // The tool's own limits on mappings say nothing about that cgroup.
@@ -51,19 +53,16 @@ impl Membership {
     }
 
     /// With the tool's own affinity.
-    fn inspect_membership<T>(&self, look: impl FnOnce(&Inspector) -> T) -> T {
+    fn inspect_membership<T>(&self, look: impl FnOnce(&View) -> T) -> T {
         let files = Files::default();
         files.stand_in("cgroup", self.0.clone());
-        View::through(&files, None, |view| look(&view.inspector))
+        View::through(&files, None, look)
     }
 
     pub fn exists(&self) -> bool {
-        self.inspect_membership(|inspector| {
-            Controller::ALL.iter().any(|&controller| {
-                directories(inspector, controller)
-                    .first()
-                    .is_some_and(|it| system_path(it).is_dir())
-            })
+        self.inspect_membership(|view| {
+            let is_there = |level: &Level| system_path(OsStr::from_bytes(level.directory)).is_dir();
+            Controller::ALL.iter().any(|&it| view.levels(it, is_there).first() == Some(&true))
         })
     }
 }

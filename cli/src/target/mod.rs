@@ -5,6 +5,7 @@ mod files;
 mod membership;
 mod mount;
 pub mod overrides;
+mod root;
 mod stat;
 mod text;
 mod view;
@@ -13,21 +14,17 @@ pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
 pub use files::{Contents, Files};
 pub use membership::Membership;
 pub use mount::Mount;
+pub use root::{is_replay, replay_from, stand_in_root, system_path};
 pub use stat::{Stat, is_java};
 pub use text::{is_initial_user_namespace, number, value};
 pub use view::View;
 
 use anyhow::ensure;
 use oslimits::internal::text::Escaped;
-use oslimits::report::{Controller, Inspector};
-use std::ffi::OsStr;
+use oslimits::report::Inspector;
 use std::num::NonZeroU32;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-
-/// Where `--replay` has unpacked its capture.
-static REPLAYED: OnceLock<PathBuf> = OnceLock::new();
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -64,7 +61,7 @@ impl Target {
 
     /// Whether the user has said where to look.
     pub fn is_named(&self) -> bool {
-        self.pid.is_some() || self.is_cgroup() || REPLAYED.get().is_some()
+        self.pid.is_some() || self.is_cgroup() || is_replay()
     }
 
     /// `process 12` or `cgroup /a/b`.
@@ -122,35 +119,4 @@ impl Target {
             _ => Life::Ended,
         }
     }
-}
-
-/// From now on the library and the tool read the kernel's files under `root`.
-pub fn replay_from(root: &Path) -> anyhow::Result<()> {
-    let root = REPLAYED.get_or_init(|| root.into());
-    Ok(oslimits::set_root(Some(root.as_os_str().as_bytes()))?)
-}
-
-/// The directory that stands in for `/`, as it does for the library.
-pub fn stand_in_root() -> Option<PathBuf> {
-    if let Some(root) = REPLAYED.get() {
-        return Some(root.clone());
-    }
-    let root = std::env::var_os("OSLIMITS_ROOT")?;
-    Some(root.as_bytes().trim_ascii())
-        .filter(|root| !root.is_empty())
-        .map(OsStr::from_bytes)
-        .map(PathBuf::from)
-}
-
-/// Where one of the kernel's files is.
-pub fn system_path(path: impl AsRef<Path>) -> PathBuf {
-    let path = path.as_ref();
-    stand_in_root().map_or(path.into(), |root| root.join(path.strip_prefix("/").unwrap_or(path)))
-}
-
-/// The visible directories of a controller's hierarchy, from the target's own up.
-pub fn directories(inspector: &Inspector, controller: Controller) -> Vec<PathBuf> {
-    let mut directories = Vec::new();
-    inspector.for_each_directory(controller, |it| directories.push(OsStr::from_bytes(it).into()));
-    directories
 }

@@ -7,7 +7,7 @@ mod screen;
 pub use follower::Follower;
 
 use crate::show::Status;
-use crate::target::Target;
+use crate::target::{Target, is_replay};
 use follower::News;
 use sample::Sample;
 use screen::Screen;
@@ -36,13 +36,13 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn run(&self, out: &mut impl Write, is_replay: bool) -> anyhow::Result<()> {
+    pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
         let is_terminal = io::stdout().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let mut screen = is_terminal.then(Screen::default);
         let (mut follower, name) = (Follower::start(&self.target)?, self.target.name());
         let (started, mut last) = (Instant::now(), None::<Sample>);
-        for _ in 0..self.count.unwrap_or(if is_replay { 1 } else { u64::MAX }) {
+        for _ in 0..self.count.unwrap_or(if is_replay() { 1 } else { u64::MAX }) {
             let (news, status) = match &last {
                 None => (News::default(), self.target.inspect(Status::read)?),
                 Some(last) => {

@@ -1,6 +1,6 @@
 //! A status, and the rates since the one before.
 
-use super::News;
+use super::follower::News;
 use crate::show::Status;
 use oslimits::internal::text::Size;
 use oslimits::report::{Figures, Snapshot, Value};

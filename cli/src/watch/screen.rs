@@ -1,7 +1,7 @@
 //! The live view. It is redrawn in place and changes no mode of the terminal, so an interrupt leaves
 //! nothing to restore.
 
-use super::Sample;
+use super::sample::Sample;
 use crate::locale::shows_utf8;
 use oslimits::internal::text::Size;
 use oslimits::report::Value;

@@ -3,6 +3,7 @@
 mod contents;
 mod cpus;
 mod dev_shm;
+mod finding;
 mod host;
 mod io;
 mod kills;
@@ -11,29 +12,15 @@ mod memory;
 mod neighbours;
 mod tasks;
 
+pub use finding::Finding;
 pub use kills::limit_that_ran_out;
 pub use tasks::binding_task_level;
 
-use super::facts::{Facts, LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT, SLOW_PERCENT};
+use super::cpus::SLOW_PERCENT;
+use super::facts::{Facts, LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT};
 use super::levels::Level;
+use finding::{any_warns, found, nine_tenths};
 use oslimits::report::Controller;
-
-pub struct Finding {
-    /// For programs. It never changes.
-    pub name: &'static str,
-    /// The cgroup to look at, if it is about one.
-    pub directory: Option<String>,
-    pub problem: String,
-    pub advice: String,
-    /// It may puzzle, and is no trouble now. Otherwise it is a warning.
-    pub is_note: bool,
-}
-
-impl Finding {
-    fn note_if(self, is_note: bool) -> Self {
-        Self { is_note, ..self }
-    }
-}
 
 /// Gravest first: dead, frozen, failing, about to be killed, slow, and at risk. What gets a container
 /// killed at each restart comes before the kills.
@@ -75,24 +62,6 @@ pub fn all(facts: &Facts) -> impl Iterator<Item = Finding> {
     ];
     let notes = notes.into_iter().filter_map(|check| check(facts)).map(|it| it.note_if(true));
     troubles.into_iter().filter_map(|check| check(facts)).chain(notes)
-}
-
-fn any_warns(facts: &Facts, checks: &[fn(&Facts) -> Option<Finding>]) -> bool {
-    checks.iter().any(|check| check(facts).is_some_and(|it| !it.is_note))
-}
-
-fn found(
-    name: &'static str,
-    level: Option<&Level>,
-    problem: String,
-    advice: impl Into<String>,
-) -> Option<Finding> {
-    let directory = level.map(|it| it.directory.clone());
-    Some(Finding { name, directory, problem, advice: advice.into(), is_note: false })
-}
-
-fn nine_tenths(limit: u64) -> u64 {
-    limit - limit / 10
 }
 
 fn unmounted(facts: &Facts) -> Option<Finding> {

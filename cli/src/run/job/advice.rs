@@ -1,14 +1,27 @@
-//! The limits that would do for a job.
+//! What is known of a job, and the limits that would do for it.
 
-use super::Job;
+use super::{cpus::Cpus, kills::Kills, memory::Memory, processes::Processes, waits::Waits};
 use crate::explain::{LEAST_THROTTLED_PERCENT, LEAST_WAIT_PERCENT};
 use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
 
 const MIB: u64 = 1 << 20;
 /// For a small job's code, the cache that it writes through, and the malloc guard's reserve.
 const LEAST_MARGIN: u64 = 24 * MIB;
 /// By how much a count of CPU time in clock ticks can be too high over a second.
 const CPU_TOLERANCE: f64 = 0.05;
+
+pub struct Job {
+    /// How the command ended, if it has.
+    pub status: Option<ExitStatus>,
+    pub elapsed: Duration,
+    pub processes: Processes,
+    pub memory: Memory,
+    pub cpus: Cpus,
+    pub waits: Waits,
+    pub kills: Kills,
+}
 
 pub struct Advice<T> {
     pub limit: T,

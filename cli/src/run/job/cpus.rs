@@ -1,6 +1,6 @@
 //! How many CPUs a job keeps busy.
 
-use super::Processes;
+use super::processes::Processes;
 use crate::run::sys::cpus_in_mask;
 use std::collections::VecDeque;
 use std::time::Duration;

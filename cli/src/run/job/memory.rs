@@ -11,8 +11,8 @@
 //! A process's figures do not show which inherited pages it has copied. Its page tables do, but are
 //! read seldom. For a fork that ends before the next reading, the cgroup's gain stands in.
 
-use super::Pace;
 use super::charged::{Charged, is_leaf};
+use super::pace::Pace;
 use super::pages::{self, Pages};
 use super::processes::{Process, Processes};
 use crate::run::sys::page_size;

@@ -16,31 +16,20 @@ pub use output::Output;
 
 use crate::target::Target;
 use crate::watch::Follower;
+use advice::Job;
 use anyhow::Context;
 use child::Child;
 use cpus::Cpus;
-use kills::{Kills, Victim};
+use kills::Kills;
 use memory::Memory;
 use oslimits::internal::{Question, Reader};
 use oslimits::report::Controller;
 use pace::Pace;
 use processes::Processes;
 use std::io;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use waits::Waits;
-
-/// What is known of a job so far.
-struct Job {
-    /// How the command ended, if it has.
-    status: Option<ExitStatus>,
-    elapsed: Duration,
-    processes: Processes,
-    memory: Memory,
-    cpus: Cpus,
-    waits: Waits,
-    kills: Kills,
-}
 
 /// Runs the command, writes the report, and ends as the command did. The result is why the command
 /// could not be started.

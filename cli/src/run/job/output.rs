@@ -1,7 +1,7 @@
 //! The report: a few lines on standard error, or JSON in a file.
 
-use super::advice::Advice;
-use super::{Job, Victim};
+use super::advice::{Advice, Job};
+use super::kills::Victim;
 use anyhow::Context;
 use oslimits::internal::text::{Escaped, Size};
 use serde_json::{Value, json};
