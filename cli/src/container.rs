@@ -1,17 +1,14 @@
 //! Which libraries a container gets, and how: the choice that `oslimits hook` and `oslimits nri` share.
 
-use crate::allocators::GUARD_VARIABLES;
-use crate::libraries::{Library, VARIABLE};
+use crate::libraries::{GUARD_VARIABLES, Library, VARIABLE};
 use crate::target::is_initial_user_namespace;
 use crate::target::overrides::value_in;
 use anyhow::{Context, bail, ensure};
-use oslimits::internal::{parse_switch, text::Escaped};
+use oslimits::internal::parse_switch;
 use rustix::fs::{StatVfsMountFlags, statvfs};
-use std::fmt::Arguments;
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::{fs, io};
 
 /// Where the container finds the libraries. `/dev` is the one place that is never the image's.
 const DIRECTORY: &str = "/dev/.oslimits";
@@ -61,16 +58,15 @@ impl Change {
     /// `source` is on the mount that a library is taken from. The runtime clears `noexec` when it
     /// applies [`MOUNT_OPTIONS`], but inside a user namespace the kernel does not let it.
     pub fn ensure_it_can_load_from(&self, source: &Path) -> anyhow::Result<()> {
-        let failure = || format!("cannot tell how {} is mounted", source.display());
-        let mount = || {
-            statvfs(source.as_os_str().as_encoded_bytes())
-                .map_err(|error| io::Error::from_raw_os_error(error.raw_os_error()))
-                .with_context(failure)
-        };
-        ensure!(
-            !(self.is_in_user_namespace && mount()?.f_flag.contains(StatVfsMountFlags::NOEXEC)),
-            "it is in a user namespace, and the libraries are on a noexec mount"
-        );
+        if self.is_in_user_namespace {
+            let mount = statvfs(source.as_os_str().as_encoded_bytes()).map_err(os_error);
+            let mount = mount
+                .with_context(|| format!("cannot tell how {} is mounted", source.display()))?;
+            ensure!(
+                !mount.f_flag.contains(StatVfsMountFlags::NOEXEC),
+                "it is in a user namespace, and the libraries are on a noexec mount"
+            );
+        }
         Ok(())
     }
 }
@@ -146,8 +142,7 @@ static IS_ROOTLESS: LazyLock<bool> = LazyLock::new(|| {
     map.is_ok_and(|map| !is_initial_user_namespace(&map))
 });
 
-/// Writes one line to standard error. The text may quote what an image or an annotation holds.
-pub fn log(text: Arguments) {
-    let line = format!("oslimits: {}\n", Escaped(text.to_string().as_bytes()));
-    let _ = io::stderr().write_all(line.as_bytes());
+/// rustix is built without `std`, and so lacks this conversion.
+pub fn os_error(error: rustix::io::Errno) -> io::Error {
+    io::Error::from_raw_os_error(error.raw_os_error())
 }

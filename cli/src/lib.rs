@@ -1,19 +1,18 @@
 //! The `oslimits` command. It is a library only so that `xtask` can write its manuals.
 
-#[cfg(target_os = "linux")]
-mod allocators;
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+
 mod capture;
 mod case;
 #[cfg(target_os = "linux")]
 mod container;
-mod cpus;
 mod ergonomics;
 mod explain;
 mod hook;
 #[cfg(target_os = "linux")]
 mod libraries;
-mod locale;
 mod nri;
+mod output;
 mod quantity;
 mod replay;
 mod report;
@@ -74,9 +73,16 @@ impl Cli {
             Command::Capture(capture) => capture.run(out),
             Command::Unpack(unpack) => unpack.run(),
             Command::Ergonomics(ergonomics) => ergonomics.run(out),
+            #[cfg(target_os = "linux")]
             Command::Run(run) => run.run(),
+            #[cfg(target_os = "linux")]
             Command::Hook(hook) => hook.run(out),
+            #[cfg(target_os = "linux")]
             Command::Nri(nri) => nri.run(),
+            #[cfg(not(target_os = "linux"))]
+            Command::Run(_) | Command::Hook(_) | Command::Nri(_) => {
+                anyhow::bail!("the preload exists only on Linux")
+            }
         }?;
         // A reader that closed the pipe must not turn a warning into success.
         out.flush()

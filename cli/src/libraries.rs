@@ -2,6 +2,13 @@
 
 pub const VARIABLE: &str = "LD_PRELOAD";
 
+/// Each of these makes a library call `malloc` in place of its own allocator, which the malloc guard
+/// cannot see. They are set along with the guard, unless the user has set them.
+///
+/// PHP's `USE_ZEND_ALLOC=0` must not be here: it turns off `memory_limit`, and makes php-fpm's workers
+/// leak. The guard checks PHP's own mappings instead.
+pub const GUARD_VARIABLES: [(&str, &str); 1] = [("ARROW_DEFAULT_MEMORY_POOL", "system")];
+
 #[derive(Clone, Copy, Hash, PartialEq)]
 pub enum Library {
     Guard,

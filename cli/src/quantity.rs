@@ -1,7 +1,7 @@
-//! Limits as pods spell them, and the sizes that could be mistaken for one.
+//! Parsing the values of `--limits`, `--memory` and `--cpus`.
 
+use crate::output::log;
 use oslimits::internal::text::{Escaped, Size};
-use std::io::{self, Write};
 
 /// No container runs in less.
 const LEAST_MEANT_AS_BYTES: u64 = 4 << 20;
@@ -27,13 +27,16 @@ pub fn parse_limits(text: &str) -> Result<PodLimits, String> {
             Some(("memory", value)) => {
                 let bytes = read(value, 0)?;
                 if bytes < LEAST_MEANT_AS_BYTES {
-                    note(&format!("Kubernetes reads '{shown}' as {}. Its MiB is Mi.", Size(bytes)));
+                    log(format_args!(
+                        "note: Kubernetes reads '{shown}' as {}. Its MiB is Mi.",
+                        Size(bytes)
+                    ));
                 }
                 limits.memory.replace(bytes).is_some()
             }
             Some(("cpu", value)) => {
                 let cpus = read(value, 3)? as f64 / 1000.0;
-                limits.cpus.replace(crate::cpus::checked(cpus)?).is_some()
+                limits.cpus.replace(checked_cpus(cpus)?).is_some()
             }
             _ => return Err(format!("'{shown}': expected cpu=QUANTITY or memory=QUANTITY")),
         };
@@ -58,20 +61,39 @@ pub fn parse_memory(text: &str) -> Result<u64, String> {
     })?;
     // Kubernetes rounds a fraction of a byte up, and we round it down.
     if let Some(other) = in_a_pod.filter(|other| other.abs_diff(bytes) > 1) {
-        note(&format!("--memory {text} is {}. {}.", exact(bytes), other_reading(other)));
+        log(format_args!("note: --memory {text} is {}. {}.", exact(bytes), other_reading(other)));
     } else if bytes < LEAST_MEANT_AS_BYTES && text.ends_with(|last: char| last.is_ascii_digit()) {
-        note(&format!("--memory {text} is {bytes} bytes. For {text} MiB, write {text}Mi."));
+        log(format_args!(
+            "note: --memory {text} is {bytes} bytes. For {text} MiB, write {text}Mi."
+        ));
     }
     Ok(bytes)
+}
+
+/// Parses `2`, `1.5` or Kubernetes's `1500m`. The result is above 0 and, rounded up, fits an `int`.
+pub fn parse_cpus(text: &str) -> Result<f64, String> {
+    let text = text.trim();
+    let (number, parts) = text.strip_suffix('m').map_or((text, 1.0), |n| (n.trim_end(), 1000.0));
+    // `parse` alone would also take `inf`, `nan` and `1e3`.
+    let is_plain = number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let number = number.parse::<f64>().ok().filter(|_| is_plain);
+    checked_cpus(number.ok_or("expected a number of CPUs such as 2, 1.5 or 1500m")? / parts)
+}
+
+/// Refuses a number of CPUs that no process can be given.
+fn checked_cpus(cpus: f64) -> Result<f64, String> {
+    if cpus == 0.0 {
+        Err("the number of CPUs must be above 0".into())
+    } else if cpus > i32::MAX.into() {
+        Err(format!("the number of CPUs must be at most {}", i32::MAX))
+    } else {
+        Ok(cpus)
+    }
 }
 
 /// In MiB where that is readable, as 1.7 GiB and 1.8 GiB would hide the difference.
 fn exact(bytes: u64) -> String {
     if bytes >> 40 == 0 { format!("{} MiB", bytes >> 20) } else { Size(bytes).to_string() }
-}
-
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "oslimits: note: {text}");
 }
 
 /// A Kubernetes quantity times ten to the power of `decimals`, rounded up as the kubelet does.

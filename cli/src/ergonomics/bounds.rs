@@ -16,7 +16,7 @@ pub struct Bound {
     /// That of the warning.
     pub name: &'static str,
     /// The bytes that it leaves for the heap and the memory outside it.
-    pub room: u64,
+    pub usable: u64,
     /// Names the limit, after "fit".
     pub limit: String,
     /// What happens past it.
@@ -38,7 +38,7 @@ pub fn list(
     let takes_huge_pages = options.use_large_pages == Some(true);
     let address_space = ceilings.address_space.map(|ceiling| Bound {
         name: "address_space_limit",
-        room: ceiling.limit.saturating_sub(reserved),
+        usable: ceiling.limit.saturating_sub(reserved),
         limit: format!(
             "under the RLIMIT_AS of {}, of which a JVM reserves about {} for itself",
             Size(ceiling.limit),
@@ -49,7 +49,7 @@ pub fn list(
     });
     let data = ceilings.data.map(|ceiling| Bound {
         name: "data_limit",
-        room: ceiling.limit.saturating_sub(UNTOUCHED),
+        usable: ceiling.limit.saturating_sub(UNTOUCHED),
         limit: format!("with the thread stacks under the RLIMIT_DATA of {}", Size(ceiling.limit)),
         outcome: "the JVM will crash as its heap grows",
         remedy: "lift the limit (`ulimit -d`, systemd's LimitDATA=)",
@@ -58,7 +58,7 @@ pub fn list(
         let left = ceiling.left().saturating_add(if is_running { ceilings.own_data } else { 0 });
         Bound {
             name: "strict_overcommit",
-            room: left.saturating_sub(UNTOUCHED),
+            usable: left.saturating_sub(UNTOUCHED),
             limit: format!(
                 "with the thread stacks in the {} that strict overcommit leaves",
                 Size(left)
@@ -68,19 +68,19 @@ pub fn list(
         }
     });
     let huge_pages = ceilings.huge_pages.filter(|_| !takes_huge_pages).map(|huge| {
-        let room = snapshot.host.physical_memory.saturating_sub(huge.pool);
+        let usable = snapshot.host.physical_memory.saturating_sub(huge.pool);
         Bound {
             name: "huge_page_pool",
-            room,
-            limit: format!("in the {} that the pool of huge pages leaves", Size(room)),
+            usable,
+            limit: format!("in the {} that the pool of huge pages leaves", Size(usable)),
             outcome: "expect a kill",
             remedy: "put the heap in the pool with -XX:+UseLargePages, or lower vm.nr_hugepages",
         }
     });
-    let high = snapshot.figures.memory_throttle_limit.known().map(|room| Bound {
+    let high = snapshot.figures.memory_throttle_limit.known().map(|usable| Bound {
         name: "memory_high",
-        room,
-        limit: format!("under the memory.high of {}", Size(room)),
+        usable,
+        limit: format!("under the memory.high of {}", Size(usable)),
         outcome: "the JVM will stall",
         remedy: "raise memory.high (systemd's MemoryHigh=)",
     });

@@ -13,7 +13,7 @@ mod version;
 
 pub use scene::Scene;
 
-use crate::quantity::{PodLimits, parse_limits, parse_memory};
+use crate::quantity::{PodLimits, parse_cpus, parse_limits, parse_memory};
 use crate::target::{Files, Target};
 use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Policy};
 use planned::Planned;
@@ -43,7 +43,7 @@ pub struct Ergonomics {
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
     /// Plan for this CPU limit, such as 2, 1.5 or 1500m
-    #[arg(long, value_name = "N", value_parser = crate::cpus::parse_cpus)]
+    #[arg(long, value_name = "N", value_parser = parse_cpus)]
     cpus: Option<f64>,
     /// Print one JSON object, with sizes in bytes
     #[arg(long)]
@@ -123,7 +123,7 @@ impl Ergonomics {
             given.memory.unwrap_or(limits.fold(scene.snapshot.physical_memory, u64::min));
         let plan = ergonomics::plan(&machine, &options, self.policy.into())?;
         let mut bounds = bounds::list(&scene, &plan, &options, jvm.is_some());
-        bounds.retain(|bound| is_here && bound.room < real_memory);
+        bounds.retain(|bound| is_here && bound.usable < real_memory);
         Ok(Planned {
             plan,
             options,

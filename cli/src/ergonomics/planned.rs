@@ -28,8 +28,8 @@ pub struct Planned {
 impl Planned {
     /// The largest heap that fits in the real memory and under every bound.
     pub fn advised_max_heap(&self) -> Option<u64> {
-        let rooms = self.bounds.iter().map(|bound| bound.room);
-        self.plan.advised_max_heap(rooms.fold(self.real_memory, u64::min))
+        let sizes = self.bounds.iter().map(|bound| bound.usable);
+        self.plan.advised_max_heap(sizes.fold(self.real_memory, u64::min))
     }
 
     /// In whole MiB, as it is only an estimate.

@@ -70,7 +70,7 @@ impl RunningJvm {
 }
 
 /// The addresses and the path of the first mapping of a file whose path ends in `name`.
-fn mapping<'a>(maps: &'a [u8], name: &str) -> Option<(&'a [u8], &'a [u8])> {
+pub fn mapping<'a>(maps: &'a [u8], name: &str) -> Option<(&'a [u8], &'a [u8])> {
     maps.split(|&byte| byte == b'\n').find_map(|line| {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let (range, path) = (fields.next()?, fields.nth(4)?.trim_ascii_start());

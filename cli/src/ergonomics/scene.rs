@@ -1,7 +1,7 @@
 //! All that a plan needs to know of its target, apart from a running JVM's own files.
 
 use crate::quantity::PodLimits;
-use crate::target::{Ceilings, Mount, View, hides_ancestors};
+use crate::target::{Ceilings, View};
 use oslimits::internal::Level;
 use oslimits::report::{Controller, Figure, Snapshot, Source, Version};
 use std::ffi::OsStr;
@@ -58,22 +58,15 @@ impl Scene {
         let snapshot = view.inspector.snapshot();
         let allowed_cpus = view.allowed_cpus().try_into().unwrap_or(u32::MAX);
         let limit = |level: &Level| level.figure(Figure::MemoryLimit).known();
-        let quota = |level: &Level| {
-            let [quota, period] =
-                [Figure::CpuQuota, Figure::CpuPeriod].map(|it| level.figure(it).known());
-            Some(quota? as f64 / period? as f64)
-        };
-        let mountinfo = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
         Self {
             memory: Hierarchy::read(view, Controller::Memory, snapshot.host.physical_memory, limit),
-            cpu: Hierarchy::read(view, Controller::Cpu, allowed_cpus.into(), quota),
+            cpu: Hierarchy::read(view, Controller::Cpu, allowed_cpus.into(), |it| it.quota_cpus()),
             snapshot,
             allowed_cpus,
             ceilings: Ceilings::read(view),
-            hides_ancestors: hides_ancestors(view),
+            hides_ancestors: view.hides_ancestors(),
             listed_controllers: view.text(b"/proc", "cgroups"),
-            mountinfo_lists_a_cgroup: Mount::list(mountinfo.as_bytes())
-                .any(|mount| mount.is_cgroup()),
+            mountinfo_lists_a_cgroup: view.mounts().iter().any(|mount| mount.is_cgroup()),
         }
     }
 

@@ -31,7 +31,7 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         None => format!("No heap fits, so {remedy}{or_allow_less}."),
     };
     // What options allow is only a ceiling, which the program may never reach.
-    let proviso = |room: u64| match plan.fits_in(room.saturating_add(allowed)) {
+    let proviso = |usable: u64| match plan.fits_in(usable.saturating_add(allowed)) {
         true => format!(
             " if it uses the {} that options allow for direct buffers, metaspace and code",
             Size(allowed)
@@ -82,13 +82,13 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         ),
         &fit_or("raise the limit"),
     );
-    for Bound { name, room, limit, outcome, remedy } in &planned.bounds {
+    for Bound { name, usable, limit, outcome, remedy } in &planned.bounds {
         add(
-            !plan.fits_in(*room),
+            !plan.fits_in(*usable),
             name,
             &format!(
                 "A full heap of {heap} and about {outside} outside it do not fit {limit}: {outcome}{}.",
-                proviso(*room)
+                proviso(*usable)
             ),
             &fit_or(remedy),
         );

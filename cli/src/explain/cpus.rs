@@ -1,14 +1,11 @@
 //! The CPUs that the process may use: which of them are isolated, and where their time goes.
 
-use crate::target::{View, number, value};
-use oslimits::internal::{count_common_cpus, parse_cpu_list};
+use crate::target::{View, cpus_in, number, value};
 use oslimits::report::Controller;
-use std::ops::Range;
+use std::collections::BTreeSet;
 
 /// A busy program always waits a little. If it waits this much, its work takes half as long again.
 pub const SLOW_PERCENT: u32 = 33;
-
-type List = Vec<Range<u64>>;
 
 pub struct Cpus {
     pub count: u64,
@@ -34,18 +31,16 @@ pub struct Times {
 impl Cpus {
     pub fn read(view: &View) -> Self {
         let status = view.text_of_process("status").unwrap_or_default();
-        let allowed = value(&status, "Cpus_allowed_list:").unwrap_or_default();
+        let allowed = cpus_in(value(&status, "Cpus_allowed_list:").unwrap_or_default());
         let at_boot = view.text(b"/sys/devices/system/cpu", "isolated").unwrap_or_default();
-        let isolated = if is_in_isolated_partition(view) { allowed } else { at_boot.trim() };
-        let in_both = count_common_cpus(allowed.as_bytes(), isolated.as_bytes()).unwrap_or(0);
-        let [allowed, isolated] = [allowed, isolated].map(list);
+        let isolated = if is_in_isolated_partition(view) { &allowed } else { &cpus_in(&at_boot) };
         let stat = view.text(b"/proc", "stat").unwrap_or_default();
-        let times = stat.lines().filter_map(|line| Times::parse(line, &isolated));
+        let times = stat.lines().filter_map(|line| Times::parse(line, isolated));
         let count = view.allowed_cpus();
         Self {
             count,
-            isolated: in_both.min(count),
-            times: times.filter(|it| allowed.is_empty() || has(&allowed, it.cpu)).collect(),
+            isolated: count.min(allowed.intersection(isolated).count() as u64),
+            times: times.filter(|it| allowed.is_empty() || allowed.contains(&it.cpu)).collect(),
             are_in_use: number(&stat, "procs_running") > Some(1),
         }
     }
@@ -84,14 +79,14 @@ impl Cpus {
 
 impl Times {
     /// `cpu3 user nice system idle iowait irq softirq steal …`
-    fn parse(line: &str, isolated: &List) -> Option<Self> {
+    fn parse(line: &str, isolated: &BTreeSet<u64>) -> Option<Self> {
         let (cpu, ticks) = line.strip_prefix("cpu")?.split_once(' ')?;
         let cpu = cpu.parse().ok()?;
         let ticks = ticks.split_whitespace().map_while(|it| it.parse::<u64>().ok());
         let ticks: Vec<_> = ticks.map(|it| it as f64).collect();
         let [user, nice, system, idle, iowait, irq, softirq, stolen] = *ticks.first_chunk()?;
         let (busy, idle) = (user + nice + system + irq + softirq, idle + iowait);
-        Some(Self { cpu, is_isolated: has(isolated, cpu), busy, idle, stolen })
+        Some(Self { cpu, is_isolated: isolated.contains(&cpu), busy, idle, stolen })
     }
 
     pub fn percent_of_work_stolen(self) -> f64 {
@@ -110,14 +105,4 @@ fn is_in_isolated_partition(view: &View) -> bool {
         view.levels(Controller::Cpuset, |it| view.text(it.directory, "cpuset.cpus.partition"));
     let nearest = kinds.iter().flatten().map(|it| it.trim()).find(|&kind| kind != "member");
     nearest == Some("isolated")
-}
-
-fn list(text: &str) -> List {
-    let mut runs = Vec::new();
-    let _ = parse_cpu_list(text.as_bytes(), &mut |run| runs.push(run));
-    runs
-}
-
-fn has(list: &List, cpu: u64) -> bool {
-    list.get(list.partition_point(|run| run.end <= cpu)).is_some_and(|run| run.contains(&cpu))
 }

@@ -4,7 +4,7 @@ use super::cpus::Cpus;
 use super::levels::{self, Level};
 use super::survey::Survey;
 use crate::show::Status;
-use crate::target::{Ceilings, Mount, View, hides_ancestors};
+use crate::target::{Ceilings, View};
 use oslimits::report::{Controller, Snapshot, Stall};
 use std::path::Path;
 use std::time::Duration;
@@ -76,7 +76,6 @@ impl Facts {
         let mut memory = levels::read(view, Controller::Memory);
         let survey = Survey::read(view, &memory, ceilings.processes);
         count_as_used_what_was_written_again(&mut memory, &survey);
-        let mounts = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
         Self {
             waits: Waits::new(|stall| stall(&status.snapshot).map(average_percent)),
             status,
@@ -87,9 +86,11 @@ impl Facts {
             ceilings,
             cpus: Cpus::read(view),
             survey,
-            meminfo_is_covered: Mount::list(mounts.as_bytes())
+            meminfo_is_covered: view
+                .mounts()
+                .iter()
                 .any(|it| it.point == Path::new("/proc/meminfo")),
-            hides_ancestors: hides_ancestors(view),
+            hides_ancestors: view.hides_ancestors(),
             sample_time: None,
         }
     }
@@ -121,8 +122,9 @@ impl Facts {
     /// Counts the waits for any quota from now, which is after those for a level's own were read.
     /// Otherwise a period that ended between the two readings would look like an ancestor's.
     pub fn start_sample(&mut self, view: &View) {
-        for (level, now) in self.cpu.iter_mut().zip(levels::read(view, Controller::Cpu)) {
-            level.lifetime.throttled_by_any = now.lifetime.throttled_by_any;
+        for level in &mut self.cpu {
+            let directory = level.path.as_os_str().as_encoded_bytes();
+            level.lifetime.throttled_by_any = levels::throttled_by_any(view, directory);
         }
     }
 

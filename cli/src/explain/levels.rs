@@ -115,10 +115,7 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
             }
             Controller::Cpu => {
                 // Before the level's own count, so that a period which ends in between adds nothing.
-                let local = text("cpu.stat.local");
-                level.lifetime.throttled_by_any =
-                    number(&local, "throttled_usec ")
-                        .or(number(&local, "throttled_time ").map(|nanos| nanos / 1000));
+                level.lifetime.throttled_by_any = throttled_by_any(view, source.directory);
                 level.lifetime.throttled_by_own = count(Figure::CpuThrottledTime);
                 level.lifetime.cpu_time = known(Figure::CpuTime);
                 level.cpu_quota = source.figure(Figure::CpuQuota);
@@ -138,6 +135,12 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
         }
         Level { recent: level.lifetime, ..level }
     })
+}
+
+/// See [`Counts::throttled_by_any`]. v1 gives it in nanoseconds.
+pub fn throttled_by_any(view: &View, directory: &[u8]) -> Option<u64> {
+    let stat = view.text(directory, "cpu.stat.local")?;
+    number(&stat, "throttled_usec ").or(number(&stat, "throttled_time ").map(|nanos| nanos / 1000))
 }
 
 /// The nearest one that has the memory controller.

@@ -3,7 +3,7 @@
 use super::facts::Facts;
 use super::findings::binding_task_level;
 use super::levels::Level;
-use crate::locale::shows_utf8;
+use crate::output::shows_utf8;
 use oslimits::internal::text::Size;
 use oslimits::report::{Controller, Snapshot, Source, Value};
 use std::io::{self, Write};

@@ -7,8 +7,6 @@ mod precreate;
 #[cfg(target_os = "linux")]
 mod root;
 
-use std::io::Write;
-
 /// Give a Podman container the preload, as an OCI hook
 ///
 /// Podman calls this at its precreate stage, with the container's configuration on standard input.
@@ -21,26 +19,20 @@ pub struct Hook {}
 #[cfg(target_os = "linux")]
 impl Hook {
     /// Succeeds whatever becomes of the container's preload, as a hook that fails stops the container.
-    pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
-        use crate::container::log;
+    pub fn run(&self, out: &mut impl std::io::Write) -> anyhow::Result<()> {
+        use crate::output::log;
         use std::io::{self, IsTerminal, Read};
 
         let mut stdin = io::stdin();
         anyhow::ensure!(!stdin.is_terminal(), "Podman runs this, with JSON as its input");
         let mut input = Vec::new();
         let read = stdin.read_to_end(&mut input).map_err(anyhow::Error::from);
-        let edited = read.and_then(|_| precreate::edited(&input)).unwrap_or_else(|error| {
-            log(format_args!("the container starts unchanged: {error:#}"));
-            precreate::explained(&input, &format!("{error:#}"))
-        });
+        let edited =
+            read.and_then(|_| precreate::edited(&input, image::source)).unwrap_or_else(|error| {
+                log(format_args!("the container starts unchanged: {error:#}"));
+                precreate::explained(&input, &format!("{error:#}"))
+            });
         let _ = out.write_all(&edited.map_or(input, |config| config.to_string().into_bytes()));
         Ok(())
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-impl Hook {
-    pub fn run(&self, _: &mut impl Write) -> anyhow::Result<()> {
-        anyhow::bail!("the preload exists only on Linux")
     }
 }

@@ -1,16 +1,18 @@
 //! Podman's `precreate` stage, which may edit the container's configuration.
 
-use super::image;
-use super::root::Root;
-use crate::container::{Container, MOUNT_OPTIONS};
+use crate::container::{Change, Container, MOUNT_OPTIONS};
+use crate::libraries::Library;
 use crate::target::overrides::value_in;
 use anyhow::{Context, ensure};
 use oslimits::internal::text::Escaped;
 use serde_json::{Value, json};
-use std::fs;
 
-/// The new configuration, or `None` if the container needs no change.
-pub fn edited(input: &[u8]) -> anyhow::Result<Option<Value>> {
+/// The new configuration, or `None` if the container needs no change. `source` is given the
+/// container's root, and returns the file to mount for a library.
+pub fn edited(
+    input: &[u8],
+    source: impl Fn(&str, Library, &Change) -> anyhow::Result<String>,
+) -> anyhow::Result<Option<Value>> {
     let mut config: Value = serde_json::from_slice(input)?;
     // The other stages are handed the container's state in place of its configuration.
     ensure!(
@@ -20,16 +22,13 @@ pub fn edited(input: &[u8]) -> anyhow::Result<Option<Value>> {
     let Some(change) = describe(&config).change(true)? else { return Ok(None) };
 
     let root = config["root"]["path"].as_str().context("its configuration has no root.path")?;
-    let root = Root::at(root.as_ref())?;
+    let root = root.to_owned();
     let mounts = config["mounts"].as_array_mut().context("it has no mounts")?;
     for library in &change.libraries {
-        let file = library.find()?;
-        change.ensure_it_can_load_from(&file)?;
-        image::ensure_it_can_load(&root, &fs::read(&file)?)?;
         mounts.push(json!({
             "destination": library.path_in_container(),
             "type": "bind",
-            "source": file.to_str().context("the library's path is not UTF-8")?,
+            "source": source(&root, *library, &change)?,
             "options": MOUNT_OPTIONS,
         }));
     }

@@ -1,53 +1,36 @@
 //! Finding and reading files in a root that is not trusted.
 
-use std::ffi::CString;
-use std::fs::{File, OpenOptions};
-use std::io;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use crate::container::os_error;
+use anyhow::Context;
+use rustix::fd::{AsRawFd, OwnedFd};
+use rustix::fs::{Mode, OFlags, ResolveFlags, open, openat2};
+use rustix::io::Errno;
+use std::fs::File;
+use std::path::PathBuf;
 
-pub struct Root(File);
+/// Finds a file without opening it, so that a device or a FIFO does not notice.
+const ONLY_FIND: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
+
+pub struct Root(OwnedFd);
 
 impl Root {
-    pub fn at(path: &Path) -> io::Result<Self> {
-        let opened = OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(path);
-        let explain = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
-        opened.map(Self).map_err(explain)
+    pub fn at(path: &str) -> anyhow::Result<Self> {
+        open(path, ONLY_FIND, Mode::empty()).map(Self).map_err(os_error).context(path.to_owned())
     }
 
-    /// What `path` means to a process that has this root. The file is found and not opened, so a
-    /// device or a FIFO does not notice.
-    pub fn find(&self, path: &str) -> io::Result<File> {
-        // `struct open_how`: the flags, the mode and the rules.
-        let rules = libc::RESOLVE_IN_ROOT | libc::RESOLVE_NO_MAGICLINKS;
-        let how = [(libc::O_PATH | libc::O_CLOEXEC) as u64, 0, rules];
-        let (base, path) = (self.0.as_raw_fd(), CString::new(path)?);
-        let mut tries = 0..100;
-        loop {
-            // SAFETY: the path is a C string, and the size is that of `how`.
-            let file = unsafe {
-                libc::syscall(libc::SYS_openat2, base, path.as_ptr(), &how, size_of_val(&how))
-            };
-            if file >= 0 {
-                // SAFETY: the descriptor is new, and has no other owner.
-                return Ok(unsafe { File::from_raw_fd(file as i32) });
-            }
-            let error = io::Error::last_os_error();
-            // Any mount or rename on the machine makes the kernel doubt a `..`.
-            if error.kind() != io::ErrorKind::WouldBlock || tries.next().is_none() {
-                return Err(error);
-            }
-        }
+    /// Resolves `path` and its links as a process with this root would.
+    pub fn find(&self, path: &str) -> Option<OwnedFd> {
+        let rules = ResolveFlags::IN_ROOT | ResolveFlags::NO_MAGICLINKS;
+        let mut tries = (0..=100).map(|_| openat2(&self.0, path, ONLY_FIND, Mode::empty(), rules));
+        // The kernel refuses a `..` if any mount or rename happened on the machine meanwhile.
+        tries.find(|outcome| !matches!(outcome, Err(Errno::AGAIN)))?.ok()
     }
 
     /// Opens only an ordinary file, of at most `most` bytes.
-    pub fn open(&self, path: &str, most: u64) -> io::Result<File> {
+    pub fn open(&self, path: &str, most: u64) -> Option<File> {
         let found = self.find(path)?;
-        let metadata = found.metadata()?;
-        if !metadata.is_file() || metadata.len() > most {
-            return Err(io::Error::other(format!("it is not a file of at most {most} bytes")));
-        }
-        File::open(format!("/proc/self/fd/{}", found.as_raw_fd()))
+        let link = PathBuf::from(format!("/proc/self/fd/{}", found.as_raw_fd()));
+        link.metadata().ok().filter(|it| it.is_file() && it.len() <= most)?;
+        File::open(link).ok()
     }
 }

@@ -20,7 +20,6 @@ use std::path::PathBuf;
 /// waits for the runtime, registers again when it restarts, and runs until SIGTERM.
 #[derive(clap::Args)]
 #[command(after_help = "A container that cannot be served starts unchanged.")]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct Nri {
     /// Serve every pod that does not say oslimits.preload: "off"
     #[arg(long)]
@@ -34,11 +33,4 @@ pub struct Nri {
     /// Another mount of that directory, which shows whether the node has it noexec
     #[arg(long, value_name = "DIRECTORY", requires = "copy_to")]
     node_view: Option<PathBuf>,
-}
-
-#[cfg(not(target_os = "linux"))]
-impl Nri {
-    pub fn run(&self) -> anyhow::Result<()> {
-        anyhow::bail!("the preload exists only on Linux")
-    }
 }

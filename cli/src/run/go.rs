@@ -52,15 +52,19 @@ fn better_count(binary: Option<&Path>, cpus: &Cpus) -> Option<u64> {
 /// `None` unless it is a program of Go 1.18 or later.
 fn follows_quota(binary: &Path) -> Option<bool> {
     let file = ReadCache::new(File::open(binary).ok()?);
-    // A header of 32 bytes, then the compiler's version and the lines that `go version -m` prints.
-    let mut strings = Elf::parse(&file)?.section(".go.buildinfo")?.get(32..)?;
+    let section = Elf::parse(&file)?.section(".go.buildinfo")?;
+    build_follows_quota(section, &env::var("GODEBUG").unwrap_or_default())
+}
+
+/// The section has a header of 32 bytes, the compiler's version, and the lines of `go version -m`.
+pub fn build_follows_quota(section: &[u8], godebug: &str) -> Option<bool> {
+    let mut strings = section.get(32..)?;
     let (version, build) = (take_string(&mut strings)?, take_string(&mut strings)?);
     let minor = version.split_once("go1.")?.1.split(|c: char| !c.is_ascii_digit()).next()?;
 
     // A module that declares an older Go turns it off by a default, which the variable can undo.
     let defaults = build.lines().find_map(|line| line.strip_prefix("build\tDefaultGODEBUG="));
-    let settings =
-        [defaults.unwrap_or_default(), &env::var("GODEBUG").unwrap_or_default()].join(",");
+    let settings = [defaults.unwrap_or_default(), godebug].join(",");
     let switch = settings.rsplit(',').find_map(|it| it.strip_prefix("containermaxprocs="));
     Some(minor.parse::<u32>().ok()? >= FOLLOWS_QUOTA_SINCE && switch != Some("0"))
 }

@@ -3,15 +3,16 @@
 use super::reach::Binary;
 use super::variables::set_unless_users;
 use super::{Run, go, job, library, mask, sys};
-use crate::allocators::GUARD_VARIABLES;
-use crate::libraries::VARIABLE;
+use crate::libraries::{GUARD_VARIABLES, VARIABLE};
+use crate::output::log;
 use crate::quantity::PodLimits;
+use crate::target::overrides;
 use oslimits::internal::text::Escaped;
 use oslimits::internal::{Question, Reader};
 use oslimits::report::{Controller, Inspector, Source};
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
@@ -32,22 +33,22 @@ impl Run {
         self.set_variables(&mut command, binary.as_ref());
 
         let name = Escaped(program.as_bytes());
-        // A closed standard error must not keep the command from running.
-        let say = |text: String| drop(writeln!(io::stderr(), "oslimits: {text}"));
         if let Some(obstacle) = binary.and_then(|binary| binary.obstacle(&library)) {
-            say(format!("warning: {name} {obstacle}"));
+            log(format_args!("warning: {name} {obstacle}"));
         }
         sys::pass_on_sigpipe(&mut command);
         if self.guard && self.limits().memory.or_else(oslimits::memory_limit).is_none() {
-            say("warning: there is no memory limit to guard. --memory SIZE gives one".into());
+            log(format_args!(
+                "warning: there is no memory limit to guard. --memory SIZE gives one"
+            ));
         }
         let error = match &self.report {
             Some(file) => job::run(&mut command, job::Output::open(file.as_deref())?)?,
             None => command.exec(),
         };
-        say(format!("cannot run {name}: {error}"));
+        log(format_args!("cannot run {name}: {error}"));
         if self.report == Some(None) && self.command.get(1).is_some_and(|word| word == "--") {
-            say(format!("for a report in a file, write --report={name}"));
+            log(format_args!("for a report in a file, write --report={name}"));
         }
         // As shells and `env` do.
         process::exit(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
@@ -62,14 +63,11 @@ impl Run {
         let given = cpus.map(|cpus| cpus.ceil() as u64);
         let snapshot = Inspector::own().snapshot();
         let count = given.unwrap_or(snapshot.processor_count.into());
-        let mut set = |name, value: u64| {
-            command.env(name, value.to_string());
-        };
         if let Some(count) = given {
-            set("OSLIMITS_ACTIVE_PROCESSOR_COUNT", count);
+            command.env(overrides::COUNT, count.to_string());
         }
         if let Some(bytes) = memory {
-            set("OSLIMITS_MEMORY_LIMIT", bytes);
+            command.env(overrides::LIMIT, bytes.to_string());
         }
         if self.limit_malloc_arenas {
             set_unless_users(command, "MALLOC_ARENA_MAX", || Some(count * ARENAS_PER_CPU));

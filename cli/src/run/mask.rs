@@ -3,9 +3,8 @@
 //! The preload cannot tell such a mask from one that a program has given its child. Here it can only
 //! be the operator's.
 
-use oslimits::internal::{Question, Reader, parse_cpu_list};
-use std::collections::BTreeSet;
-use std::fs;
+use crate::target::{cpus_in, read_text};
+use oslimits::internal::{Question, Reader};
 use std::process::Command;
 
 const VARIABLE: &str = "OSLIMITS_RUN_CPUS";
@@ -21,9 +20,8 @@ pub fn pass_on(command: &mut Command, mask: &[u64]) {
 /// Whether it lacks a CPU that a process here would have by default. None has the isolated CPUs, and
 /// programs that are meant for those ask for them by their real numbers.
 fn is_narrowed(mask: &[u64]) -> Option<bool> {
-    let (reader, mut isolated) = (Reader::new(Question::Own), BTreeSet::new());
-    let list = fs::read("/sys/devices/system/cpu/isolated").unwrap_or_default();
-    let _ = parse_cpu_list(list.trim_ascii(), &mut |run| isolated.extend(run));
+    let reader = Reader::new(Question::Own);
+    let isolated = cpus_in(&read_text("/sys/devices/system/cpu/isolated").unwrap_or_default());
     let is_usual = |cpu: &u64| !isolated.contains(cpu);
 
     let mut in_cpuset = 0;

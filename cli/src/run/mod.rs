@@ -19,8 +19,7 @@ mod sys;
 #[cfg(target_os = "linux")]
 mod variables;
 
-use crate::cpus::parse_cpus;
-use crate::quantity::{PodLimits, parse_limits, parse_memory};
+use crate::quantity::{PodLimits, parse_cpus, parse_limits, parse_memory};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -54,11 +53,4 @@ pub struct Run {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
-}
-
-#[cfg(not(target_os = "linux"))]
-impl Run {
-    pub fn run(&self) -> anyhow::Result<()> {
-        anyhow::bail!("the preload exists only on Linux")
-    }
 }

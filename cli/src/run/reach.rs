@@ -4,6 +4,7 @@ use super::elf::Elf;
 use object::ReadCache;
 use object::elf::ELFMAG;
 use oslimits::internal::text::Escaped;
+use rustix::fs::getxattr;
 use std::env;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -51,7 +52,7 @@ fn binary_obstacle(path: &Path, library: &Path) -> Option<String> {
     let privilege = [(0o4000, "is set-uid"), (0o2010, "is set-gid")]
         .into_iter()
         .find_map(|(bits, what)| (mode & bits == bits).then_some(what))
-        .or_else(|| super::sys::has_capabilities(path).then_some("has file capabilities"));
+        .or_else(|| has_capabilities(path).then_some("has file capabilities"));
     if let Some(what) = privilege {
         return Some(format!("{what}, {OUT_OF_REACH} when it gains rights by that"));
     }
@@ -63,6 +64,11 @@ fn binary_obstacle(path: &Path, library: &Path) -> Option<String> {
         return Some(format!("is built for another architecture, {OUT_OF_REACH}"));
     };
     (!program.has_dynamic_linker()?).then(|| format!("is statically linked, {OUT_OF_REACH}"))
+}
+
+fn has_capabilities(file: &Path) -> bool {
+    let size = getxattr(file.as_os_str().as_bytes(), "security.capability", &mut [0u8; 0]);
+    size.is_ok_and(|size| size > 0)
 }
 
 /// The file that `execvp` will run.

@@ -1,8 +1,6 @@
 //! The system calls that `std` does not offer.
 
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -38,11 +36,6 @@ pub fn pass_on_sigpipe(command: &mut Command) {
     }
 }
 
-pub fn page_size() -> u64 {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
-}
-
 /// The unit of the times in `/proc/PID/stat`.
 pub fn clock_tick() -> Duration {
     // SAFETY: `sysconf` has no preconditions.
@@ -62,12 +55,4 @@ pub fn cpus_in_mask() -> Vec<u64> {
     // the preload for the real mask.
     unsafe { libc::syscall(libc::SYS_sched_getaffinity, 0, size, words, !words.addr()) };
     (0..size as u64 * 8).filter(|cpu| mask[*cpu as usize / 64] >> (cpu % 64) & 1 == 1).collect()
-}
-
-pub fn has_capabilities(file: &Path) -> bool {
-    std::ffi::CString::new(file.as_os_str().as_bytes()).is_ok_and(|path| {
-        let name = c"security.capability";
-        // SAFETY: both are C strings, and with a size of 0 nothing is written.
-        unsafe { libc::getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) > 0 }
-    })
 }

@@ -2,7 +2,6 @@
 //! out: they bound what is mapped, what kind of page can be had, or how many threads.
 
 use super::{View, number};
-use oslimits::report::Controller;
 
 /// A limit on mappings, whether their pages are touched or not. In bytes.
 #[derive(Clone, Copy)]
@@ -69,9 +68,4 @@ fn huge_pages(meminfo: &str) -> Option<HugePages> {
     let pool = number(meminfo, "Hugetlb:").unwrap_or(bytes("HugePages_Total:"));
     let idle = bytes("HugePages_Free:").saturating_sub(bytes("HugePages_Rsvd:"));
     (pool > 0).then_some(HugePages { pool, idle })
-}
-
-/// Whether cgroups above the visible ones may have a memory limit that nothing tells of.
-pub fn hides_ancestors(view: &View) -> bool {
-    view.reader().cgroup(Controller::Memory).is_ok_and(|cgroup| cgroup.hides_ancestors())
 }

@@ -20,9 +20,9 @@ thread_local! {
 struct IntoLent;
 
 impl Files {
-    /// Has `content` stand in for a file of the process, unless that has been read.
-    pub fn stand_in(&self, name: &str, content: Vec<u8>) {
-        let _ = self.get_or_read(b"/proc/self", name, || Ok(content));
+    /// Makes `content` stand in for a file, which is given by its path in a capture.
+    pub fn insert(&self, path: &[u8], content: &[u8]) {
+        self.0.borrow_mut().insert(path.into(), Ok(content.into()));
     }
 
     /// Passes `look` a recorder that reads through these files until `look` returns.

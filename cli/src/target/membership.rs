@@ -8,6 +8,8 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+const OWN_CGROUP: &[u8] = b"proc/self/cgroup";
+
 /// The text of a `/proc/PID/cgroup`.
 #[derive(PartialEq)]
 pub struct Membership(Vec<u8>);
@@ -16,7 +18,7 @@ impl Membership {
     pub fn of_process(pid: Option<u32>) -> Self {
         let files = Files::default();
         View::through(&files, pid, |view| view.inspector.version(Controller::Memory));
-        let content = files.into_contents().remove(&b"proc/self/cgroup"[..]);
+        let content = files.into_contents().remove(OWN_CGROUP);
         Self(content.and_then(Result::ok).unwrap_or_default().to_vec())
     }
 
@@ -38,13 +40,13 @@ impl Membership {
 
     /// Has `look` read through `files`, as for a process in this cgroup that may run on all of its CPUs.
     pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> T {
-        files.stand_in("cgroup", self.0.clone());
+        files.insert(OWN_CGROUP, &self.0);
         let mut cpus = String::new();
         self.inspect_membership(|view| view.inspector.write_list(List::EffectiveCpus, &mut cpus));
         let status = if cpus.is_empty() { cpus } else { format!("Cpus_allowed_list:\t{cpus}\n") };
-        files.stand_in("status", status.into());
+        files.insert(b"proc/self/status", status.as_bytes());
         // The tool's own limits on mappings say nothing about that cgroup.
-        files.stand_in("limits", Vec::new());
+        files.insert(b"proc/self/limits", b"");
         View::through(files, None, |view| look(&view.without_process()))
     }
 
@@ -55,7 +57,7 @@ impl Membership {
     /// With the tool's own affinity.
     fn inspect_membership<T>(&self, look: impl FnOnce(&View) -> T) -> T {
         let files = Files::default();
-        files.stand_in("cgroup", self.0.clone());
+        files.insert(OWN_CGROUP, &self.0);
         View::through(&files, None, look)
     }
 

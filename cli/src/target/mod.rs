@@ -10,13 +10,13 @@ mod stat;
 mod text;
 mod view;
 
-pub use ceilings::{Ceiling, Ceilings, hides_ancestors};
+pub use ceilings::{Ceiling, Ceilings};
 pub use files::{Contents, Files};
 pub use membership::Membership;
 pub use mount::Mount;
 pub use root::{is_replay, replay_from, stand_in_root, system_path};
 pub use stat::{Stat, is_java};
-pub use text::{is_initial_user_namespace, number, value};
+pub use text::{cpus_in, ids_in, is_initial_user_namespace, number, read_text, value};
 pub use view::View;
 
 use anyhow::ensure;

@@ -1,5 +1,6 @@
 //! A process's `/proc/PID/stat`: `77 (name) S 1 …`.
 
+use oslimits::internal::split_stat;
 use std::fs;
 use std::path::Path;
 
@@ -36,15 +37,17 @@ pub fn is_java(name: &[u8]) -> bool {
 
 impl Stat {
     pub fn read(path: impl AsRef<Path>) -> Option<Self> {
-        let text = fs::read(path).ok()?;
-        // The name may hold anything.
-        let open = text.iter().position(|&byte| byte == b'(')?;
-        let close = text.iter().rposition(|&byte| byte == b')')?;
-        let fields: Vec<_> = str::from_utf8(&text[close + 1..]).ok()?.split_whitespace().collect();
-        // By its number in proc(5).
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        Self::parse(&fs::read(path).ok()?)
+    }
+
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let (name, fields) = split_stat(text)?;
+        let fields: Vec<_> =
+            fields.map(|it| str::from_utf8(it).ok()?.parse::<u64>().ok()).collect();
+        // The numbers are those of proc(5).
+        let field = |number: usize| *fields.get(number - 3)?;
         Some(Self {
-            name: text.get(open + 1..close)?.into(),
+            name: name.into(),
             parent: field(4)?.try_into().ok()?,
             is_exiting: field(9)? & EXITING != 0,
             is_fork: field(9)? & FORKED_WITHOUT_EXEC != 0,

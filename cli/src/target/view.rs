@@ -1,9 +1,8 @@
 //! One look at a target, with every file passed through the same record.
 
-use super::{Files, stand_in_root};
+use super::{Files, Mount, stand_in_root};
 use oslimits::internal::{Level, Question, ReadError, Reader, Recorder};
 use oslimits::report::{Controller, Inspector};
-use std::fs;
 
 const SURVEY: &str = "survey";
 
@@ -29,7 +28,7 @@ impl View<'_> {
         Self { has_process: false, ..*self }
     }
 
-    pub fn reader(&self) -> Reader {
+    fn reader(&self) -> Reader {
         Reader::new(Question::Of(self.pid, Some(self.recorder)))
     }
 
@@ -44,6 +43,16 @@ impl View<'_> {
     /// How many CPUs the affinity mask has.
     pub fn allowed_cpus(&self) -> u64 {
         self.reader().processors().map_or(1, |it| it.reading.limits().host)
+    }
+
+    /// Whether a cgroup namespace hides ancestors, whose memory limits cannot be seen.
+    pub fn hides_ancestors(&self) -> bool {
+        self.reader().cgroup(Controller::Memory).is_ok_and(|cgroup| cgroup.hides_ancestors())
+    }
+
+    /// The tool's own mounts, through which it reads any target's cgroup.
+    pub fn mounts(&self) -> Vec<Mount> {
+        Mount::list(self.text(b"/proc/self", "mountinfo").unwrap_or_default().as_bytes()).collect()
     }
 
     /// A file for which the library has no parser. `None` if it is absent or unreadable.
@@ -69,10 +78,9 @@ impl View<'_> {
 
     /// The text that `take` makes, which a capture keeps as a file. A replay has it from there.
     pub fn survey(&self, take: impl FnOnce() -> String) -> String {
-        let kept = stand_in_root().and_then(|root| fs::read_to_string(root.join(SURVEY)).ok());
-        let text = kept.unwrap_or_else(take);
+        let text = stand_in_root().and_then(|_| self.text(b"/", SURVEY)).unwrap_or_else(take);
         if !text.is_empty() {
-            let _ = self.files.get_or_read(b"/", SURVEY, || Ok(text.clone().into()));
+            self.files.insert(SURVEY.as_bytes(), text.as_bytes());
         }
         text
     }

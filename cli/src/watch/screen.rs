@@ -2,7 +2,7 @@
 //! nothing to restore.
 
 use super::sample::Sample;
-use crate::locale::shows_utf8;
+use crate::output::shows_utf8;
 use oslimits::internal::text::Size;
 use oslimits::report::Value;
 use std::collections::VecDeque;

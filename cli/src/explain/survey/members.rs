@@ -1,6 +1,6 @@
 //! The processes of a cgroup and of those below it, and the memory that is theirs.
 
-use crate::target::{Stat, number};
+use crate::target::{Stat, ids_in, number};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,7 @@ pub fn under(cgroup: &Path) -> Vec<u32> {
 }
 
 fn directly_in(cgroup: &Path) -> Vec<u32> {
-    let list = fs::read_to_string(cgroup.join("cgroup.procs")).unwrap_or_default();
-    list.lines().filter_map(|id| id.parse().ok()).collect()
+    ids_in(cgroup.join("cgroup.procs")).unwrap_or_default()
 }
 
 fn children(cgroup: &Path) -> impl Iterator<Item = PathBuf> {

@@ -61,8 +61,7 @@ impl Survey {
         let status = view.text_of_process("status").unwrap_or_default();
         let is_jvm = value(&status, "Name:").is_some_and(|name| is_java(name.as_bytes()));
         if stand_in_root().is_some() {
-            let mounts = view.text(b"/proc/self", "mountinfo").unwrap_or_default();
-            let dev_shm_size = tmpfs::dev_shm_size(mounts.as_bytes());
+            let dev_shm_size = tmpfs::dev_shm_size(&view.mounts());
             return Self { is_jvm, dev_shm_size, ..Self::default() };
         }
 
@@ -72,10 +71,11 @@ impl Survey {
         let process = view.process_directory().map(PathBuf::from);
         let process = process.or_else(|| Some(format!("/proc/{}", largest.as_ref()?.0).into()));
         let mounts = process.as_deref().and_then(tmpfs::Mounts::of);
+        let (dev_shm_size, dev_shm_used) = mounts.as_ref().map_or((None, None), |it| it.dev_shm());
         let mut survey = Self {
             is_jvm,
-            dev_shm_size: mounts.as_ref().and_then(tmpfs::Mounts::dev_shm_size),
-            dev_shm_used: mounts.as_ref().and_then(tmpfs::Mounts::dev_shm_used),
+            dev_shm_size,
+            dev_shm_used,
             user_tasks: process.zip(process_limit).and_then(|(it, limit)| user::tasks(&it, limit)),
             ..Self::default()
         };

@@ -1,4 +1,4 @@
-//! The file systems in memory that a process sees.
+//! The tmpfs mounts that a process sees.
 
 use crate::target::Mount;
 use rustix::fs::statvfs;
@@ -6,10 +6,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const DEV_SHM: &str = "/dev/shm";
-
 pub struct Mounts {
-    mountinfo: Vec<u8>,
+    list: Vec<Mount>,
     /// The process's root, which only its user and root can enter.
     root: PathBuf,
 }
@@ -17,51 +15,42 @@ pub struct Mounts {
 impl Mounts {
     /// `process` is its directory under `/proc`.
     pub fn of(process: &Path) -> Option<Self> {
-        Some(Self {
-            mountinfo: fs::read(process.join("mountinfo")).ok()?,
-            root: process.join("root"),
-        })
+        let list = Mount::list(&fs::read(process.join("mountinfo")).ok()?).collect();
+        Some(Self { list, root: process.join("root") })
     }
 
-    /// A tmpfs of the default size does not name it in its options.
-    pub fn dev_shm_size(&self) -> Option<u64> {
-        let measured = dev_shm(&self.mountinfo).and_then(|it| self.size_and_used(&it));
-        measured.map(|[size, _]| size).or_else(|| dev_shm_size(&self.mountinfo))
+    /// The size of `/dev/shm`, and how much of it is in use. Measuring comes first, because the
+    /// options of a tmpfs do not name a size that is the default.
+    pub fn dev_shm(&self) -> (Option<u64>, Option<u64>) {
+        let (size, used) = dev_shm(&self.list).and_then(|it| self.size_and_used(it)).unzip();
+        (size.or_else(|| dev_shm_size(&self.list)), used)
     }
 
-    pub fn dev_shm_used(&self) -> Option<u64> {
-        Some(self.size_and_used(&dev_shm(&self.mountinfo)?)?[1])
-    }
-
-    /// In all of them, unless one does not tell.
+    /// What they hold together. `None` if one of them cannot be measured.
     pub fn used(&self) -> Option<u64> {
-        let in_memory = Mount::list(&self.mountinfo).filter(is_tmpfs);
-        let each_once: BTreeMap<_, _> = in_memory.map(|it| (it.device.clone(), it)).collect();
-        each_once.values().map(|mount| Some(self.size_and_used(mount)?[1])).sum()
+        let in_memory = self.list.iter().filter(|mount| mount.kind == b"tmpfs");
+        let each_once: BTreeMap<_, _> = in_memory.map(|it| (&it.device, it)).collect();
+        each_once.values().map(|mount| Some(self.size_and_used(mount)?.1)).sum()
     }
 
-    /// One that is mounted without a limit on its size counts nothing.
-    fn size_and_used(&self, mount: &Mount) -> Option<[u64; 2]> {
+    /// `None` for a tmpfs without a limit on its size, as the kernel then counts no blocks.
+    fn size_and_used(&self, mount: &Mount) -> Option<(u64, u64)> {
         let point = self.root.join(mount.point.strip_prefix("/").ok()?);
         let found = statvfs(point.as_os_str().as_encoded_bytes()).ok()?;
         let (all, free) = (found.f_blocks, found.f_bfree);
         let bytes = |blocks: u64| blocks.saturating_mul(found.f_frsize);
-        (all > 0).then(|| [all, all.saturating_sub(free)].map(bytes))
+        (all > 0).then(|| (bytes(all), bytes(all.saturating_sub(free))))
     }
 }
 
-/// From its options, as in `rw,size=65536k`.
-pub fn dev_shm_size(mountinfo: &[u8]) -> Option<u64> {
-    let options = String::from_utf8(dev_shm(mountinfo)?.super_options).ok()?;
+/// The size that the mount's options give, as in `rw,size=65536k`.
+pub fn dev_shm_size(mounts: &[Mount]) -> Option<u64> {
+    let options = str::from_utf8(&dev_shm(mounts)?.super_options).ok()?;
     let size = options.split(',').find_map(|it| it.strip_prefix("size=")?.strip_suffix('k'))?;
     size.parse::<u64>().ok()?.checked_mul(1024).filter(|&size| size > 0)
 }
 
 /// The last mount there covers the others.
-fn dev_shm(mountinfo: &[u8]) -> Option<Mount> {
-    Mount::list(mountinfo).rfind(|mount| mount.point == Path::new(DEV_SHM)).filter(is_tmpfs)
-}
-
-fn is_tmpfs(mount: &Mount) -> bool {
-    mount.kind == b"tmpfs"
+fn dev_shm(mounts: &[Mount]) -> Option<&Mount> {
+    mounts.iter().rfind(|it| it.point == Path::new("/dev/shm")).filter(|it| it.kind == b"tmpfs")
 }

@@ -1,6 +1,6 @@
 //! The threads that count against a process's `RLIMIT_NPROC`: those of its real user, in any cgroup.
 
-use crate::target::{is_initial_user_namespace, number, value};
+use crate::target::{is_initial_user_namespace, number, read_text, value};
 use std::fs;
 use std::path::Path;
 
@@ -11,7 +11,7 @@ const EXEMPTING: u64 = 1 << 21 | 1 << 24;
 /// than half of `limit`. `process` is its directory under `/proc`.
 pub fn tasks(process: &Path, limit: u64) -> Option<u64> {
     (on_the_machine()? >= limit / 2).then_some(())?;
-    let (status, id_map) = (text(process, "status")?, text(process, "uid_map"));
+    let (status, id_map) = (read_text(process.join("status"))?, read_text(process.join("uid_map")));
     let user = number(&status, "Uid:")?;
     let capabilities = u64::from_str_radix(value(&status, "CapEff:")?, 16).ok()?;
     let is_privileged = user == 0 || capabilities & EXEMPTING != 0;
@@ -20,19 +20,15 @@ pub fn tasks(process: &Path, limit: u64) -> Option<u64> {
     }
     let threads = |other: &Path| {
         other.file_name()?.to_str()?.parse::<u32>().ok()?;
-        let status = text(other, "status").filter(|it| number(it, "Uid:") == Some(user))?;
+        let status =
+            read_text(other.join("status")).filter(|it| number(it, "Uid:") == Some(user))?;
         // Each user namespace has a count of its own.
-        number(&status, "Threads:").filter(|_| text(other, "uid_map") == id_map)
+        number(&status, "Threads:").filter(|_| read_text(other.join("uid_map")) == id_map)
     };
     Some(fs::read_dir("/proc").ok()?.flatten().filter_map(|entry| threads(&entry.path())).sum())
 }
 
 /// `0.10 0.05 0.01 1/345 6789` tells of 345.
 fn on_the_machine() -> Option<u64> {
-    number(text(Path::new("/proc"), "loadavg")?.split_once('/')?.1, "")
-}
-
-/// A process's name may be any bytes.
-fn text(directory: &Path, name: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(directory.join(name)).ok()?).into_owned())
+    number(read_text("/proc/loadavg")?.split_once('/')?.1, "")
 }

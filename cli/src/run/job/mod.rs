@@ -10,6 +10,7 @@ mod output;
 mod pace;
 mod pages;
 mod processes;
+mod sum;
 mod waits;
 
 pub use output::Output;
@@ -18,6 +19,7 @@ use crate::target::Target;
 use crate::watch::Follower;
 use advice::Job;
 use anyhow::Context;
+use charged::Charged;
 use child::Child;
 use cpus::Cpus;
 use kills::Kills;
@@ -56,16 +58,17 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
     };
     let target = Target::of_process(child.id().try_into().ok());
     let mut follower = follower.turned_to(&target);
-    let (samples, cgroup_samples) = (Pace::of_samples(), Pace::of_cgroup_samples());
+    let (mut samples, mut cgroup_samples) = (Pace::of_samples(), Pace::of_cgroup_samples());
     let status = loop {
-        let reaped = samples.charge(|| child.wait_until(samples.due()));
+        let due = samples.due();
+        let reaped = samples.charge(|| child.wait_until(due));
         (job.status, job.elapsed) = (child.status(), started.elapsed());
 
         let cgroup_is_due = job.status.is_some() || cgroup_samples.is_due();
         samples.charge(|| {
-            let charged = cgroup.as_ref().and_then(|cgroup| job.memory.read_cgroup(cgroup));
+            let charged = cgroup.as_ref().and_then(|it| Charged::read(it, job.memory.is_alone()));
             let ended = job.processes.sample(&reaped);
-            job.memory.sample(&job.processes, &ended, charged);
+            job.memory.sample(&job.processes, !ended.is_empty(), charged);
             job.cpus.sample(&job.processes, job.elapsed);
             // A victim is known by ending just when the kernel counts a kill.
             if cgroup_is_due || !ended.is_empty() {

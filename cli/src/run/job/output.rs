@@ -42,21 +42,21 @@ impl Output {
         Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::Stream(file) })
     }
 
-    pub(super) fn descriptor(&self) -> Option<RawFd> {
+    pub fn descriptor(&self) -> Option<RawFd> {
         match self {
             Self::Text => None,
             Self::File(file) | Self::Stream(file) => Some(file.as_raw_fd()),
         }
     }
 
-    pub(super) fn write_so_far(&mut self, job: &Job) {
+    pub fn write_so_far(&self, job: &Job) {
         if let (Self::File(file), None) = (self, job.status) {
             let _ = replace(file, job);
         }
     }
 
     /// A failure does not change the exit status, which is the command's.
-    pub(super) fn write(&mut self, job: &Job) {
+    pub fn write(&mut self, job: &Job) {
         let written = match self {
             Self::Text => io::stderr().write_all(text(job).as_bytes()),
             Self::File(file) => replace(file, job),

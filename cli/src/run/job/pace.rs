@@ -1,6 +1,6 @@
 //! How often to look. Each kind of look has a share of a CPU, and the shares add up to 0.75%.
 
-use std::cell::Cell;
+use rustix::time::{ClockId, clock_gettime};
 use std::time::{Duration, Instant};
 
 pub struct Pace {
@@ -9,8 +9,8 @@ pub struct Pace {
     advance: Duration,
     least_interval: Duration,
     started: Instant,
-    last: Cell<Instant>,
-    spent: Cell<Duration>,
+    last: Instant,
+    spent: Duration,
 }
 
 impl Pace {
@@ -31,19 +31,12 @@ impl Pace {
         let [advance, least_interval] =
             [advance_millis, interval_millis].map(Duration::from_millis);
         let started = Instant::now();
-        Self {
-            share,
-            advance,
-            least_interval,
-            started,
-            last: started.into(),
-            spent: Cell::default(),
-        }
+        Self { share, advance, least_interval, started, last: started, spent: Duration::ZERO }
     }
 
     pub fn due(&self) -> Instant {
-        let earned = self.spent.get().saturating_sub(self.advance).div_f64(self.share);
-        (self.started + earned).max(self.last.get() + self.least_interval)
+        let earned = self.spent.saturating_sub(self.advance).div_f64(self.share);
+        (self.started + earned).max(self.last + self.least_interval)
     }
 
     pub fn is_due(&self) -> bool {
@@ -51,21 +44,15 @@ impl Pace {
     }
 
     /// Runs `look`, and counts its CPU time against the share.
-    pub fn charge<T>(&self, look: impl FnOnce() -> T) -> T {
+    pub fn charge<T>(&mut self, look: impl FnOnce() -> T) -> T {
         let before = own_cpu_time();
         let seen = look();
-        self.spent.update(|spent| spent + own_cpu_time().saturating_sub(before));
-        self.last.set(Instant::now());
+        self.spent += own_cpu_time().saturating_sub(before);
+        self.last = Instant::now();
         seen
     }
 }
 
 fn own_cpu_time() -> Duration {
-    // SAFETY: all zeroes is a valid `timespec`, and the call writes only that.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time);
-        time
-    };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! The memory of one process, in bytes, from lines such as `RssAnon:   1024 kB`.
 
-use std::fs;
+use crate::target::{number, read_text, value};
 
 /// From `/proc/PID/status`, which costs the same for a process of any size.
 #[derive(Clone, Copy, Default)]
@@ -20,12 +20,15 @@ pub struct Pages {
 impl Pages {
     /// `None` if the process has ended, or is being killed and may have lost its memory already.
     pub fn read(directory: &str) -> Option<Self> {
-        let status = read_text(&format!("{directory}/status"))?;
-        let pending = u128::from_str_radix(value(&status, "ShdPnd:").unwrap_or("0"), 16).ok()?;
+        Self::parse(&read_text(format!("{directory}/status"))?)
+    }
+
+    pub fn parse(status: &str) -> Option<Self> {
+        let pending = u128::from_str_radix(value(status, "ShdPnd:").unwrap_or("0"), 16).ok()?;
         (pending >> (libc::SIGKILL - 1) & 1 == 0).then_some(())?;
-        let size = |key| size(&status, key).unwrap_or(0);
+        let size = |key| number(status, key).unwrap_or(0);
         let (resident, files, shared) =
-            (self::size(&status, "VmRSS:")?, size("RssFile:"), size("RssShmem:"));
+            (number(status, "VmRSS:")?, size("RssFile:"), size("RssShmem:"));
         let anonymous = resident.saturating_sub(files + shared);
         let locked_files = size("VmLck:").saturating_sub(anonymous + shared).min(files);
         Some(Self {
@@ -46,18 +49,6 @@ impl Pages {
 /// Its part of the anonymous and the shared pages, where a page that N processes map counts as an Nth.
 /// `None` before Linux 5.3, and for a process that may not be traced.
 pub fn proportional(directory: &str) -> Option<u64> {
-    let sums = read_text(&format!("{directory}/smaps_rollup"))?;
-    ["Pss_Anon:", "Pss_Shmem:", "SwapPss:"].into_iter().map(|key| size(&sums, key)).sum()
-}
-
-fn read_text(path: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
-}
-
-fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()
-}
-
-fn size(text: &str, key: &str) -> Option<u64> {
-    Some(value(text, key)?.parse::<u64>().ok()? << 10)
+    let sums = read_text(format!("{directory}/smaps_rollup"))?;
+    ["Pss_Anon:", "Pss_Shmem:", "SwapPss:"].into_iter().map(|key| number(&sums, key)).sum()
 }

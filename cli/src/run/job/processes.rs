@@ -2,7 +2,7 @@
 
 use super::pages::Pages;
 use crate::run::sys::clock_tick;
-use crate::target::{Stat, is_java};
+use crate::target::{Stat, ids_in, is_java};
 use std::collections::BTreeMap;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -120,13 +120,7 @@ fn threads(process: &str) -> Vec<String> {
 fn children(process: &str, only_thread: Option<u32>) -> Vec<u32> {
     let threads =
         only_thread.map_or_else(|| threads(process), |id| vec![format!("{process}/task/{id}")]);
-    let list = |thread| fs::read_to_string(format!("{thread}/children")).unwrap_or_default();
-    ids(&threads.iter().map(list).collect::<String>()).collect()
-}
-
-/// The process ids in one of the kernel's lists.
-pub fn ids(list: &str) -> impl Iterator<Item = u32> {
-    list.split_whitespace().filter_map(|id| id.parse().ok())
+    threads.iter().filter_map(|thread| ids_in(format!("{thread}/children"))).flatten().collect()
 }
 
 /// What the kernel adds up for the children that we have waited for, and for theirs.

@@ -1,6 +1,14 @@
-//! Which characters the output may have.
+//! Writing for people: messages, and which characters the output may have.
 
-use std::io::{self, IsTerminal};
+use oslimits::internal::text::Escaped;
+use std::fmt::Arguments;
+use std::io::{self, IsTerminal, Write};
+
+/// Writes one line to standard error, unless that is closed. It is escaped, as it may quote any input.
+pub fn log(text: Arguments) {
+    let line = format!("oslimits: {}\n", Escaped(text.to_string().as_bytes()));
+    let _ = io::stderr().write_all(line.as_bytes());
+}
 
 /// Whether lines and bars may be drawn with more than ASCII. Where no locale is named, a file or a
 /// pipe is taken to hold UTF-8, and a terminal is not.
