@@ -13,8 +13,7 @@ use std::{fs, io};
 /// Where the container finds the libraries. `/dev` is the one place that is never the image's.
 const DIRECTORY: &str = "/dev/.oslimits";
 
-/// Each library is mounted as a file, which stays the container's whatever becomes of its name on
-/// the host.
+/// Each library is mounted as a single file, so the container keeps it even if the host's is deleted.
 pub const MOUNT_OPTIONS: [&str; 4] = ["bind", "ro", "nosuid", "nodev"];
 
 /// The kernel starts no program with a longer variable: `MAX_ARG_STRLEN`, less the final NUL.
@@ -33,7 +32,7 @@ impl Library {
     }
 }
 
-/// What the choice depends on.
+/// The parts of a container's configuration that decide which libraries it gets.
 pub struct Container<'a> {
     /// Its name in its pod, if it has one.
     pub name: Option<&'a str>,
@@ -55,8 +54,8 @@ pub struct Change {
 }
 
 impl Change {
-    /// `source` is on the mount that a library is taken from. The runtime clears `noexec` when it
-    /// applies [`MOUNT_OPTIONS`], but inside a user namespace the kernel does not let it.
+    /// `source` is any path on the mount that holds the libraries. The runtime clears `noexec` when it
+    /// applies [`MOUNT_OPTIONS`], but in a user namespace the kernel forbids that.
     pub fn ensure_it_can_load_from(&self, source: &Path) -> anyhow::Result<()> {
         if self.is_in_user_namespace {
             let mount = statvfs(source.as_os_str().as_encoded_bytes()).map_err(os_error);
@@ -117,7 +116,7 @@ impl Container<'_> {
         self.variables.iter().rev().find_map(|variable| value_in(variable, name))
     }
 
-    /// An annotation that names this container comes before the one for its whole pod.
+    /// An annotation that names this container overrides the one for its whole pod.
     fn asks_for(&self, library: Library) -> anyhow::Result<Option<bool>> {
         let for_pod = library.annotation();
         let for_container = self.name.map(|name| format!("{for_pod}/{name}"));

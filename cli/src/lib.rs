@@ -102,7 +102,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// A reader such as `head` has seen all that it wants.
+/// Whether a reader such as `head` has closed our output, which is no error.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

@@ -32,9 +32,9 @@ impl Library {
 
     /// `list` with this library in it at `path`, once. The user's entries keep their spelling.
     ///
-    /// The guard goes first, as it sees no call of an allocator that comes before it. It replaces any
-    /// other copy of itself, which would count each block again. The preload goes last, as sanitizers
-    /// must be first.
+    /// The guard goes first, because it cannot see the calls of an allocator that is listed before it.
+    /// It replaces any other copy of itself, which would count each block again. The preload goes last,
+    /// because a sanitizer must be first.
     pub fn added_to(self, list: &[u8], path: &[u8]) -> Vec<u8> {
         let join = |first: &[u8], last: &[u8]| {
             let separator: &[u8] = if first.is_empty() || last.is_empty() { b"" } else { b":" };

@@ -10,8 +10,8 @@ pub fn log(text: Arguments) {
     let _ = io::stderr().write_all(line.as_bytes());
 }
 
-/// Whether lines and bars may be drawn with more than ASCII. Where no locale is named, a file or a
-/// pipe is taken to hold UTF-8, and a terminal is not.
+/// Whether lines and bars may be drawn in UTF-8. With no locale set, they may unless the output is a
+/// terminal.
 pub fn shows_utf8() -> bool {
     let mut names =
         ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|it| std::env::var(it).ok());

@@ -3,10 +3,10 @@
 use crate::output::log;
 use oslimits::internal::text::{Escaped, Size};
 
-/// No container runs in less.
+/// No container runs in less, so a smaller limit probably lacks its unit.
 const LEAST_MEANT_AS_BYTES: u64 = 4 << 20;
 
-/// What `--limits` gives.
+/// A CPU limit and a memory limit in bytes, as `--limits` gives them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PodLimits {
     pub cpus: Option<f64>,
@@ -91,7 +91,7 @@ fn checked_cpus(cpus: f64) -> Result<f64, String> {
     }
 }
 
-/// In MiB where that is readable, as 1.7 GiB and 1.8 GiB would hide the difference.
+/// Shows a size in MiB where that is readable, as GiB would hide how two readings differ.
 fn exact(bytes: u64) -> String {
     if bytes >> 40 == 0 { format!("{} MiB", bytes >> 20) } else { Size(bytes).to_string() }
 }
@@ -117,7 +117,7 @@ fn quantity(text: &str, decimals: i64) -> Result<u64, &'static str> {
         return Ok(0);
     }
 
-    // Digit by digit from the last, as a quantity may have any number of them.
+    // Multiplies digit by digit, from the last, as a quantity may have any number of digits.
     let mut digits = whole.bytes().chain(fraction.bytes()).rev();
     let (mut sum, mut carry, mut has_remainder) = (0u128, 0u128, false);
     for power in exponent.. {

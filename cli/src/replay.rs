@@ -16,7 +16,7 @@ use std::{mem, ptr, thread};
 pub struct Replay(PathBuf);
 
 impl Replay {
-    /// Must come before the first query, which reads the variables for good.
+    /// Must be called before the first query, as the library reads the variables only once.
     pub fn start(file: &Path) -> anyhow::Result<Self> {
         let case = Case::open(file)?;
         // The tempfile crate would turn on `std` in the libraries' dependencies.
@@ -56,7 +56,7 @@ fn restore_variables(case: &Case) {
     }
 }
 
-/// The signals that end the tool from outside. While they are blocked, one that comes waits.
+/// The signals that end the tool from outside. They are blocked, so that we can clean up first.
 struct Interrupts(libc::sigset_t);
 
 impl Interrupts {

@@ -28,18 +28,21 @@ pub struct Capture {
 
 impl Capture {
     pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
-        let files = Files::default();
-        // Asks all that any command asks, so that each of them can be replayed.
-        let (_, scene) =
-            self.target.record(&files, |view| (Facts::read(view), Scene::read(view)))?;
-        let snapshot = &scene.snapshot;
-        let expected = [
-            ("physical_memory", snapshot.physical_memory),
-            ("available_memory", snapshot.available_memory),
-            ("processor_count", snapshot.processor_count.into()),
-        ];
-        Ok(to_case(files, &scene).write(out, &expected)?)
+        write(&self.target, Files::default(), out)
     }
+}
+
+/// Reads `target` through `files`, and writes what may be published of them.
+pub fn write(target: &Target, files: Files, out: &mut impl Write) -> anyhow::Result<()> {
+    // Reads every file that any command reads, so that each command can be replayed.
+    let (_, scene) = target.record(&files, |view| (Facts::read(view), Scene::read(view)))?;
+    let snapshot = &scene.snapshot;
+    let expected = [
+        ("physical_memory", snapshot.physical_memory),
+        ("available_memory", snapshot.available_memory),
+        ("processor_count", snapshot.processor_count.into()),
+    ];
+    Ok(to_case(files, &scene).write(out, &expected)?)
 }
 
 fn to_case(files: Files, Scene { snapshot, memory, .. }: &Scene) -> Case {

@@ -22,8 +22,8 @@ pub fn related(mountinfo: &[u8], looked_at: &Contents) -> Vec<Vec<u8>> {
     mounts.iter().filter(|mount| places.contains(&*mount.point)).map(bare_line).collect()
 }
 
-/// Without the source, and without options that have a value, such as a path or a security label.
-/// Of a mount that is no cgroup only the place and the type remain.
+/// The mount's line without its source, and without options that have a value, such as a path or a
+/// security label. A mount that is no cgroup keeps only its mount point and type.
 fn bare_line(mount: &Mount) -> Vec<u8> {
     let flags = |options: &[u8]| {
         // A label in quotes may hold commas.
@@ -41,7 +41,7 @@ fn bare_line(mount: &Mount) -> Vec<u8> {
         .join(&b' ')
 }
 
-/// As the kernel writes a path there.
+/// Escapes a path as the kernel does in mountinfo.
 fn escaped(path: &Path) -> Vec<u8> {
     let spell = |&byte: &u8| match byte {
         b' ' | b'\t' | b'\n' | b'\\' => format!("\\{byte:03o}").into_bytes(),

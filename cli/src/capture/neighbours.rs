@@ -26,7 +26,7 @@ impl Neighbours {
         renamed.map_or(file.into(), |path| path.into_os_string().into_vec())
     }
 
-    /// `None` if it is outside the hierarchy.
+    /// The directory's anonymous path. `None` if it is outside the hierarchy.
     fn directory(&mut self, real: &Path) -> Option<PathBuf> {
         if let Some(known) = self.ours.get(real).or(self.renamed.get(real)) {
             return Some(known.clone());

@@ -1,5 +1,5 @@
-//! The `.case` format: a tree of `/proc` and cgroup files in one text file.
-//! `docs/case-format.md` defines it. Every released version of it must open for good.
+//! The `.case` format: a tree of `/proc` and cgroup files in one text file. `docs/case-format.md`
+//! defines it. Every released version of the format must stay readable.
 
 mod parse;
 mod write;

@@ -9,7 +9,7 @@ pub const FORMAT: u64 = 1;
 /// Far more than any capture needs, and few enough to unpack in moments.
 const MAX_ENTRIES: usize = 100_000;
 const MAX_PATH: usize = 4095;
-/// The kernel walks a path from its start for each file, so each level costs more than the last.
+/// Bounds the time to unpack, as the kernel walks the whole path for each directory that is made.
 const MAX_LEVELS: usize = 512;
 const MAX_NAME: usize = 255;
 

@@ -7,10 +7,10 @@ impl Case {
     /// Writes it in printable ASCII, with `expected` as its `expect` lines.
     pub fn write(&self, out: &mut impl Write, expected: &[(&str, u64)]) -> io::Result<()> {
         writeln!(out, "format {FORMAT}")?;
+        let version = env!("CARGO_PKG_VERSION");
         writeln!(
             out,
-            "# Captured by oslimits {}. To replay: oslimits --replay FILE explain",
-            env!("CARGO_PKG_VERSION")
+            "# Captured by oslimits {version}. To replay: oslimits --replay FILE explain"
         )?;
         for (name, value) in expected {
             writeln!(out, "expect {name} {value}")?;
@@ -20,7 +20,7 @@ impl Case {
             let lines = text
                 .split_inclusive(|&byte| byte == b'\n')
                 .map(|line| line.strip_suffix(b"\n").unwrap_or(line));
-            // A name that ends in a parenthesis could pass for one of the notes.
+            // A name that ends in a parenthesis could be mistaken for `(escaped)` or `(unreadable)`.
             let is_escaped =
                 path.ends_with(b")") || lines.clone().chain([&path[..]]).any(is_fragile);
             let spell = |bytes: &[u8]| if is_escaped { escape(bytes) } else { bytes.to_vec() };

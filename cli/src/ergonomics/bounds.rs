@@ -1,4 +1,4 @@
-//! What holds a heap below physical memory, though HotSpot does not size itself by it.
+//! Limits that keep a heap below physical memory, although HotSpot does not size itself by them.
 
 use super::Scene;
 use oslimits::ergonomics::{Options, Plan};
@@ -13,26 +13,27 @@ const ARENA: u64 = 64 * MIB;
 const UNTOUCHED: u64 = 64 * MIB;
 
 pub struct Bound {
-    /// That of the warning.
+    /// The name of the warning.
     pub name: &'static str,
     /// The bytes that it leaves for the heap and the memory outside it.
     pub usable: u64,
-    /// Names the limit, after "fit".
+    /// Describes the limit, in words that follow "does not fit".
     pub limit: String,
-    /// What happens past it.
+    /// What happens if the JVM exceeds it.
     pub outcome: &'static str,
     /// How to lift it, as the end of a sentence.
     pub remedy: &'static str,
 }
 
-/// Gravest first. `is_running` if the target is the JVM itself, whose mappings are counted already.
+/// The most serious come first. `is_running` means that the target is the JVM itself, whose mappings
+/// are counted as committed already.
 pub fn list(
     Scene { snapshot, ceilings, .. }: &Scene,
     plan: &Plan,
     options: &Options,
     is_running: bool,
 ) -> Vec<Bound> {
-    // Its own services, and for each CPU the collector's and the compilers'.
+    // The JVM's service threads, and a collector's and a compiler's thread for each CPU.
     let threads = 16 + 2 * u64::from(plan.processor_count);
     let reserved = RESERVED + threads * ARENA;
     let takes_huge_pages = options.use_large_pages == Some(true);

@@ -142,7 +142,8 @@ impl Ergonomics {
         })
     }
 
-    /// The OpenJDK that would read the limits. The other policies are for VMs that ask our library.
+    /// The OpenJDK whose way of reading limits applies. `None` for a VM that asks our library, which is
+    /// what the policies other than `hotspot` are for.
     fn version(&self, jvm: Option<&RunningJvm>) -> Option<Version> {
         let running = jvm.and_then(|jvm| jvm.version);
         match self.jdk {
@@ -153,7 +154,7 @@ impl Ergonomics {
     }
 }
 
-/// `machine`, held to those of the `limits` that are less than it has.
+/// `machine`, with its memory and CPUs lowered to the `limits`.
 fn under(limits: PodLimits, mut machine: Machine) -> Machine {
     if let Some(limit) = limits.memory.filter(|&limit| limit < machine.physical_memory) {
         (machine.physical_memory, machine.is_memory_limited) = (limit, true);

@@ -8,19 +8,19 @@ use oslimits::internal::text::Size;
 pub struct Planned {
     pub plan: Plan,
     pub options: Options,
-    /// As the VM sees it.
+    /// The machine as the VM sees it.
     pub machine: Machine,
     /// The memory that the VM has, whether it sees the limit or not.
     pub real_memory: u64,
-    /// What leaves it less than that.
+    /// The limits that leave it less than `real_memory`.
     pub bounds: Vec<Bound>,
     /// Whether it has no visible memory limit, and may have a hidden one.
     pub may_have_hidden_limit: bool,
-    /// Whether an option hides a limit from it.
+    /// Whether there is a limit, and `-XX:-UseContainerSupport` hides it.
     pub ignores_limits: bool,
-    /// Why it misses a limit all the same.
+    /// Why it misses a limit even without that option.
     pub blindness: Option<String>,
-    /// That of a running JVM.
+    /// The version of the running JVM, with `--pid`.
     pub version: Option<Version>,
     pub guesses_jdk: bool,
 }

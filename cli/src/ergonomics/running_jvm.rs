@@ -1,4 +1,4 @@
-//! A running JVM's command line, variables and version. Nothing of it is run.
+//! A running JVM's command line, variables and version. They are read from files, and no code is run.
 
 use super::version::Version;
 use crate::target::{Stat, overrides, system_path};
@@ -42,7 +42,7 @@ impl RunningJvm {
         })
     }
 
-    /// Those after the program's name.
+    /// The arguments after the program's name.
     pub fn arguments(&self) -> impl Iterator<Item = &[u8]> {
         self.command_line.split(|&byte| byte == 0).skip(1)
     }
@@ -51,8 +51,8 @@ impl RunningJvm {
         overrides::variable(&self.environment, name)
     }
 
-    /// The path that it was started by, and the file that runs. Its first argument stands in for that
-    /// path where Yama denies access to its memory.
+    /// The path that was given to `exec`, and the file that runs. If Yama denies access to the JVM's
+    /// memory, its first argument stands in for the first path.
     pub fn program_paths(&self) -> [Vec<u8>; 2] {
         let strings = self.top_of_stack().unwrap_or_else(|| self.command_line.clone());
         let started_as = strings.split(|&byte| byte == 0).next().unwrap_or_default();
@@ -80,7 +80,7 @@ pub fn mapping<'a>(maps: &'a [u8], name: &str) -> Option<(&'a [u8], &'a [u8])> {
 }
 
 fn version(process: &Path, range: &[u8], path: &[u8]) -> Option<Version> {
-    // Only root may open the first, which is still the right file after an upgrade has replaced it.
+    // `map_files` leads to the right file even after an upgrade has replaced it, but needs root.
     let candidates = [("map_files", range), ("root", path.strip_prefix(b"/")?)];
     candidates.into_iter().find_map(|(directory, name)| {
         let path = process.join(directory).join(OsStr::from_bytes(name));

@@ -30,7 +30,7 @@ pub struct Hierarchy<T> {
 
 pub struct Directory<T> {
     pub path: PathBuf,
-    /// `None` unless it is less than the machine has.
+    /// `None` if there is no limit, or if it is not below the machine's memory or CPUs.
     pub limit: Option<T>,
     /// The text of v2's `cgroup.controllers`.
     pub controllers: Option<String>,

@@ -13,7 +13,7 @@ use std::path::Path;
 
 const ALL_LEVELS: usize = usize::MAX;
 
-/// Who is looking. With none of these, it sees all that the tool does.
+/// The VM that reads the limits. If all three are `None`, it sees all that the tool sees.
 #[derive(Clone, Copy)]
 pub struct Viewer<'a> {
     pub version: Option<Version>,
@@ -23,7 +23,7 @@ pub struct Viewer<'a> {
 
 pub struct Sight {
     pub limits: PodLimits,
-    /// Why that is not all, as the start of a sentence.
+    /// Why it misses a limit, if it does, as the start of a sentence.
     pub obstacle: Option<String>,
 }
 
@@ -37,7 +37,7 @@ impl Viewer<'_> {
         // On v1, `memory.stat` tells of every ancestor's limit.
         let memory_mounted = if is_v1 { ALL_LEVELS } else { self.mounted(&scene.memory) };
         let cpu_mounted = self.mounted(&scene.cpu);
-        // An older JVM looks there only if its own cgroup has no limit.
+        // An older JVM reads that figure only if its own cgroup has no limit.
         let reads_inherited = is_v1 && scene.memory.tightest(1).is_none();
         let memory = self.horizon(scene, &scene.memory, memory_mounted, reads_inherited);
         let cpu = self.horizon(scene, &scene.cpu, cpu_mounted, false);
@@ -81,10 +81,7 @@ impl Viewer<'_> {
         let top = self.running.and_then(|jvm| identity(&jvm.directory.join(mount)));
         let mut levels = hierarchy.levels.iter().map(|level| identity(&system_path(&level.path)));
         let level = top.and_then(|top| levels.position(|level| level == Some(top)));
-        level
-            .map(|level| level + 1)
-            .filter(|&count| count < hierarchy.levels.len())
-            .unwrap_or(ALL_LEVELS)
+        level.map(|it| it + 1).filter(|&count| count < hierarchy.levels.len()).unwrap_or(ALL_LEVELS)
     }
 
     fn horizon<T>(
@@ -128,10 +125,7 @@ fn gives_up(
     if cgroups == report::Version::V2 && version.reads_controllers_file() {
         let enabled = enabled?;
         let is_missing = |name: &&str| !enabled.split_whitespace().any(|it| it == *name);
-        return ["memory", "cpu"]
-            .into_iter()
-            .find(is_missing)
-            .map(|it| needs(it, "cgroup.controllers"));
+        return Some(needs(["memory", "cpu"].into_iter().find(is_missing)?, "cgroup.controllers"));
     }
     // From Linux 6.12 this file may omit controllers that work. Its last column is 1 if one is enabled.
     let listed = scene.listed_controllers.as_deref()?;

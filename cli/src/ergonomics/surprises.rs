@@ -6,13 +6,13 @@ use oslimits::ergonomics::{Collector, CommandLine, Options};
 use oslimits::internal::text::{Escaped, Size};
 
 pub struct Surprise {
-    /// For programs.
+    /// The name in the JSON.
     pub name: &'static str,
     pub fact: String,
     pub advice: String,
 }
 
-/// Gravest first. `typed` are the options that were given to the tool.
+/// The most serious come first. `typed` are the options that were given to the tool.
 pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     let Planned { plan, options, real_memory, .. } = planned;
     let (heap, limit, warnings) = (Size(plan.max_heap), Size(*real_memory), plan.warnings);
@@ -40,11 +40,9 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     };
     let mut surprises = Vec::new();
     let mut add = |holds: bool, name, fact: &str, advice: &str| {
-        surprises.extend(holds.then(|| Surprise {
-            name,
-            fact: fact.into(),
-            advice: advice.into(),
-        }));
+        if holds {
+            surprises.push(Surprise { name, fact: fact.into(), advice: advice.into() });
+        }
     };
     add(
         planned.blindness.is_some(),
@@ -146,8 +144,8 @@ fn fitting_options(planned: &Planned) -> Option<String> {
     Some(names.iter().map(|name| format!("{name}{}m", advised >> 20)).collect::<Vec<_>>().join(" "))
 }
 
-/// A plan passes over what it does not know, and over the program's arguments. So a misspelt or
-/// misplaced option would go unnoticed.
+/// The typed options that change nothing in the plan. A plan ignores unknown options and the program's
+/// arguments, so a misspelt or misplaced option would otherwise go unnoticed.
 fn skipped_options(planned: &Planned, typed: &[&[u8]]) -> Vec<String> {
     let mut unset = Options::default();
     unset.jdk = planned.options.jdk;
@@ -164,10 +162,6 @@ fn skipped_options(planned: &Planned, typed: &[&[u8]]) -> Vec<String> {
         let holds_options = word.split(u8::is_ascii_whitespace).any(bears_on_plans);
         if is_the_programs { holds_options } else { is_option && !bears_on_plans(word) }
     };
-    typed
-        .iter()
-        .enumerate()
-        .filter(is_skipped)
-        .map(|(_, word)| format!("'{}'", Escaped(word)))
-        .collect()
+    let skipped = typed.iter().enumerate().filter(is_skipped);
+    skipped.map(|(_, word)| format!("'{}'", Escaped(word))).collect()
 }

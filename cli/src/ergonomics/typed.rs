@@ -6,8 +6,8 @@ use oslimits::ergonomics::{CommandLine, Error};
 use oslimits::internal::text::Escaped;
 use std::ffi::OsString;
 
-/// The words after `java`, or all of them if they are options alone. Whatever starts it, such as `exec` or
-/// `sh -c`, is dropped. A command or a list of options that comes as one quoted word is split.
+/// The words after `java`, or all the words if they are only options. Anything before `java`, such as
+/// `exec` or `sh -c`, is dropped. A command or a list of options in one quoted word is split.
 pub fn options(given: &[OsString]) -> anyhow::Result<Vec<Vec<u8>>> {
     let words: Vec<Vec<u8>> = given.iter().map(|word| word.as_encoded_bytes().into()).collect();
     let has_command = words.first().is_some_and(|first| !first.trim_ascii().starts_with(b"-"));

@@ -9,7 +9,8 @@ use std::fmt;
 pub struct Version {
     pub release: u32,
     update: u32,
-    /// Its library names `cgroup.controllers`, which tells more than an update's number does.
+    /// Its library has the string `cgroup.controllers`, which is surer evidence than the update's
+    /// number.
     names_controllers_file: bool,
 }
 
@@ -24,24 +25,15 @@ impl From<Jdk> for Version {
 }
 
 impl Version {
-    /// HotSpot holds a text such as `... for linux-amd64 JRE (17.0.18+8), built on ...`, in which a
-    /// vendor's name may come before the version.
+    /// Searches the C strings of a `libjvm.so`.
     pub fn in_library(library: &[u8]) -> Option<Self> {
         let texts = library.split(|&byte| byte == 0);
         let names_controllers_file =
             texts.clone().any(|text| text.ends_with(b"/cgroup.controllers"));
-        texts.filter(|text| text.len() > 40).filter_map(|text| str::from_utf8(text).ok()).find_map(
-            |text| {
-                let (_, runtime) = text.split_once("), built on")?.0.split_once(" JRE ")?;
-                let version = runtime.rsplit('(').next()?;
-                let version =
-                    version.split(|it: char| !it.is_ascii_digit() && !"._".contains(it)).next()?;
-                let version = version.strip_prefix("1.").unwrap_or(version);
-                let mut numbers = version.split(['.', '_']).map(|number| number.parse().ok());
-                let (release, update) = (numbers.next()??, numbers.nth(1).flatten().unwrap_or(0));
-                Some(Self { release, update, names_controllers_file })
-            },
-        )
+        let mut texts = texts.filter(|text| text.len() > 40);
+        let (release, update) =
+            texts.find_map(|text| release_and_update(str::from_utf8(text).ok()?))?;
+        Some(Self { release, update, names_controllers_file })
     }
 
     /// The next release that can be planned, or else the latest.
@@ -50,12 +42,11 @@ impl Version {
         next.or(Jdk::ALL.last()).copied().unwrap_or_default()
     }
 
-    /// Whether it has what came with the release `first`, and was added to these updates of others.
+    /// Whether it has a feature that came with the release `first`, and was backported to these
+    /// updates.
     fn has(self, first: u32, backports: &[(u32, u32)]) -> bool {
-        self.release >= first
-            || backports
-                .iter()
-                .any(|&(release, update)| self.release == release && self.update >= update)
+        let is_backported = |&(release, update)| self.release == release && self.update >= update;
+        self.release >= first || backports.iter().any(is_backported)
     }
 
     pub fn reads(self, cgroups: report::Version) -> bool {
@@ -79,6 +70,16 @@ impl Version {
     pub fn needs_cpuset(self) -> bool {
         !self.names_controllers_file && !self.has(25, &[(11, 30), (17, 18), (21, 7), (24, 1)])
     }
+}
+
+/// From `... for linux-amd64 JRE (17.0.18+8), built on ...`. A vendor's name may come before the version.
+fn release_and_update(text: &str) -> Option<(u32, u32)> {
+    let (_, runtime) = text.split_once("), built on")?.0.split_once(" JRE ")?;
+    let version = runtime.rsplit('(').next()?;
+    let version = version.split(|it: char| !it.is_ascii_digit() && !"._".contains(it)).next()?;
+    let version = version.strip_prefix("1.").unwrap_or(version);
+    let mut numbers = version.split(['.', '_']).map(|number| number.parse().ok());
+    Some((numbers.next()??, numbers.nth(1).flatten().unwrap_or(0)))
 }
 
 impl fmt::Display for Version {

@@ -9,7 +9,7 @@ pub const SLOW_PERCENT: u32 = 33;
 
 pub struct Cpus {
     pub count: u64,
-    /// How many of them the kernel moves no thread to or from.
+    /// How many of them are isolated, so that the kernel moves no thread to or from them.
     pub isolated: u64,
     /// Since the machine booted, or in a sample.
     pub times: Vec<Times>,
@@ -24,7 +24,7 @@ pub struct Times {
     pub is_isolated: bool,
     busy: f64,
     pub idle: f64,
-    /// It had work, and the hypervisor ran something else.
+    /// The CPU had work, but the hypervisor ran something else.
     pub stolen: f64,
 }
 
@@ -58,8 +58,8 @@ impl Cpus {
         self
     }
 
-    /// Whether the hypervisor keeps back much of the time that they want. CPUs that are nearly idle
-    /// lose much of their little time in waking up, so one must also lose much of all its time.
+    /// Whether the hypervisor steals much of the time in which the CPUs have work. A nearly idle CPU
+    /// loses much of that in waking up, so one CPU must also lose much of its whole time.
     pub fn are_withheld(&self) -> bool {
         let is_much = |percent: f64| percent >= SLOW_PERCENT.into();
         self.total().is_some_and(|total| is_much(total.percent_of_work_stolen()))

@@ -1,4 +1,4 @@
-//! All that an explanation rests on.
+//! The figures from which `explain` draws its tree and its findings.
 
 use super::cpus::Cpus;
 use super::levels::{self, Level};
@@ -10,14 +10,14 @@ use std::path::Path;
 use std::time::Duration;
 
 const LEAST_SAMPLE: Duration = Duration::from_secs(1);
-/// No finding rests on a wait for less of the time than this.
+/// A wait for a smaller share of the time causes no finding.
 pub const LEAST_WAIT_PERCENT: u32 = 10;
-/// No finding rests on less throttling than this.
+/// Less throttling than this causes no finding.
 pub const LEAST_THROTTLED_PERCENT: f64 = 5.0;
 
 pub struct Facts {
     pub status: Status,
-    /// Each from the process's own cgroup up.
+    /// The levels of four controllers, each from the process's own cgroup up.
     pub memory: Vec<Level>,
     pub cpu: Vec<Level>,
     pub pids: Vec<Level>,
@@ -29,19 +29,19 @@ pub struct Facts {
     /// Whether something is mounted on `/proc/meminfo`, as lxcfs does to show a container's figures.
     pub meminfo_is_covered: bool,
     pub waits: Waits,
-    /// How long the levels' `recent` counts took. `None` if they are those of a lifetime.
+    /// The span that the levels' `recent` counts cover. `None` if they cover each cgroup's lifetime.
     pub sample_time: Option<Duration>,
 }
 
 /// The percentage of the last 10 s that the cgroup's tasks waited, or of a sample if that is less.
 pub struct Waits {
-    /// At least one of them, for memory.
+    /// At least one task waited for memory.
     pub memory: u32,
-    /// At least one of them, for a CPU.
+    /// At least one task waited for a CPU.
     pub some_cpu: u32,
-    /// All that had work to do, for a CPU: it went to other cgroups, or the quota was used up.
+    /// All tasks with work to do waited for a CPU, because of other cgroups or a quota.
     pub cpu: u32,
-    /// All that had work to do, for I/O.
+    /// All tasks with work to do waited for I/O.
     pub io: u32,
 }
 
@@ -70,7 +70,7 @@ fn count_as_used_what_was_written_again(levels: &mut [Level], survey: &Survey) {
 
 impl Facts {
     pub fn read(view: &View) -> Self {
-        // First, as the order in which their files are read matters.
+        // The CPU levels come first, because `cpu.stat.local` must be read before `cpu.stat`.
         let cpu = levels::read(view, Controller::Cpu);
         let (status, ceilings) = (Status::read(&view.inspector), Ceilings::read(view));
         let mut memory = levels::read(view, Controller::Memory);
@@ -103,7 +103,7 @@ impl Facts {
         self.memory.iter().chain(&self.cpu).chain(&self.pids)
     }
 
-    /// How long to watch the counters, unless none has ever moved and nothing has waited.
+    /// How long to sample. `None` if no limit was ever hit and nothing suggests a wait.
     pub fn sample_needed(&self) -> Option<Duration> {
         let three_periods =
             |level: &Level| Duration::from_micros(level.cpu_period.unwrap_or(0).saturating_mul(3));
@@ -112,15 +112,16 @@ impl Facts {
         let has_waited = memory.max(some_cpu).max(cpu).max(io) >= LEAST_WAIT_PERCENT;
         let for_counters = moved.map(|level| three_periods(level).max(LEAST_SAMPLE)).max();
         let from_above = self.cpu.last().and_then(|top| top.lifetime.throttled_from_above());
-        // Stolen time has no recent average, and a bad hour is lost in the total of a year.
+        // Stolen time has no recent average, and a year's total hides a bad hour. So any calls for a
+        // sample.
         let has_lost_time = self.cpus.total().is_some_and(|it| it.stolen > 0.0);
         let may_lose_time = has_lost_time && self.cpus.are_in_use || self.cpus.are_withheld();
         let is_needed = has_waited || from_above > Some(0) || may_lose_time;
         for_counters.or(is_needed.then_some(LEAST_SAMPLE))
     }
 
-    /// Counts the waits for any quota from now, which is after those for a level's own were read.
-    /// Otherwise a period that ended between the two readings would look like an ancestor's.
+    /// Reads `throttled_by_any` again, so that its span lies inside that of `throttled_by_own`.
+    /// Otherwise a period that ended between the two readings would be blamed on an ancestor's quota.
     pub fn start_sample(&mut self, view: &View) {
         for level in &mut self.cpu {
             let directory = level.path.as_os_str().as_encoded_bytes();
@@ -128,7 +129,7 @@ impl Facts {
         }
     }
 
-    /// These facts with what was counted since `earlier`, unless the process has moved.
+    /// These facts, with `recent` counts that start at `earlier`. Unchanged if the process has moved.
     pub fn since(mut self, earlier: &Self, span: Duration) -> Self {
         if self.levels().map(|it| &it.directory).ne(earlier.levels().map(|it| &it.directory)) {
             return self;

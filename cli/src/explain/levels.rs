@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-/// The smallest that there is, as a capture does not tell the size.
+/// The smallest page size. A capture does not record the real one.
 const PAGE: u64 = 4096;
 
 /// One directory of a controller's hierarchy. Only that controller's figures are read.
@@ -15,7 +15,7 @@ const PAGE: u64 = 4096;
 pub struct Level {
     /// 0 for the process's own cgroup, 1 for its parent, and so on.
     pub index: u32,
-    /// As it is shown.
+    /// The path, escaped for output.
     pub directory: String,
     pub path: PathBuf,
     pub memory: Memory,
@@ -39,7 +39,7 @@ pub struct Memory {
     pub usage: Option<u64>,
     pub peak: Option<u64>,
     pub swap: u64,
-    /// How often usage ran into the level's own limits, even if reclaim then made room.
+    /// How often usage ran into the level's own limits, even if reclaim then freed enough.
     pub limit_hits: Option<u64>,
     /// Processes killed here, by whatever limit or by the host. On v2 that includes the levels below.
     pub kills: Option<u64>,
@@ -58,18 +58,18 @@ pub struct Memory {
 #[derive(Default)]
 pub struct Contents {
     pub anonymous: u64,
-    /// The part of that which was given back with `MADV_FREE`.
+    /// The part of `anonymous` that was given back with `MADV_FREE`.
     pub given_back: u64,
     /// tmpfs and shared memory.
     pub shared: u64,
-    /// The least of that which processes have mapped. The kernel counts it with mapped files.
+    /// At least this much of `shared` is mapped. The kernel has one figure for it and mapped files.
     pub mapped_shared: u64,
-    /// File cache, also what is locked.
+    /// File cache, including pages that are locked in memory.
     pub cache: u64,
     pub reclaimable_cache: u64,
     pub kernel: u64,
     pub reclaimable_slab: u64,
-    /// v1 charges these to another limit.
+    /// Socket buffers. v1 charges them to a separate limit.
     pub sockets: u64,
 }
 
@@ -78,13 +78,13 @@ pub struct Contents {
 pub struct Counts {
     /// How often it ran into the limit that holds it back: `memory.high`, its quota or `pids.max`.
     pub hits: u64,
-    /// The periods in which it ran, for a quota.
+    /// The quota's periods in which it ran.
     pub periods: u64,
     /// In microseconds, summed over the CPUs.
     pub cpu_time: Option<u64>,
-    /// The same, in which it waited for its own quota or an ancestor's. From Linux 6.6 on.
+    /// How long it waited for its own quota or an ancestor's, in the same unit. From Linux 6.6 on.
     pub throttled_by_any: Option<u64>,
-    /// The same, for its own quota.
+    /// How long it waited for its own quota.
     pub throttled_by_own: u64,
     /// How often it had to reclaim under its own memory limits. v2 only.
     pub reclaims: Option<u64>,
@@ -114,7 +114,7 @@ pub fn read(view: &View, controller: Controller) -> Vec<Level> {
                 level.lifetime.hits = count(Figure::MemoryThrottleHits);
             }
             Controller::Cpu => {
-                // Before the level's own count, so that a period which ends in between adds nothing.
+                // Read first, so that a period which ends in between is not blamed on an ancestor.
                 level.lifetime.throttled_by_any = throttled_by_any(view, source.directory);
                 level.lifetime.throttled_by_own = count(Figure::CpuThrottledTime);
                 level.lifetime.cpu_time = known(Figure::CpuTime);
@@ -143,12 +143,12 @@ pub fn throttled_by_any(view: &View, directory: &[u8]) -> Option<u64> {
     number(&stat, "throttled_usec ").or(number(&stat, "throttled_time ").map(|nanos| nanos / 1000))
 }
 
-/// The nearest one that has the memory controller.
+/// The nearest level that has the memory controller.
 pub fn own(levels: &[Level]) -> Option<&Level> {
     levels.iter().find(|level| level.memory.usage.is_some())
 }
 
-/// The one that has least left under its memory limit.
+/// The level that has least left under its memory limit.
 pub fn tightest_memory_level(levels: &[Level]) -> Option<&Level> {
     levels.iter().filter(|level| level.memory.left().is_some()).min_by_key(|it| it.memory.left())
 }
@@ -179,7 +179,7 @@ impl Memory {
         reclaimable_cache.saturating_add(reclaimable_slab).min(self.usage.unwrap_or(0))
     }
 
-    /// The rest of the usage, without what was given back.
+    /// The usage that the kernel can neither reclaim nor drop as given back.
     pub fn held(&self) -> Option<u64> {
         Some((self.usage? - self.reclaimable()).saturating_sub(self.contents.given_back))
     }
@@ -214,7 +214,7 @@ impl Contents {
         }
     }
 
-    /// The most shared memory that no process has mapped.
+    /// An upper bound on the shared memory that no process has mapped.
     pub fn unmapped(&self) -> u64 {
         self.shared - self.mapped_shared
     }
@@ -252,7 +252,7 @@ impl Counts {
         Some(self.throttled_by_any?.saturating_sub(self.throttled_by_own))
     }
 
-    /// In what percentage of the time in which it had work it waited for an ancestor's quota.
+    /// The time that it waited for an ancestor's quota, as a percentage of the time that it had work.
     pub fn percent_lost_above(self) -> Option<f64> {
         let lost = self.throttled_from_above().filter(|&time| time > 0)? as f64;
         Some(100.0 * lost / (lost + self.cpu_time? as f64))

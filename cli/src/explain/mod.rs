@@ -40,18 +40,22 @@ impl Explain {
         let read = || self.target.record(&Files::default(), Facts::read);
         let mut facts = read()?;
         if let Some(span) = facts.sample_needed().filter(|_| stand_in_root().is_none()) {
-            // What was seen of a process that has ended since is still worth telling.
+            // If the process ends during the sample, the first reading is still explained.
             let _ = self.target.record(&Files::default(), |view| facts.start_sample(view));
             std::thread::sleep(span);
             if let Ok(later) = read() {
                 facts = later.since(&facts, span);
             }
         }
-        let (notes, warnings): (Vec<_>, Vec<_>) = findings::all(&facts).partition(|it| it.is_note);
+        self.write(out, &facts)
+    }
+
+    pub fn write(&self, out: &mut impl Write, facts: &Facts) -> anyhow::Result<ExitCode> {
+        let (notes, warnings): (Vec<_>, Vec<_>) = findings::all(facts).partition(|it| it.is_note);
         let written = if self.json {
-            writeln!(out, "{}", to_json(&facts, &warnings, &notes))
+            writeln!(out, "{}", to_json(facts, &warnings, &notes))
         } else {
-            write_plain(out, &facts, &warnings, &notes)
+            write_plain(out, facts, &warnings, &notes)
         };
         // The verdict stands even if a reader such as `head` has closed the pipe.
         if self.check && !warnings.is_empty() {

@@ -90,11 +90,8 @@ fn describe_memory(level: &Level, facts: &Facts) -> Vec<String> {
         let mark = if level.memory.usage > Some(high) { "  <- exceeded" } else { "" };
         format!("memory.high: {}{mark}", Size(high))
     });
-    limit
-        .map(|limit| format!("memory: {limit}{usage}{cache}{mark}"))
-        .into_iter()
-        .chain(high)
-        .collect()
+    let limit = limit.map(|limit| format!("memory: {limit}{usage}{cache}{mark}"));
+    limit.into_iter().chain(high).collect()
 }
 
 fn describe_cpu(level: &Level, facts: &Facts) -> Vec<String> {

@@ -18,7 +18,7 @@ pub struct Hook {}
 
 #[cfg(target_os = "linux")]
 impl Hook {
-    /// Succeeds whatever becomes of the container's preload, as a hook that fails stops the container.
+    /// Succeeds even if the container cannot be served, as a hook that fails stops the container.
     pub fn run(&self, out: &mut impl std::io::Write) -> anyhow::Result<()> {
         use crate::output::log;
         use std::io::{self, IsTerminal, Read};

@@ -37,7 +37,7 @@ pub struct Connection<Socket> {
     socket: Socket,
     /// The channel of the frame that is being read, and how much of that is left.
     frame: (Channel, usize),
-    /// For each channel, what has come of its next message.
+    /// For each channel, the part of its next message that has arrived.
     unfinished: [Vec<u8>; 2],
 }
 

@@ -16,17 +16,16 @@ use prost::Message;
 use prost::bytes::Bytes;
 use std::convert::Infallible;
 use std::ffi::c_int;
-use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// Plugins are called in this order. As the last, we see what the others have made of the variables.
-/// One that set one of ours after us would fail the container.
+/// Plugins are called in the order of their indexes. We come last, to see what the others did to the
+/// variables. If a later plugin set one of ours, the runtime would fail the container.
 const INDEX: &str = "99";
 
-/// Pods that start between the runtime's return and ours go unserved, so this is short.
+/// This is short, because pods go unserved from when the runtime is back until we have connected.
 const PAUSE_BETWEEN_TRIES: Duration = Duration::from_millis(100);
 /// Each registration makes the runtime list all its containers, so one that fails is retried later.
 const LEAST_TIME_BETWEEN_REGISTRATIONS: Duration = Duration::from_secs(1);
@@ -34,8 +33,8 @@ const LEAST_TIME_BETWEEN_REGISTRATIONS: Duration = Duration::from_secs(1);
 impl Nri {
     pub fn run(&self) -> anyhow::Result<()> {
         end_on_signals();
-        // Once, as this program's path is lost when an upgrade replaces the file.
-        let installed = Library::directory()?;
+        // Found only once, as this program's path is lost when an upgrade replaces the file.
+        let installed = crate::run::library::directory()?;
         let libraries = match &self.copy_to {
             Some(parent) => Libraries::Copied(Shelf::fill(&installed, parent)?),
             None => Libraries::Installed(installed),
@@ -65,7 +64,8 @@ impl Nri {
 /// The first process of a container gets only the signals that it handles.
 fn end_on_signals() {
     extern "C" fn end(_: c_int) {
-        // SAFETY: `_exit` is async-signal-safe. Nothing is buffered, and no copy is ever half there.
+        // SAFETY: `_exit` is async-signal-safe. Nothing is buffered, and an unfinished copy is never
+        // served.
         unsafe { libc::_exit(0) }
     }
     for signal in [libc::SIGTERM, libc::SIGINT] {
@@ -165,7 +165,9 @@ impl Plugin<'_> {
         }
         let files: Vec<_> = change.libraries.iter().map(|it| it.file_name()).collect();
         let files = files.join(" and ");
-        match self.label_copies(&mounts) {
+        // Copies are labelled for each container, as the node may have been relabelled since the last.
+        let mut copies = mounts.iter().filter(|_| self.flags.copy_to.is_some());
+        match copies.try_for_each(|mount| selinux::share(mount.source.as_ref())) {
             Ok(()) => log(format_args!("{name:.400} gets {files}")),
             // Some policies forbid the label and need none, as Bottlerocket's does.
             Err(error) => log(format_args!(
@@ -173,12 +175,6 @@ impl Plugin<'_> {
             )),
         }
         Ok(Some(api::Adjustment { mounts, env }))
-    }
-
-    /// For each container, as the node may have been relabelled since the last.
-    fn label_copies(&self, mounts: &[api::Mount]) -> io::Result<()> {
-        let mut copies = mounts.iter().filter(|_| self.flags.copy_to.is_some());
-        copies.try_for_each(|mount| selinux::share(mount.source.as_ref()))
     }
 
     fn mount(&self, library: Library, change: &Change) -> anyhow::Result<api::Mount> {

@@ -25,7 +25,7 @@ impl Shelf {
                 contents.push((library, fs::read(&file).with_context(failure)?));
             }
         }
-        // Two builds can have one version.
+        // Two builds can have the same version, so the name also has a hash of the contents.
         let mut hasher = DefaultHasher::new();
         contents.hash(&mut hasher);
         let name = format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
@@ -54,7 +54,7 @@ impl Shelf {
 
     fn create(&self, file: &Path, content: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.directory)?;
-        // Another plugin may be doing the same, and in its own container it has the same pid.
+        // The time makes the name unique. A pid would not, as each plugin has its own PID namespace.
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let unfinished = file.with_extension(now.as_nanos().to_string());
         let mut copy = File::create_new(&unfinished)?;

@@ -35,8 +35,8 @@ pub fn set_variables(
     set_unless_users(command, "GOMEMLIMIT", || memory.map(|bytes| bytes / 100 * HEAP_PERCENT));
 }
 
-/// `None` where the program's own choice is as good, as the variable also overrides a later
-/// `taskset` and ends Go's live updates.
+/// The value for `GOMAXPROCS`. `None` if the program would choose as well by itself, because the
+/// variable also overrides a later `taskset` and stops Go from following changes of the quota.
 fn better_count(binary: Option<&Path>, cpus: &Cpus) -> Option<u64> {
     if cpus.requested.is_some() || cpus.count >= cpus.in_mask {
         return cpus.requested;
@@ -62,14 +62,15 @@ pub fn build_follows_quota(section: &[u8], godebug: &str) -> Option<bool> {
     let (version, build) = (take_string(&mut strings)?, take_string(&mut strings)?);
     let minor = version.split_once("go1.")?.1.split(|c: char| !c.is_ascii_digit()).next()?;
 
-    // A module that declares an older Go turns it off by a default, which the variable can undo.
+    // A module that declares an older Go has `containermaxprocs=0` by default. `GODEBUG` overrides
+    // that.
     let defaults = build.lines().find_map(|line| line.strip_prefix("build\tDefaultGODEBUG="));
     let settings = [defaults.unwrap_or_default(), godebug].join(",");
     let switch = settings.rsplit(',').find_map(|it| it.strip_prefix("containermaxprocs="));
     Some(minor.parse::<u32>().ok()? >= FOLLOWS_QUOTA_SINCE && switch != Some("0"))
 }
 
-/// A string after its length, which has seven bits in each byte, the lowest first.
+/// Takes a string that follows its length. The length has seven bits in each byte, the lowest first.
 fn take_string(bytes: &mut &[u8]) -> Option<String> {
     let (length, rest) = bytes.split_at(bytes.iter().take(4).position(|&byte| byte < 0x80)? + 1);
     let length = length.iter().rfold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f));

@@ -3,7 +3,7 @@
 use super::reach::Binary;
 use super::variables::set_unless_users;
 use super::{Run, go, job, library, mask, sys};
-use crate::libraries::{GUARD_VARIABLES, VARIABLE};
+use crate::libraries::{GUARD_VARIABLES, Library, VARIABLE};
 use crate::output::log;
 use crate::quantity::PodLimits;
 use crate::target::overrides;
@@ -17,12 +17,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
 
-/// What glibc allows by default, though for each of the host's CPUs.
+/// glibc's default, which it multiplies by the host's CPUs.
 const ARENAS_PER_CPU: u64 = if cfg!(target_pointer_width = "64") { 8 } else { 2 };
 
 impl Run {
     pub fn run(&self) -> anyhow::Result<()> {
-        let (program, library) = (&self.command[0], library::find()?);
+        let (program, library) = (&self.command[0], Library::Preload.find()?);
         let mut command = Command::new(program);
         if self.guard {
             command.envs(GUARD_VARIABLES.into_iter().filter(|it| env::var_os(it.0).is_none()));
@@ -96,13 +96,14 @@ fn own_quota() -> Option<u64> {
     Some(cpus.ceil() as u64)
 }
 
-/// The preload has this option as a default, which a program's own defaults hide.
+/// Lets AddressSanitizer start although it is not the first library. The preload sets the same as a
+/// default, but a program's own defaults replace the preload's.
 fn sanitizer_options() -> OsString {
     let options = env::var_os("ASAN_OPTIONS").unwrap_or_default();
     let ours = "verify_asan_link_order=0";
     if options.to_string_lossy().contains(ours) {
         return options;
     }
-    // First, as the last of two settings wins.
+    // Ours goes first, so that the user's setting wins.
     [ours.as_ref(), &*options].join(":".as_ref())
 }

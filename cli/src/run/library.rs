@@ -14,13 +14,8 @@ use std::path::{Path, PathBuf};
 const NAME: &str = Library::Preload.file_name();
 
 impl Library {
-    /// Where the libraries are installed with this program.
-    pub fn directory() -> anyhow::Result<PathBuf> {
-        Ok(find()?.with_file_name(""))
-    }
-
     pub fn find(self) -> anyhow::Result<PathBuf> {
-        self.file_in(&Self::directory()?)
+        self.file_in(&directory()?)
     }
 
     pub fn file_in(self, directory: &Path) -> anyhow::Result<PathBuf> {
@@ -30,10 +25,10 @@ impl Library {
     }
 }
 
-/// Beside this program, as in the build tree, or in its prefix's directory for libraries. That is the
-/// one that the installation recorded, or else a usual one. Last comes the Python package's, as
-/// `pip install --target` puts that beside `bin` and drops `lib`.
-pub fn find() -> anyhow::Result<PathBuf> {
+/// Where the libraries are installed. It looks beside this program, as in the build tree, then where
+/// the installation recorded them, and then in the prefix's usual directories. The last is the Python
+/// package's, because `pip install --target` puts that package beside `bin` and drops `lib`.
+pub fn directory() -> anyhow::Result<PathBuf> {
     let program = env::current_exe().and_then(fs::canonicalize);
     let program = program.context("cannot tell where this program is")?;
     let beside = program.parent().unwrap_or(&program);
@@ -42,8 +37,8 @@ pub fn find() -> anyhow::Result<PathBuf> {
     directories.extend(recorded_directory(prefix));
     directories.extend(multiarch_directories(&prefix.join("lib")));
     directories.extend(["lib64", "lib", "oslimits/lib"].map(|directory| prefix.join(directory)));
-    match directories.iter().map(|directory| directory.join(NAME)).find(|path| path.is_file()) {
-        Some(library) => Ok(library),
+    match directories.iter().find(|directory| directory.join(NAME).is_file()) {
+        Some(directory) => Ok(directory.clone()),
         None => bail!(
             "{NAME} is in none of {directories:?}\n\
              `cargo install` does not install it. Take it from a release, or run \
@@ -92,7 +87,8 @@ fn fits_the_variable(path: &Path) -> bool {
     path.is_absolute() && !path.as_os_str().as_bytes().iter().any(is_special)
 }
 
-/// A link to `library` whose path fits. It stays, as every descendant of the command needs it.
+/// Makes a link to `library` with a path that `LD_PRELOAD` can hold. The link is never removed, as
+/// every descendant of the command needs it.
 fn alias(library: &Path) -> anyhow::Result<PathBuf> {
     let bases = [env::var_os("XDG_RUNTIME_DIR"), env::var_os("TMPDIR")].into_iter().flatten();
     let base = bases.map(PathBuf::from).find(|base| fits_the_variable(base) && base.is_dir());

@@ -1,7 +1,7 @@
 //! Telling the preload of an affinity mask that the operator has set, as with `taskset`.
 //!
-//! The preload cannot tell such a mask from one that a program has given its child. Here it can only
-//! be the operator's.
+//! The preload cannot tell such a mask from one that a program has given its child. The tool's own mask
+//! can only be the operator's.
 
 use crate::target::{cpus_in, read_text};
 use oslimits::internal::{Question, Reader};
@@ -17,8 +17,8 @@ pub fn pass_on(command: &mut Command, mask: &[u64]) {
     }
 }
 
-/// Whether it lacks a CPU that a process here would have by default. None has the isolated CPUs, and
-/// programs that are meant for those ask for them by their real numbers.
+/// Whether the mask lacks a CPU that a process here would have by default. Isolated CPUs do not count,
+/// as no process has them by default, and programs ask for them by their real numbers.
 fn is_narrowed(mask: &[u64]) -> Option<bool> {
     let reader = Reader::new(Question::Own);
     let isolated = cpus_in(&read_text("/sys/devices/system/cpu/isolated").unwrap_or_default());

@@ -9,7 +9,7 @@ mod job;
 #[cfg(target_os = "linux")]
 mod launch;
 #[cfg(target_os = "linux")]
-mod library;
+pub mod library;
 #[cfg(target_os = "linux")]
 mod mask;
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
 
-/// Runs before Rust's runtime, which ignores SIGPIPE and forgets how it was.
+/// Notes whether SIGPIPE was ignored at the start. It runs before Rust's runtime, which ignores it.
 #[used]
 #[unsafe(link_section = ".init_array")]
 static NOTE_SIGPIPE: extern "C" fn() = {
@@ -47,7 +47,7 @@ pub fn user_id() -> u32 {
     unsafe { libc::geteuid() }
 }
 
-/// From the kernel itself, as an outer run's preload folds what libc says.
+/// Asks the kernel itself, as the preload of an outer `oslimits run` changes what libc answers.
 pub fn cpus_in_mask() -> Vec<u64> {
     let mut mask = [0u64; 128];
     let (size, words) = (size_of_val(&mask), mask.as_mut_ptr());

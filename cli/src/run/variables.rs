@@ -1,4 +1,4 @@
-//! Variables that tune a runtime, where a value that the user has set comes first.
+//! Setting variables that tune a runtime, unless the user has set them.
 
 use std::env;
 use std::os::unix::ffi::OsStrExt;

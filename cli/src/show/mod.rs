@@ -23,10 +23,9 @@ pub struct Show {
 impl Show {
     pub fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
         let status = self.target.inspect(Status::read)?;
-        Ok(if self.json {
-            writeln!(out, "{}", status.to_json())
-        } else {
-            plain::write(out, &status)
-        }?)
+        if self.json {
+            return Ok(writeln!(out, "{}", status.to_json())?);
+        }
+        Ok(plain::write(out, &status)?)
     }
 }

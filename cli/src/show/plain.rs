@@ -3,37 +3,25 @@
 use super::Status;
 use oslimits::internal::text::Size;
 use oslimits::report::{Snapshot, Unit, Value};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
 /// The three answers, beside the host's figures and their sources.
 pub fn write_answers(out: &mut impl Write, snapshot: &Snapshot) -> io::Result<()> {
     let (host, size) = (snapshot.host, |bytes| Size(bytes).to_string());
-    writeln!(out, "{:16}{:>12}{:>12}   from", "", "process", "host")?;
-    for (label, process, host, source) in [
-        (
-            "physical memory",
-            size(snapshot.physical_memory),
-            size(host.physical_memory),
-            snapshot.physical_memory_source,
-        ),
-        (
-            "available memory",
-            size(snapshot.available_memory),
-            size(host.available_memory),
-            snapshot.available_memory_source,
-        ),
-        (
-            "processors",
-            snapshot.processor_count.to_string(),
-            host.processor_count.to_string(),
-            snapshot.processor_count_source,
-        ),
-    ] {
-        writeln!(out, "{label:16}{process:>12}{host:>12}   {source}")?;
-    }
+    let mut row = |label: &str, process: String, host: String, source: &dyn Display| {
+        writeln!(out, "{label:16}{process:>12}{host:>12}   {source}")
+    };
+    row("", "process".into(), "host".into(), &"from")?;
+    let (own, source) = (size(snapshot.physical_memory), snapshot.physical_memory_source);
+    row("physical memory", own, size(host.physical_memory), &source)?;
+    let (own, source) = (size(snapshot.available_memory), snapshot.available_memory_source);
+    row("available memory", own, size(host.available_memory), &source)?;
+    let (own, source) = (snapshot.processor_count.to_string(), snapshot.processor_count_source);
+    row("processors", own, host.processor_count.to_string(), &source)?;
     let headroom = size(snapshot.memory_headroom);
-    writeln!(out, "{:16}{headroom:>12}{:12}   what is left once cache is reclaimed", "headroom", "")
+    row("headroom", headroom, String::new(), &"what is left once cache is reclaimed")
 }
 
 pub fn write(out: &mut impl Write, status: &Status) -> io::Result<()> {
@@ -75,12 +63,8 @@ pub fn write(out: &mut impl Write, status: &Status) -> io::Result<()> {
     }
 
     for (index, labels) in unsupported.chunks(3).enumerate() {
-        writeln!(
-            out,
-            "{:28}{}",
-            if index == 0 { "unsupported here" } else { "" },
-            labels.join(", ")
-        )?;
+        let heading = if index == 0 { "unsupported here" } else { "" };
+        writeln!(out, "{heading:28}{}", labels.join(", "))?;
     }
     Ok(())
 }

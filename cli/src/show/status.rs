@@ -3,7 +3,7 @@
 use oslimits::internal::text::Escaped;
 use oslimits::report::{Controller, Inspector, List, Snapshot};
 
-/// A snapshot, with the parts that are text.
+/// A snapshot, with the paths and lists that it has no place for.
 #[derive(Clone)]
 pub struct Status {
     pub snapshot: Snapshot,
@@ -15,15 +15,9 @@ pub struct Status {
 impl Status {
     pub fn read(inspector: &Inspector) -> Self {
         let cgroup = |&controller: &Controller| {
-            let mut directories = Vec::new();
-            inspector.for_each_directory(controller, |directory| {
-                directories.push(Escaped(directory).to_string())
-            });
-            (
-                controller,
-                inspector.with_path(controller, |path| Escaped(path).to_string()),
-                directories,
-            )
+            let (mut directories, shown) = (Vec::new(), |path: &[u8]| Escaped(path).to_string());
+            inspector.for_each_directory(controller, |it| directories.push(shown(it)));
+            (controller, inspector.with_path(controller, shown), directories)
         };
         let list = |(name, list)| {
             let mut text = String::new();
@@ -42,7 +36,8 @@ impl Status {
         }
     }
 
-    /// Whether the CPU figures of both are those of one cgroup. They are read where the quota is.
+    /// Whether the CPU counters of both come from the same cgroup. A snapshot reads them at the level
+    /// that has the quota.
     pub fn has_same_cpu_counters(&self, other: &Self) -> bool {
         let source = |status: &Self| {
             (status.snapshot.processor_count_source, status.snapshot.quota_cpus().is_some())

@@ -1,5 +1,5 @@
-//! Limits that make allocations fail or keep memory out of reach, and that the three answers leave
-//! out: they bound what is mapped, what kind of page can be had, or how many threads.
+//! Limits that the three answers leave out: those on mappings, the pool of huge pages, and the limit on
+//! threads. They can make an allocation fail although there is memory.
 
 use super::{View, number};
 
@@ -23,7 +23,7 @@ pub struct Ceilings {
     pub address_space: Option<Ceiling>,
     /// `RLIMIT_DATA`, on private mappings that can be written.
     pub data: Option<Ceiling>,
-    /// The whole machine's, under strict overcommit.
+    /// `CommitLimit`, which binds all of the machine's programs under strict overcommit.
     pub commit: Option<Ceiling>,
     pub huge_pages: Option<HugePages>,
     /// `RLIMIT_NPROC`.

@@ -1,4 +1,4 @@
-//! The kernel's files, each read once, so that all that a command says is of one moment.
+//! The kernel's files, each read only once, so that all of a command's figures agree.
 
 use oslimits::internal::{Fetch, ReadError, Recorder};
 use std::cell::RefCell;
@@ -16,7 +16,7 @@ thread_local! {
     static LENT: RefCell<Files> = RefCell::default();
 }
 
-/// The library takes a recorder that lives for ever. This one records into the files that are lent.
+/// The library needs a `'static` recorder. This one records into whichever files are in `LENT`.
 struct IntoLent;
 
 impl Files {
@@ -43,7 +43,7 @@ impl Files {
         name: &str,
         read: impl FnOnce() -> Result<Vec<u8>, ReadError>,
     ) -> Content {
-        // Whichever process was captured, it is the one that a replay sees as its own.
+        // Files of any process are kept under `/proc/self`, where a replay looks for them.
         let is_process =
             |rest: &[u8]| rest == b"thread-self" || rest.iter().all(u8::is_ascii_digit);
         let directory = if directory.strip_prefix(b"/proc/").is_some_and(is_process) {

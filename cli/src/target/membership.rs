@@ -1,4 +1,4 @@
-//! Looking at a cgroup as a process in it would, so that it need not have one.
+//! Looking at a cgroup as a process in it would, even if it has no process.
 
 use super::{Files, Mount, View, system_path};
 use oslimits::internal::Level;
@@ -22,7 +22,7 @@ impl Membership {
         Self(content.and_then(Result::ok).unwrap_or_default().to_vec())
     }
 
-    /// That path in each of the hierarchies that the tool is in.
+    /// The membership of a process that has the cgroup `given` in each of the tool's hierarchies.
     pub fn of_path(given: &Path) -> Self {
         let path = path_of_directory(given).unwrap_or_else(|| Path::new("/").join(given));
         let path: PathBuf = path.components().collect();
@@ -32,13 +32,13 @@ impl Membership {
             let (id, controllers) = (fields.next()?, fields.next()?);
             Some([id, b":", controllers, b":", path.as_os_str().as_bytes(), b"\n"].concat())
         };
-        // No cgroup's name holds a newline, and here it would start a line of its own.
+        // A newline would start a line of its own here. No cgroup's name has one, so match nothing.
         let lines = own.0.split(|&byte| byte == b'\n');
         let is_a_name = !path.as_os_str().as_bytes().contains(&b'\n');
         Self(lines.filter(|_| is_a_name).filter_map(move_there).flatten().collect())
     }
 
-    /// Has `look` read through `files`, as for a process in this cgroup that may run on all of its CPUs.
+    /// Lets `look` read through `files`, as a process that is in this cgroup and may use all its CPUs.
     pub fn record<T>(&self, files: &Files, look: impl FnOnce(&View) -> T) -> T {
         files.insert(OWN_CGROUP, &self.0);
         let mut cpus = String::new();
@@ -54,7 +54,7 @@ impl Membership {
         self.record(&Files::default(), look)
     }
 
-    /// With the tool's own affinity.
+    /// Like [`inspect`](Self::inspect), but only the cgroup is replaced, and not the affinity mask.
     fn inspect_membership<T>(&self, look: impl FnOnce(&View) -> T) -> T {
         let files = Files::default();
         files.insert(OWN_CGROUP, &self.0);

@@ -46,7 +46,7 @@ pub enum Life {
 }
 
 impl Target {
-    /// That process, or else the tool's own.
+    /// The process `pid`, or with `None` the tool's own.
     pub fn of_process(pid: Option<NonZeroU32>) -> Self {
         Self { pid, cgroup: None }
     }
@@ -72,8 +72,8 @@ impl Target {
         }
     }
 
-    /// Runs `look`, and fails if the target was not there to the end: its files would
-    /// have been absent, which reads as "no limits".
+    /// Runs `look`, and fails if the target is gone afterwards. Its missing files would have been read
+    /// as "no limits".
     pub fn inspect<T>(&self, look: impl FnOnce(&Inspector) -> T) -> anyhow::Result<T> {
         if self.is_cgroup() {
             return self.record(&Files::default(), |view| look(&view.inspector));

@@ -27,16 +27,8 @@ impl Mount {
         let ids = parse_mount(line, &mut fields)?;
         let [device, root, point, options, kind, super_options] = fields;
         let [root, point] = [root, point].map(|path| OsString::from_vec(path).into());
-        Some(Self {
-            id: ids.id,
-            parent: ids.parent,
-            device,
-            root,
-            point,
-            options,
-            kind,
-            super_options,
-        })
+        let (id, parent) = (ids.id, ids.parent);
+        Some(Self { id, parent, device, root, point, options, kind, super_options })
     }
 
     pub fn is_cgroup(&self) -> bool {

@@ -12,13 +12,13 @@ const FORKED_WITHOUT_EXEC: u64 = 0x40;
 pub struct Stat {
     pub name: Vec<u8>,
     pub parent: u32,
-    /// Of its main thread. Others may go on.
+    /// Its main thread is ending or has ended. Other threads may still run.
     pub is_exiting: bool,
     /// It still runs the program that it was forked from.
     pub is_fork: bool,
-    /// Those that needed no disk.
+    /// Minor page faults, which needed no disk.
     pub page_faults: u64,
-    /// The same, of the children that it has waited for.
+    /// The minor page faults of the children that it has waited for.
     pub childrens_page_faults: u64,
     /// In clock ticks, with the children that it has waited for.
     pub cpu_time: u64,
@@ -26,7 +26,7 @@ pub struct Stat {
     /// In clock ticks since the machine booted.
     pub start_time: u64,
     pub resident_pages: u64,
-    /// An address in the process.
+    /// The address in the process at which its environment ends.
     pub end_of_variables: Option<u64>,
 }
 

@@ -18,7 +18,7 @@ pub fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     text.lines().find_map(|line| line.strip_prefix(key)).map(str::trim)
 }
 
-/// The first number there, in bytes if it is given in `kB`. `unlimited` is `None`.
+/// The first number after `key`, in bytes if it is given in `kB`. `unlimited` is `None`.
 pub fn number(text: &str, key: &str) -> Option<u64> {
     let mut words = value(text, key)?.split_whitespace();
     let number: u64 = words.next()?.parse().ok()?;

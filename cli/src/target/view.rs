@@ -1,4 +1,4 @@
-//! One look at a target, with every file passed through the same record.
+//! One look at a target, in which the library and the tool read the same copy of each file.
 
 use super::{Files, Mount, stand_in_root};
 use oslimits::internal::{Level, Question, ReadError, Reader, Recorder};
@@ -15,7 +15,7 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    /// Has `look` read the process `pid`, or else the tool's own, through `files`.
+    /// Lets `look` read the process `pid`, or else the tool's own, through `files`.
     pub(super) fn through<T>(files: &Files, pid: Option<u32>, look: impl FnOnce(&View) -> T) -> T {
         files.lend(|recorder| {
             let inspector = pid.map_or(Inspector::own(), Inspector::of).recording(recorder);
@@ -23,7 +23,7 @@ impl View<'_> {
         })
     }
 
-    /// The same view, of a cgroup in which the tool's own process only stands in for a member.
+    /// The same view, for `--cgroup`. The tool's process only poses as a member, and is no target.
     pub(super) fn without_process(&self) -> Self {
         Self { has_process: false, ..*self }
     }
@@ -32,8 +32,8 @@ impl View<'_> {
         Reader::new(Question::Of(self.pid, Some(self.recorder)))
     }
 
-    /// What `read` makes of each visible level, from the target's own up. The cgroup is found once,
-    /// where the inspector would find it again for each figure.
+    /// Calls `read` for each visible level, from the target's own up. This finds the cgroup once, while
+    /// the inspector would find it again for each figure.
     pub fn levels<T>(&self, controller: Controller, read: impl Fn(&Level) -> T) -> Vec<T> {
         let reader = self.reader();
         let cgroup = reader.cgroup(controller);
@@ -62,12 +62,12 @@ impl View<'_> {
         Some(String::from_utf8_lossy(&content).into_owned())
     }
 
-    /// The same, in the process's directory under `/proc`.
+    /// Like [`text`](Self::text), for a file in the process's directory under `/proc`.
     pub fn text_of_process(&self, name: &str) -> Option<String> {
         self.text(self.directory().as_bytes(), name)
     }
 
-    /// That directory, unless the target is a cgroup.
+    /// The process's directory under `/proc`. `None` if the target is a cgroup.
     pub fn process_directory(&self) -> Option<String> {
         self.has_process.then(|| self.directory())
     }
@@ -76,7 +76,8 @@ impl View<'_> {
         self.pid.map_or("/proc/self".into(), |pid| format!("/proc/{pid}"))
     }
 
-    /// The text that `take` makes, which a capture keeps as a file. A replay has it from there.
+    /// The survey's text, which a capture keeps as a file. `take` makes it, unless a replay has that
+    /// file.
     pub fn survey(&self, take: impl FnOnce() -> String) -> String {
         let text = stand_in_root().and_then(|_| self.text(b"/", SURVEY)).unwrap_or_else(take);
         if !text.is_empty() {

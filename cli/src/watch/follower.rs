@@ -10,7 +10,7 @@ type KillCounts = Vec<(Vec<u8>, u64)>;
 
 pub struct Follower<'a> {
     target: &'a Target,
-    /// Where the target was when it last ran. One that is dying no longer tells.
+    /// The target's cgroup when it last ran. A dying process no longer shows its cgroup.
     membership: Membership,
     kills: KillCounts,
 }
@@ -32,7 +32,7 @@ impl<'a> Follower<'a> {
         })
     }
 
-    /// Goes on with a process that the target has started.
+    /// Follows a child of the target from now on, and keeps the counts that were read so far.
     pub fn turned_to(self, target: &'a Target) -> Self {
         Self { target, ..self }
     }
@@ -46,7 +46,7 @@ impl<'a> Follower<'a> {
         // The kernel counts a kill before the victim ends, so in this order none is missed.
         let (membership, life) = (self.target.membership(), self.target.life());
         let mut counts = self.inspect(kill_counts);
-        // If the runtime has removed the cgroup already, on v2 its parent has counted too.
+        // Takes the nearest level that is still there. On v2 a parent has a removed cgroup's kills.
         let kills = counts.iter().find_map(|(directory, now)| {
             let (_, then) = self.kills.iter().find(|(known, _)| known == directory)?;
             Some(now.saturating_sub(*then))
@@ -71,7 +71,7 @@ impl<'a> Follower<'a> {
 
 fn kill_counts(view: &View) -> KillCounts {
     let count = |level: &Level| {
-        // For a level without the file, the figure would search all those below it.
+        // Skips a level without the file, for which `figure` would search all the cgroups below it.
         let kills = level.counted_kills().map(|_| level.figure(Figure::OomKills))?;
         Some((level.directory.into(), kills.known()?))
     };

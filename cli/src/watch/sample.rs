@@ -12,7 +12,7 @@ pub struct Sample {
     news: News,
     /// Since the first sample.
     pub elapsed: Duration,
-    /// How many CPUs were kept busy. Like the next, unknown in the first sample.
+    /// How many CPUs were kept busy. Both rates are unknown in the first sample.
     pub cpus_used: Option<f64>,
     pub throttled_percent: Option<f64>,
 }
@@ -42,7 +42,7 @@ impl Sample {
         &self.status.snapshot
     }
 
-    /// All that the process cannot have, whoever holds it.
+    /// The cgroup's usage under a limit. Otherwise all the memory that is not available.
     pub fn memory_used(&self) -> u64 {
         let snapshot = self.snapshot();
         let charged =
@@ -72,13 +72,11 @@ impl Sample {
     }
 
     pub fn throttling_text(&self) -> String {
-        format!(
-            "{}% of periods",
-            self.throttled_percent.map_or("?".into(), |percent| format!("{percent:.0}"))
-        )
+        let percent = self.throttled_percent.map_or("?".into(), |percent| format!("{percent:.0}"));
+        format!("{percent}% of periods")
     }
 
-    /// A line for each piece of news about the target with this name.
+    /// A line for new kills, and one if the target has ended. `name` names the target.
     pub fn news_lines(&self, name: &str) -> String {
         let (time, kills) = (self.elapsed.as_secs_f64(), self.news.kills);
         let plural = if kills == 1 { "" } else { "es" };
@@ -89,11 +87,8 @@ impl Sample {
 
     pub fn to_json(&self) -> serde_json::Value {
         let mut json = self.status.to_json();
-        json["time"] = SystemTime::UNIX_EPOCH
-            .elapsed()
-            .ok()
-            .map(|time| time.as_millis() as f64 / 1000.0)
-            .into();
+        let time = SystemTime::UNIX_EPOCH.elapsed().ok();
+        json["time"] = time.map(|time| time.as_millis() as f64 / 1000.0).into();
         json["cpus_used"] = self.cpus_used.into();
         json["throttled_percent"] = self.throttled_percent.into();
         json["new_oom_kills"] = self.news.kills.into();

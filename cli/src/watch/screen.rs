@@ -4,7 +4,6 @@
 use super::sample::Sample;
 use crate::output::shows_utf8;
 use oslimits::internal::text::Size;
-use oslimits::report::Value;
 use std::collections::VecDeque;
 
 const NARROWEST_BAR: usize = 5;
@@ -38,49 +37,34 @@ impl Screen {
     pub fn draw(&mut self, sample: &Sample, name: &str) -> String {
         let glyphs = if shows_utf8() { UTF8 } else { ASCII };
         let snapshot = sample.snapshot();
+        let memory = sample.memory_used() as f64 / snapshot.physical_memory.max(1) as f64;
+        let throttled = sample.throttled_percent.map(|percent| percent / 100.0);
         let gauges = [
-            (
-                "memory",
-                sample.memory_text(),
-                Some(sample.memory_used() as f64 / snapshot.physical_memory.max(1) as f64),
-            ),
+            ("memory", sample.memory_text(), Some(memory)),
             ("cpu", sample.cpu_text(), sample.cpus_used.map(|used| used / sample.cpus_allowed())),
-            (
-                "throttled",
-                sample.throttling_text(),
-                sample.throttled_percent.map(|percent| percent / 100.0),
-            ),
+            ("throttled", sample.throttling_text(), throttled),
         ];
         let columns = terminal_columns().unwrap_or(usize::MAX);
         let width = columns.saturating_sub(TEXT_COLUMNS).clamp(NARROWEST_BAR, WIDEST_BAR);
         while self.history.len() >= width {
             self.history.pop_front();
         }
-        self.history.push_back(
-            gauges.each_ref().map(|(.., share)| share.map(|share| share.clamp(0.0, 1.0))),
-        );
+        let shares = gauges.each_ref().map(|(.., share)| share.map(|it| it.clamp(0.0, 1.0)));
+        self.history.push_back(shares);
 
         let mut lines = Vec::new();
+        let step = |share: f64| glyphs.steps[(share * 7.0).round() as usize];
         for (index, (label, text, _)) in gauges.iter().enumerate() {
-            let shares = self.history.iter().map(|shares| shares[index]);
-            let filled = (shares.clone().next_back().flatten().unwrap_or(0.0) * width as f64)
-                .round() as usize;
-            let past: String = shares
-                .map(|share| {
-                    share.map_or(' ', |share| glyphs.steps[(share * 7.0).round() as usize])
-                })
-                .collect();
-            let bar: String = (0..width)
-                .map(|at| if at < filled { glyphs.steps[7] } else { glyphs.empty })
-                .collect();
+            let filled = (shares[index].unwrap_or(0.0) * width as f64).round() as usize;
+            let bar: String =
+                (0..width).map(|at| if at < filled { step(1.0) } else { glyphs.empty }).collect();
+            let past: String = self.history.iter().map(|it| it[index].map_or(' ', step)).collect();
             lines.push(format!("{label:10}{bar}  {text}"));
             lines.push(format!("{:10}{past:>width$}  last {width} samples", ""));
             lines.push(String::new());
         }
-        let kills = match snapshot.figures.oom_kills {
-            Value::Known(kills) => format!("OOM kills: {kills}.  "),
-            Value::Unlimited | Value::Unsupported => String::new(),
-        };
+        let kills = snapshot.figures.oom_kills.known();
+        let kills = kills.map(|kills| format!("OOM kills: {kills}.  ")).unwrap_or_default();
         lines.push(format!(
             "Headroom: {}.  {kills}Watched for {:.0} s.  Ctrl-C ends.",
             Size(snapshot.memory_headroom),

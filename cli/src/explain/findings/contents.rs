@@ -1,4 +1,4 @@
-//! What fills a memory limit, and how to make it less.
+//! What fills a memory limit, and how to shrink it.
 
 use super::{Facts, Level};
 use crate::explain::levels;
@@ -11,8 +11,9 @@ fn use_less(facts: &Facts) -> &'static str {
     }
 }
 
-/// Its name and its remedy. The kernel has one figure for files in tmpfs, which outlive their process,
-/// and for heaps and buffer pools, which do not. Pages of those that no one has touched are not mapped.
+/// What to call the level's shared memory, and how to shrink it. The kernel has one figure for files in
+/// tmpfs and for heaps and buffer pools. Mapped pages suggest a heap or pool. Unmapped ones may be
+/// either, so the size of the files in tmpfs decides.
 fn shared_memory(facts: &Facts, level: &Level) -> (&'static str, &'static str) {
     let contents = &level.memory.contents;
     let own = levels::own(&facts.memory).map_or(0, |own| own.memory.contents.shared);
@@ -85,8 +86,8 @@ fn parts(facts: &Facts, level: &Level) -> Vec<Part> {
     parts
 }
 
-/// A sentence after a space, or nothing if `memory.stat` does not tell. It leaves out the parts that
-/// are under a hundredth of the usage.
+/// A sentence that lists the parts, with a space before it. It leaves out parts under a hundredth of
+/// the usage, and is empty if none is left.
 pub fn listing(facts: &Facts, level: &Level) -> String {
     let least = level.memory.usage.unwrap_or(0) / 100;
     let parts = parts(facts, level).into_iter().filter(|part| part.bytes > least);
@@ -95,8 +96,8 @@ pub fn listing(facts: &Facts, level: &Level) -> String {
     if parts.is_empty() { String::new() } else { format!(" It holds {}.", parts.join(", ")) }
 }
 
-/// What to do about the part that holds most, as the end of a sentence. If no part holds a quarter
-/// of `limit`, whatever filled it has gone with its process.
+/// How to shrink the largest part that cannot be reclaimed, as the end of a sentence. If no part holds
+/// a quarter of `limit`, the process that filled it has ended, and the advice is general.
 pub fn remedy(facts: &Facts, level: &Level, limit: u64) -> &'static str {
     let largest =
         parts(facts, level).into_iter().filter(|it| it.held >= limit / 4).max_by_key(|it| it.held);

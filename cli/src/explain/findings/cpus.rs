@@ -4,7 +4,7 @@ use super::memory::{memory_high, memory_pressure, swapping};
 use super::{Facts, Finding, LEAST_THROTTLED_PERCENT, Level, SLOW_PERCENT, any_warns, found};
 use crate::explain::cpus::Times;
 
-/// One throttled period may be the tool's own start.
+/// A single throttled period in a sample may have been caused by the tool's own start.
 const LEAST_LIVE_HITS: u64 = 2;
 const DEFAULT_WEIGHT: u64 = 100;
 
@@ -23,7 +23,7 @@ pub fn throttling(facts: &Facts) -> Option<Finding> {
         "cpu_throttled",
         Some(level),
         format!("{} was throttled in {percent:.0}% of periods {}.", level.directory, facts.when()),
-        // The processor count is rounded up, so that many threads can still use the quota up.
+        // Rounds down. As many threads as the processor count, which rounds up, could use up the quota.
         match level.quota_cpus.map_or(0, |cpus| cpus as u64) {
             _ if reclaims => "Reclaiming memory uses up the quota too, so mend that first.".into(),
             0 => "Raise its CPU limit: even one busy thread uses it up.".into(),
@@ -36,7 +36,7 @@ pub fn throttling(facts: &Facts) -> Option<Finding> {
 /// The top level, and the percentage of the time that quotas above it took from its tasks.
 fn throttled_from_above(facts: &Facts) -> Option<(&Level, f64)> {
     let top = facts.cpu.last()?;
-    // A cgroup that hardly runs can lose most of its time in one wait.
+    // A cgroup that hardly runs can lose most of its time in one wait, so ignore a short total.
     let least = facts.sample_time.map_or(0.0, |span| span.as_micros() as f64) / 100.0;
     (top.recent.throttled_from_above()? as f64 >= least * LEAST_THROTTLED_PERCENT).then_some(())?;
     Some((top, top.recent.percent_lost_above()?))
@@ -60,7 +60,7 @@ pub fn hidden_quota(facts: &Facts) -> Option<Finding> {
     )
 }
 
-/// As after a job has ended.
+/// Throttling that has stopped, as when a job has ended.
 pub fn past_throttling(facts: &Facts) -> Option<Finding> {
     let levels = facts.cpu.iter().filter(|level| level.lifetime.hits >= LEAST_LIVE_HITS);
     let visible = levels.filter_map(|level| {
@@ -82,18 +82,14 @@ pub fn past_throttling(facts: &Facts) -> Option<Finding> {
 
 pub fn steal(facts: &Facts) -> Option<Finding> {
     let total = facts.cpus.total().filter(|_| facts.cpus.are_withheld())?;
+    let when = facts.sample_time.map_or("since the machine booted".into(), |_| facts.when());
     let of_wanted = total.percent_of_work_stolen();
     found(
         "cpu_steal",
         None,
         format!(
-            "the hypervisor withheld {:.0}% of the time of its CPUs {}, which is {of_wanted:.0}% of the time in which they had work.",
+            "the hypervisor withheld {:.0}% of the time of its CPUs {when}, which is {of_wanted:.0}% of the time in which they had work.",
             total.percent(total.stolen),
-            if facts.sample_time.is_some() {
-                facts.when()
-            } else {
-                "since the machine booted".into()
-            }
         ),
         "No setting inside the machine helps. Take one with dedicated CPUs or, if it is burstable, wait until its burst balance has recovered.",
     )
@@ -104,13 +100,13 @@ fn queueing(facts: &Facts) -> Option<u32> {
     Some(facts.waits.some_cpu.saturating_sub(facts.waits.cpu)).filter(|&it| it >= SLOW_PERCENT)
 }
 
-/// Those that did next to nothing in a sample. Times since the machine booted do not tell.
+/// The CPUs that were nearly idle in the sample. `None` without one, as totals since boot say little.
 fn idle_cpus(facts: &Facts) -> Option<Vec<&Times>> {
     let times = facts.sample_time.and(Some(&facts.cpus.times)).filter(|it| !it.is_empty())?;
     Some(times.iter().filter(|cpu| cpu.percent(cpu.idle) >= 90.0).collect())
 }
 
-/// A program that pins its threads can use them all, so it is trouble only if tasks queue.
+/// A program that pins its threads can use isolated CPUs, so they are trouble only if tasks queue.
 pub fn isolated(facts: &Facts) -> Option<Finding> {
     let (isolated, count) = (facts.cpus.isolated, facts.cpus.count);
     (isolated > 0 && count > 1).then_some(())?;
@@ -134,7 +130,7 @@ pub fn isolated(facts: &Facts) -> Option<Finding> {
     finding.map(|it| it.note_if(queued.is_none()))
 }
 
-/// Being throttled counts as a wait too, but for no more than the time in which it happened.
+/// The kernel counts throttling as a wait for a CPU too, so its share is subtracted first.
 pub fn starved(facts: &Facts) -> Option<Finding> {
     let throttled = [most_throttled(facts), throttled_from_above(facts)];
     let throttled = throttled.into_iter().flatten().map(|(_, percent)| percent).sum::<f64>();
@@ -169,7 +165,7 @@ pub fn starved(facts: &Facts) -> Option<Finding> {
     )
 }
 
-/// A container that uses all that it has is healthy, so this is only a note.
+/// A container that keeps all its CPUs busy is healthy, so this is only a note.
 pub fn busy(facts: &Facts) -> Option<Finding> {
     let percent = facts.waits.some_cpu;
     let causes = [throttling, hidden_quota, steal, isolated, starved];

@@ -7,7 +7,7 @@ use oslimits::internal::text::Size;
 pub fn full(facts: &Facts) -> Option<Finding> {
     let size = facts.survey.dev_shm_size?;
     let own = levels::own(&facts.memory);
-    // Where it cannot be measured, shared memory that has stopped at just its size is a strong sign.
+    // If its use cannot be measured, take the cgroup's shared memory, unless that exceeds its size.
     let shared = own.map(|level| level.memory.contents.shared).filter(|&bytes| bytes <= size);
     let used = facts.survey.dev_shm_used.or(shared).filter(|&used| used >= nine_tenths(size))?;
     let (left, headroom) = (size.saturating_sub(used), facts.snapshot().memory_headroom);

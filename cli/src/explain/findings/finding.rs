@@ -4,13 +4,13 @@ use crate::explain::facts::Facts;
 use crate::explain::levels::Level;
 
 pub struct Finding {
-    /// For programs. It never changes.
+    /// The name in the JSON. It never changes.
     pub name: &'static str,
     /// The cgroup to look at, if it is about one.
     pub directory: Option<String>,
     pub problem: String,
     pub advice: String,
-    /// It may puzzle, and is no trouble now. Otherwise it is a warning.
+    /// A note explains something that looks wrong but is no trouble now. The rest are warnings.
     pub is_note: bool,
 }
 

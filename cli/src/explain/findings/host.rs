@@ -73,7 +73,7 @@ pub fn host_overcommitted(facts: &Facts) -> Option<Finding> {
     )
 }
 
-/// A pool that is in use is a database's or a hypervisor's, and is meant to be there.
+/// A pool that is in use belongs to a database or a hypervisor, and is only worth a note.
 pub fn huge_page_pool(facts: &Facts) -> Option<Finding> {
     let (snapshot, huge) = (facts.snapshot(), facts.ceilings.huge_pages?);
     let rest = snapshot.host.physical_memory.saturating_sub(huge.pool);

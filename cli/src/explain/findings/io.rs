@@ -2,7 +2,8 @@
 
 use super::{Facts, Finding, SLOW_PERCENT, found};
 
-/// Reading pages back from swap or from files counts as I/O too, and is named as a wait for memory.
+/// The kernel also counts reading reclaimed pages back as I/O. That is a wait for memory, so subtract
+/// it.
 pub fn wait(facts: &Facts) -> Option<Finding> {
     (facts.waits.io.saturating_sub(facts.waits.memory) >= SLOW_PERCENT).then_some(())?;
     let limited = facts.io.iter().find(|level| level.limits_io);

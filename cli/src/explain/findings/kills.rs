@@ -4,9 +4,9 @@ use super::{Facts, Finding, Level, contents, found, nine_tenths};
 use oslimits::internal::text::Size;
 use oslimits::report::Source;
 
-/// The nearest level that has counted kills which concern the process. A restart gives it a new
-/// cgroup, so those under its pod count too, and those under the limit that binds it, unless they
-/// are only what other cgroups' limits did.
+/// The nearest level with kills that may have hit this program. A restart gives it a new cgroup, so the
+/// kills of its pod count too. So do those of the level with the tightest limit, unless only the limits
+/// of other cgroups below that level ran out.
 fn level_with_kills(facts: &Facts) -> Option<&Level> {
     let tightest = facts.memory.iter().filter_map(|level| level.memory.limit.known()).min();
     let binds = |level: &Level| tightest.is_some() && level.memory.limit.known() == tightest;
@@ -22,7 +22,7 @@ fn only_ran_out_below(level: &Level) -> bool {
     level.memory.own_exhaustions == Some(0) && level.memory.exhaustions > Some(0)
 }
 
-/// The level's limit. The top of a v1 mount stands in for a hidden ancestor.
+/// The level's limit. For the top level of a v1 mount, that of a hidden ancestor if it binds.
 fn limit(facts: &Facts, level: &Level) -> Option<u64> {
     let snapshot = facts.snapshot();
     let is_top = level.index as usize + 1 == facts.memory.len();
@@ -30,7 +30,7 @@ fn limit(facts: &Facts, level: &Level) -> Option<u64> {
     is_hidden.then_some(snapshot.physical_memory).or(level.memory.limit.known())
 }
 
-/// The level, from that of the kills up, whose limit ran out. Without one the cause is out of sight.
+/// The level whose limit ran out, at or above `killed`. `None` if it was the host or a hidden ancestor.
 fn exhausted<'a>(facts: &'a Facts, killed: &'a Level) -> Option<&'a Level> {
     if killed.memory.exhaustions > Some(0) {
         return Some(killed);
@@ -47,8 +47,7 @@ fn exhausted<'a>(facts: &'a Facts, killed: &'a Level) -> Option<&'a Level> {
     })
 }
 
-/// The limit that the kills are blamed on, unless the host or a hidden ancestor ran out, and whether
-/// that is certain.
+/// The visible limit that the kills are blamed on, and whether that is certain. On v1 it never is.
 pub fn limit_that_ran_out(facts: &Facts) -> Option<(u64, bool)> {
     let killed = level_with_kills(facts)?;
     Some((limit(facts, exhausted(facts, killed)?)?, killed.memory.exhaustions.is_some()))
@@ -68,18 +67,16 @@ fn killed_as_group(facts: &Facts, killed: &Level) -> bool {
     group_kills(facts, killed).map_or(is_set, |count| count > 0)
 }
 
-/// The kernel counts them in the cgroup that has `memory.oom.group`, which may be an ancestor.
+/// How often a whole cgroup was killed at once. The kernel counts that in the cgroup that has
+/// `memory.oom.group`, which may be an ancestor.
 fn group_kills(facts: &Facts, killed: &Level) -> Option<u64> {
     let groups =
         facts.memory.iter().skip(killed.index as usize).filter(|it| it.memory.dies_as_group);
-    groups
-        .chain([killed])
-        .map(|level| level.memory.group_kills)
-        .find(|&it| it != Some(0))
-        .unwrap_or(Some(0))
+    let mut counts = groups.chain([killed]).map(|level| level.memory.group_kills);
+    counts.find(|&it| it != Some(0)).unwrap_or(Some(0))
 }
 
-/// What happened, and if all processes were killed at once, the advice for that.
+/// Describes the kills. The second text is advice if whole cgroups were killed, and otherwise empty.
 fn deaths(facts: &Facts, killed: &Level, what_ran_out: &str) -> Option<(String, &'static str)> {
     let (count, since) = (killed.memory.kills?, format!("since {} was made", killed.directory));
     let each = format!("the kernel has killed {} for lack of memory {since}.", processes(count));
@@ -99,16 +96,13 @@ fn deaths(facts: &Facts, killed: &Level, what_ran_out: &str) -> Option<(String, 
     ))
 }
 
-/// The kills that are too many for the times that visible limits ran out, as each of those kills one.
+/// Each time that a limit runs out, one process is killed. Any further kills had another cause.
 fn unexplained_kills(facts: &Facts, killed: &Level) -> Option<u64> {
     let above = facts.memory.iter().skip(killed.index as usize + 1);
     let above = above.filter_map(|level| level.memory.own_exhaustions);
     let shortages = above.fold(killed.memory.exhaustions?, u64::saturating_add);
-    killed
-        .memory
-        .kills?
-        .checked_sub(shortages)
-        .filter(|&it| it > 0 && !killed_as_group(facts, killed))
+    let rest = killed.memory.kills?.checked_sub(shortages)?;
+    (rest > 0 && !killed_as_group(facts, killed)).then_some(rest)
 }
 
 pub fn oom_kills(facts: &Facts) -> Option<Finding> {
@@ -123,7 +117,7 @@ pub fn oom_kills(facts: &Facts) -> Option<Finding> {
     found("oom_kill", Some(level), deaths + &cause, advice + for_group)
 }
 
-/// This and the next give the cause after a space, and the advice.
+/// The cause, with a space before it, and the advice. `out_of_sight` returns the same two.
 fn by_a_limit(facts: &Facts, killed: &Level, full: &Level) -> (String, String) {
     let (place, mut cause) = if full.index != killed.index {
         (
@@ -154,11 +148,8 @@ fn by_a_limit(facts: &Facts, killed: &Level, full: &Level) -> (String, String) {
 fn out_of_sight(facts: &Facts, killed: &Level) -> (String, String) {
     let evidence = match (limit(facts, killed), killed.memory.peak) {
         (Some(limit), Some(peak)) => {
-            format!(
-                "Its usage peaked at {}, and its limit of {} did not run out",
-                Size(peak),
-                Size(limit)
-            )
+            let (peak, limit) = (Size(peak), Size(limit));
+            format!("Its usage peaked at {peak}, and its limit of {limit} did not run out")
         }
         _ => "No limit that is visible ran out".into(),
     };

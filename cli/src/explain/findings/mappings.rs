@@ -4,8 +4,8 @@ use super::{Facts, Finding, found};
 use crate::target::Ceiling;
 use oslimits::internal::text::Size;
 
-/// Programs map more than they touch, so a limit that leaves about as much as memory does is only
-/// worth a note. It is trouble if it leaves less than half.
+/// A finding for a limit that leaves less than the headroom. It is a warning if it leaves less than
+/// half, and otherwise a note.
 fn about(
     facts: &Facts,
     name: &'static str,

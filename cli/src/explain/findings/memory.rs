@@ -10,7 +10,8 @@ fn memory_stall(facts: &Facts) -> Option<u32> {
     Some(facts.waits.memory).filter(|&percent| percent >= LEAST_WAIT_PERCENT)
 }
 
-/// Cache that streams through a cgroup runs into `memory.high` too, and is dropped at little cost.
+/// Reading large files also runs into `memory.high`, but their cache is cheap to drop. So this warns
+/// only if tasks wait, or if most of the memory cannot be reclaimed.
 pub fn memory_high(facts: &Facts) -> Option<Finding> {
     let stall = memory_stall(facts);
     let fullness = |level: &Level| {
@@ -56,8 +57,8 @@ fn full_level(facts: &Facts) -> Option<(&Level, u64)> {
     (level.memory.usage? >= nine_tenths(limit)).then_some((level, limit))
 }
 
-/// What reclaim would free there. v1 does not say how much of the kernel's memory that is. The headroom
-/// has it, but also has swap.
+/// What reclaim would free in that level. v1 does not say how much kernel memory is reclaimable, so
+/// this also goes by the headroom. That includes swap, so it is capped at cache plus kernel memory.
 fn cache(facts: &Facts, level: &Level, limit: u64) -> u64 {
     let memory = &level.memory;
     let free = limit.saturating_sub(memory.usage.unwrap_or(0));
@@ -73,7 +74,7 @@ fn level_full_of_cache(facts: &Facts) -> Option<(&Level, u64)> {
     })
 }
 
-/// The full level, unless no limit has lately made the kernel reclaim.
+/// The full level, unless the counters show that no limit has made the kernel reclaim lately.
 fn level_that_reclaims(facts: &Facts) -> Option<(&Level, u64)> {
     let reclaims = facts.memory.iter().filter_map(|level| level.recent.reclaims).max();
     full_level(facts).filter(|_| reclaims != Some(0))
@@ -134,7 +135,8 @@ pub fn nearly_full(facts: &Facts) -> Option<Finding> {
 /// For tasks that wait for memory although no visible limit is reached.
 const SHORT_ELSEWHERE: &str = "No visible limit makes it reclaim. So either the host or a hidden ancestor is short of memory: free some there, or protect this cgroup with memory.low (systemd's MemoryLow=). Or, if compact_stall in /proc/vmstat grows, it waits for transparent huge pages.";
 
-/// Pages that lie in swap cost nothing until tasks wait for them, and they may wait for files instead.
+/// Pages in swap cost nothing until tasks wait for them. So this needs a wait for memory, and at least
+/// as many pages swapped as were read again from files.
 pub fn swapping(facts: &Facts) -> Option<Finding> {
     let (percent, own) = (memory_stall(facts)?, levels::own(&facts.memory)?);
     let (usage, swap) = (own.memory.usage?, own.memory.swap);

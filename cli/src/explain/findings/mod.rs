@@ -22,8 +22,8 @@ use super::levels::Level;
 use finding::{any_warns, found, nine_tenths};
 use oslimits::report::Controller;
 
-/// Gravest first: dead, frozen, failing, about to be killed, slow, and at risk. What gets a container
-/// killed at each restart comes before the kills.
+/// The most serious come first: kills, stalls, failing calls, kills that are near, slowness, and risks.
+/// Files left in memory come even before kills, as they cause a new kill after each restart.
 pub fn all(facts: &Facts) -> impl Iterator<Item = Finding> {
     let troubles = [
         unmounted,

@@ -1,4 +1,4 @@
-//! Memory under a limit that the process shares, and that is not its own.
+//! Memory that other cgroups hold under a limit which they share with the process.
 
 use super::{Facts, Finding, Level, found};
 use crate::explain::levels::{self, tightest_memory_level};
@@ -10,9 +10,9 @@ struct Crowding<'a> {
     limit: u64,
     /// What is held there outside the process's own cgroup.
     theirs: u64,
-    /// The part of that which is shared memory that no process need have mapped.
+    /// The part of `theirs` that may be unmapped shared memory, such as files in tmpfs.
     files: u64,
-    /// The part of those that no running process can have written, if that is known.
+    /// The part of `files` that was left by processes which have ended, if that is known.
     left_behind: Option<u64>,
 }
 
@@ -25,7 +25,7 @@ fn crowding(facts: &Facts) -> Option<Crowding<'_>> {
     let limit = level.memory.limit.known().filter(|&limit| theirs >= limit / 10)?;
     (level.memory.left()? < limit / 5 || facts.snapshot().physical_memory < limit).then_some(())?;
     let files = level.memory.contents.unmapped().saturating_sub(own.memory.contents.unmapped());
-    // A pod's limit is the sum of its containers', so this one has no other.
+    // A pod's limit is the sum of its containers', so if the two are equal it has only this container.
     let is_alone = level.is_pod() && own.memory.limit == level.memory.limit;
     let left_behind = facts.survey.left_behind.or(is_alone.then_some(files));
     Some(Crowding { level, limit, theirs, files, left_behind: left_behind.map(|it| it.min(files)) })

@@ -7,7 +7,7 @@ pub fn binding_task_level(facts: &Facts) -> Option<&Level> {
     facts.pids.iter().filter(|level| level.tasks_left().is_some()).min_by_key(|it| it.tasks_left())
 }
 
-/// The same, of the levels that may have been at their limit at some time.
+/// The level with the fewest tasks left, among those that may have reached their limit.
 fn suspect(facts: &Facts) -> Option<&Level> {
     let limited = facts.pids.iter().filter(|level| level.tasks_left().is_some());
     let reached = limited.filter(|it| it.task_peak.is_none() || it.task_peak >= it.task_limit);
@@ -37,11 +37,7 @@ pub fn task_limit(facts: &Facts) -> Option<Finding> {
     let (limit, tasks) = (level.task_limit?, level.tasks?);
     let is_near = tasks >= nine_tenths(limit);
     (tasks >= limit || is_refused_now || refused > 0 && is_near).then_some(())?;
-    let refusals = if refused > 0 {
-        format!(", and was refused {refused} more {when}")
-    } else {
-        String::new()
-    };
+    let refusals = (refused > 0).then(|| format!(", and was refused {refused} more {when}"));
     let doubt = if is_near || level.task_peak.is_some() || !facts.hides_ancestors {
         ""
     } else {
@@ -51,8 +47,9 @@ pub fn task_limit(facts: &Facts) -> Option<Finding> {
         "task_limit",
         Some(level),
         format!(
-            "{} has {tasks} of the {limit} tasks that its pids.max allows{refusals}.",
-            level.directory
+            "{} has {tasks} of the {limit} tasks that its pids.max allows{}.",
+            level.directory,
+            refusals.unwrap_or_default()
         ),
         format!(
             "New threads and processes fail. Raise pids.max (systemd's TasksMax=), or start fewer. Zombies count too.{doubt}"

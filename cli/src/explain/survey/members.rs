@@ -4,7 +4,7 @@ use crate::target::{Stat, ids_in, number};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The id of one in a PID namespace that is hidden from here is 0.
+/// The ids of those processes. A process in a hidden PID namespace is listed as 0.
 pub fn under(cgroup: &Path) -> Vec<u32> {
     let mut ids = directly_in(cgroup);
     ids.extend(children(cgroup).flat_map(|child| under(&child)));
@@ -20,14 +20,15 @@ fn children(cgroup: &Path) -> impl Iterator<Item = PathBuf> {
     entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path())
 }
 
-/// Apart from the tool.
+/// The process with the most resident memory, other than the tool.
 pub fn largest(ids: &[u32]) -> Option<(u32, Stat)> {
     let others = ids.iter().filter(|&&id| id != std::process::id());
     let stats = others.filter_map(|&id| Some((id, Stat::read(format!("/proc/{id}/stat"))?)));
     stats.max_by_key(|(_, stat)| stat.resident_pages)
 }
 
-/// A cgroup's figures go on counting a page as given back when it is written again, and these do not.
+/// What the processes gave back with `MADV_FREE` and have not written since. The cgroup's own figures
+/// still count a page as given back after it is written again.
 pub fn given_back(ids: &[u32]) -> Option<u64> {
     let of_process = |id| match fs::read_to_string(format!("/proc/{id}/smaps_rollup")) {
         Ok(text) => number(&text, "LazyFree:"),
@@ -40,13 +41,14 @@ pub fn given_back(ids: &[u32]) -> Option<u64> {
     ids.iter().copied().map(of_process).sum()
 }
 
-/// The shared memory under `cgroup` that is neither `own` nor of a cgroup with a process. It stays
-/// charged to the cgroup that wrote it, and to its ancestors, even when that cgroup has been removed.
+/// The shared memory under `cgroup` that belongs neither to `own` nor to a cgroup with a process. Such
+/// memory stays charged to the ancestors of the cgroup that wrote it, even after that is removed.
 pub fn left_behind(cgroup: &Path, own: &Path) -> Option<u64> {
     Some(shared_memory(cgroup)?.saturating_sub(of_the_running(cgroup, own)?))
 }
 
-/// `None` if nothing runs there. A cgroup without the memory controller may hold all of its parent's.
+/// The shared memory of the cgroups under `cgroup` that have a process. `None` if there are none. One
+/// without the memory controller has no figure, and is taken to hold all of its parent's.
 fn of_the_running(cgroup: &Path, own: &Path) -> Option<u64> {
     let all = shared_memory(cgroup).unwrap_or(u64::MAX);
     if cgroup == own || !directly_in(cgroup).is_empty() {

@@ -1,7 +1,7 @@
 //! Figures that no one file holds: they come from other processes and cgroups, or from system calls.
 //!
-//! A capture keeps the figures, and none of the names behind them. Each is looked for only where a
-//! finding could rest on it, and is `None` where it cannot be had.
+//! A capture keeps the figures, but none of the names behind them. A figure is `None` if it cannot be
+//! had, or if no finding could depend on it.
 
 mod members;
 mod tmpfs;
@@ -19,7 +19,7 @@ pub struct Survey {
     pub is_jvm: bool,
     /// What the cgroup's processes gave back with `MADV_FREE`, and have not written since.
     pub still_given_back: Option<u64>,
-    /// The shared memory under the tightest limit that is of no cgroup with a process.
+    /// The shared memory under the tightest limit that belongs to no cgroup with a process.
     pub left_behind: Option<u64>,
     /// The files in every tmpfs that the process sees.
     pub in_tmpfs: Option<u64>,

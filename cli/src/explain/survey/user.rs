@@ -7,8 +7,8 @@ use std::path::Path;
 /// `CAP_SYS_ADMIN` and `CAP_SYS_RESOURCE`.
 const EXEMPTING: u64 = 1 << 21 | 1 << 24;
 
-/// Those that can be seen from here. `None` if the process is exempt, or the whole machine has less
-/// than half of `limit`. `process` is its directory under `/proc`.
+/// Counts those that the tool can see. `process` is a directory under `/proc`. `None` if that process
+/// is exempt from the limit, or if the whole machine has fewer threads than half of `limit`.
 pub fn tasks(process: &Path, limit: u64) -> Option<u64> {
     (on_the_machine()? >= limit / 2).then_some(())?;
     let (status, id_map) = (read_text(process.join("status"))?, read_text(process.join("uid_map")));
@@ -28,7 +28,7 @@ pub fn tasks(process: &Path, limit: u64) -> Option<u64> {
     Some(fs::read_dir("/proc").ok()?.flatten().filter_map(|entry| threads(&entry.path())).sum())
 }
 
-/// `0.10 0.05 0.01 1/345 6789` tells of 345.
+/// The number of threads on the machine: 345 in `0.10 0.05 0.01 1/345 6789`.
 fn on_the_machine() -> Option<u64> {
     number(read_text("/proc/loadavg")?.split_once('/')?.1, "")
 }

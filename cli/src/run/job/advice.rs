@@ -7,7 +7,8 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 const MIB: u64 = 1 << 20;
-/// For a small job's code, the cache that it writes through, and the malloc guard's reserve.
+/// A small job needs this much for its code, the cache of what it writes, and the malloc guard's
+/// reserve.
 const LEAST_MARGIN: u64 = 24 * MIB;
 /// By how much a count of CPU time in clock ticks can be too high over a second.
 const CPU_TOLERANCE: f64 = 0.05;
@@ -46,18 +47,12 @@ impl Job {
         let waited = self.waits.memory_percent(self.elapsed).unwrap_or(0.0);
         let slowed_by =
             self.waits.memory_limit_reached().filter(|_| waited >= LEAST_WAIT_PERCENT.into());
-        if let Some((limit, is_certain)) = self.kills.limit {
-            more_than(
-                limit,
-                if is_certain {
-                    "that limit ran out"
-                } else {
-                    "that limit ran out, unless the host did"
-                },
-            )
-        } else if self.kills.count > 0
-            || self.status.and_then(|it| it.signal()) == Some(libc::SIGKILL)
-        {
+        let was_killed = self.status.and_then(|it| it.signal()) == Some(libc::SIGKILL);
+        if let Some((limit, true)) = self.kills.limit {
+            more_than(limit, "that limit ran out")
+        } else if let Some((limit, false)) = self.kills.limit {
+            more_than(limit, "that limit ran out, unless the host did")
+        } else if self.kills.count > 0 || was_killed {
             more_than(peak, "it was killed before its need was seen")
         } else if self.status.is_none() {
             more_than(peak, "it had not ended")
@@ -69,7 +64,7 @@ impl Job {
         }
     }
 
-    /// In CPUs. A thread needs a whole one not to be throttled, and runtimes round a quota up.
+    /// In whole CPUs, because a busy thread is throttled with less, and runtimes round a quota up.
     pub fn cpu_advice(&self) -> Advice<f64> {
         let quota = self.waits.snapshot().and_then(|it| it.quota_cpus());
         match quota.filter(|_| self.throttled_percent() >= LEAST_THROTTLED_PERCENT) {

@@ -1,7 +1,8 @@
 //! Being a command's parent without getting in its way.
 //!
 //! The command stays in our process group, so the terminal and a pipeline treat it as they would
-//! without us. We block every signal, take each in turn, and pass on those that it has not had.
+//! without us. We block every signal, take each in turn, and pass on those that the command did not
+//! get.
 
 use libc::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGWINCH, c_int, pid_t};
 use libc::{SIGTSTP, SIGTTIN, SIGTTOU};
@@ -15,8 +16,9 @@ use std::{io, mem, ptr};
 const STOPS: [c_int; 3] = [SIGTSTP, SIGTTIN, SIGTTOU];
 
 pub struct Child {
-    id: pid_t,
-    status: Option<ExitStatus>,
+    pub id: pid_t,
+    /// How the command ended, if it has.
+    pub status: Option<ExitStatus>,
     /// We have had a signal to stop, and none to continue since.
     is_asked_to_stop: bool,
     /// The signal that the command is stopped by.
@@ -50,15 +52,6 @@ impl Child {
         let id = command.spawn()?.id() as pid_t;
         close_inherited(kept);
         Ok(Self { id, status: None, is_asked_to_stop: false, stopped_by: None })
-    }
-
-    pub fn id(&self) -> u32 {
-        self.id as u32
-    }
-
-    /// How the command ended, if it has.
-    pub fn status(&self) -> Option<ExitStatus> {
-        self.status
     }
 
     /// Passes on signals until `due`, or until the command ends. Returns the children that ended.
@@ -119,8 +112,9 @@ impl Child {
         }
     }
 
-    /// A shell takes the terminal back only when we stop. A command that someone else has stopped,
-    /// such as a debugger, will be continued without us, so then we must go on.
+    /// Stops this process when the command has stopped, as a shell takes the terminal back only then.
+    /// If someone else stopped the command, such as a debugger, we keep running: nobody would continue
+    /// us.
     fn stop_with_command(&mut self, reaped: &mut Vec<(u32, ExitStatus)>) {
         let has_suspended_itself = |signal| signal == SIGTSTP && File::open("/dev/tty").is_ok();
         if let Some(signal) = self.stopped_by
@@ -143,7 +137,7 @@ pub fn end_as(status: ExitStatus) -> ! {
         unsafe { libc::prctl(libc::PR_SET_DUMPABLE, 0usize) };
         take_default_action(signal);
     }
-    // A container's first process cannot signal itself, and says it as a shell does.
+    // A container's first process survives its own signal, so it exits with 128 plus the number.
     process::exit(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
 }
 

@@ -12,7 +12,7 @@ pub struct Cpus {
     pub average: f64,
     busiest: f64,
     in_mask: f64,
-    /// The time and the job's CPU time at each sample, back to the last that is a span ago.
+    /// The time and the job's CPU time at each recent sample. The first is at least a span old.
     recent: VecDeque<(Duration, Duration)>,
 }
 

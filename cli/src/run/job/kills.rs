@@ -10,16 +10,17 @@ use crate::watch::Follower;
 use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
-/// If no process of the job has ended by then, the victim was another's, or in no sample.
+/// A kill waits this long for its victim to end. After that, the victim is taken to be outside the job,
+/// or never seen by a sample.
 const TIME_TO_END: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Kills {
-    /// How many were the job's. No sample may have seen some of them.
+    /// How many of the job's processes were killed, including any that no sample saw.
     pub count: u64,
     /// Those that were seen shortly before the kill.
     pub victims: Vec<Victim>,
-    /// The limit that ran out, if one did that is visible, and whether it cannot have been the host.
+    /// The visible limit that ran out, if any, and whether it is certain that the host did not instead.
     pub limit: Option<(u64, bool)>,
     /// Kills at which a process of the job ended.
     matched: u64,
@@ -38,9 +39,9 @@ impl Kills {
     /// Takes the cgroup's `new` kills, the job's processes that `ended` in the same time, and how many
     /// are still `running`.
     pub fn note(&mut self, new: u64, mut ended: Vec<Process>, running: usize, memory: &Memory) {
-        // The kernel kills the largest process, which has at least an even share of the memory. One
-        // that was last seen with less than half of that may have become another program since, or
-        // may just have ended while the victim was in no sample.
+        // The kernel kills the largest process, which has at least an even share of the memory. A
+        // process last seen with under half of that share is not named. It may have become another
+        // program since, or have ended by chance while the real victim was in no sample.
         let even_share = memory.peak() / (running + ended.len()).max(1) as u64;
         let open = self.open.filter(|(_, when)| when.elapsed() < TIME_TO_END);
         let when = open.filter(|_| new == 0).map_or_else(Instant::now, |it| it.1);

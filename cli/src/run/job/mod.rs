@@ -39,7 +39,7 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
     let (reader, own) = (Reader::new(Question::Own), Target::of_process(None));
     let cgroup = reader.cgroup(Controller::Memory).ok();
     let cgroup = cgroup.as_ref().and_then(|cgroup| cgroup.level(0));
-    // All that is compared with the start is read before the command can change it.
+    // The starting figures are read now, before the command can change them.
     let follower = Follower::start(&own)?;
     let mut job = Job {
         status: None,
@@ -56,13 +56,13 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
         Ok(child) => child,
         Err(error) => return Ok(error),
     };
-    let target = Target::of_process(child.id().try_into().ok());
+    let target = Target::of_process((child.id as u32).try_into().ok());
     let mut follower = follower.turned_to(&target);
     let (mut samples, mut cgroup_samples) = (Pace::of_samples(), Pace::of_cgroup_samples());
     let status = loop {
         let due = samples.due();
         let reaped = samples.charge(|| child.wait_until(due));
-        (job.status, job.elapsed) = (child.status(), started.elapsed());
+        (job.status, job.elapsed) = (child.status, started.elapsed());
 
         let cgroup_is_due = job.status.is_some() || cgroup_samples.is_due();
         samples.charge(|| {
@@ -70,7 +70,7 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
             let ended = job.processes.sample(&reaped);
             job.memory.sample(&job.processes, !ended.is_empty(), charged);
             job.cpus.sample(&job.processes, job.elapsed);
-            // A victim is known by ending just when the kernel counts a kill.
+            // A victim is recognised because it ends just when the kernel counts a kill.
             if cgroup_is_due || !ended.is_empty() {
                 let running = job.processes.running.len();
                 job.kills.note(follower.news().kills, ended, running, &job.memory);

@@ -25,12 +25,13 @@ pub enum Output {
 }
 
 impl Output {
-    /// Opens the file now, so that a bad path is told before a long job and not after it.
+    /// Opens the file now, so that a bad path is reported before a long job and not after it.
     pub fn open(path: Option<&Path>) -> anyhow::Result<Self> {
         let Some(path) = path else { return Ok(Self::Text) };
         let identity = |it: Metadata| (it.dev(), it.ino());
         let named = fs::metadata(path).map(identity).ok();
-        // Opened anew, it would have its own offset, and the two would write over each other.
+        // If it is our standard output or error, share that descriptor. A new one would have its own
+        // offset, and the command and the report would overwrite each other.
         for standard in [io::stdout().as_fd(), io::stderr().as_fd()] {
             let copy = File::from(standard.try_clone_to_owned()?);
             if named == Some(identity(copy.metadata()?)) {
@@ -89,21 +90,13 @@ fn text(job: &Job) -> String {
     let left_out =
         if job.memory.is_alone() { "file cache" } else { "file cache and unmapped files in tmpfs" };
     row("memory", format!("{} at its peak, without {left_out}", Size(job.memory.peak())));
-    row(
-        "CPUs",
-        format!(
-            "{:.2} busy on average, and {:.2} in the busiest second",
-            job.cpus.average,
-            job.cpus.peak()
-        ),
-    );
+    let (average, peak) = (job.cpus.average, job.cpus.peak());
+    row("CPUs", format!("{average:.2} busy on average, and {peak:.2} in the busiest second"));
+    let throttled = job.throttled_percent();
+    row("throttled", format!("{throttled:.0}% of the time in which it had work to do"));
     let for_memory = job.waits.memory_percent(job.elapsed);
     let for_memory =
         for_memory.map_or("not counted here".into(), |it| format!("{it:.0}% of the time"));
-    row(
-        "throttled",
-        format!("{:.0}% of the time in which it had work to do", job.throttled_percent()),
-    );
     row("memory wait", for_memory);
 
     let shown = &job.kills.victims[..job.kills.victims.len().min(MOST_VICTIMS_SHOWN)];
@@ -120,15 +113,11 @@ fn text(job: &Job) -> String {
     }
 
     let (memory, cpus) = (job.memory_advice(), job.cpu_advice());
-    let mebibytes = memory.limit >> 20;
     let or_more = |is_too_little| if is_too_little { "more than " } else { "" };
-    let (of_memory, of_cpus) = (or_more(memory.is_too_little), or_more(cpus.is_too_little));
-    let cpu_limit = (cpus.limit * 1000.0).round() / 1000.0;
-    row(
-        "Kubernetes",
-        format!("limits: {{ memory: {of_memory}{mebibytes}Mi, cpu: {of_cpus}{cpu_limit} }}"),
-    );
-    row("Docker", format!("--memory {of_memory}{mebibytes}m --cpus {of_cpus}{cpu_limit}"));
+    let mebibytes = format!("{}{}", or_more(memory.is_too_little), memory.limit >> 20);
+    let cpu = format!("{}{}", or_more(cpus.is_too_little), (cpus.limit * 1000.0).round() / 1000.0);
+    row("Kubernetes", format!("limits: {{ memory: {mebibytes}Mi, cpu: {cpu} }}"));
+    row("Docker", format!("--memory {mebibytes}m --cpus {cpu}"));
     row("rule", format!("memory: {}. CPUs: {}.", memory.rule, cpus.rule));
     job.cautions().for_each(|caution| row("caution", caution.into()));
     text

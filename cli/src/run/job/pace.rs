@@ -1,4 +1,4 @@
-//! How often to look. Each kind of look has a share of a CPU, and the shares add up to 0.75%.
+//! How often to sample. Each kind of sample may use a share of one CPU, and the shares add up to 0.75%.
 
 use rustix::time::{ClockId, clock_gettime};
 use std::time::{Duration, Instant};
@@ -22,7 +22,7 @@ impl Pace {
         Self::new(0.001, 0, 1000)
     }
 
-    /// Each has the kernel walk the page tables of every process.
+    /// A count makes the kernel walk the page tables of every process.
     pub fn of_page_counts() -> Self {
         Self::new(0.0025, 20, 200)
     }

@@ -5,7 +5,7 @@ use crate::target::{number, read_text, value};
 /// From `/proc/PID/status`, which costs the same for a process of any size.
 #[derive(Clone, Copy, Default)]
 pub struct Pages {
-    /// What no file backs, in memory or in swap. A fork counts what it shares with its parent.
+    /// Anonymous pages, in memory or in swap. For a fork, that includes those shared with its parent.
     pub anonymous: u64,
     /// Mapped from tmpfs or from shared memory.
     pub shared: u64,
@@ -46,7 +46,7 @@ impl Pages {
     }
 }
 
-/// Its part of the anonymous and the shared pages, where a page that N processes map counts as an Nth.
+/// The process's anonymous and shared memory, in which a page that N processes map counts as 1/N.
 /// `None` before Linux 5.3, and for a process that may not be traced.
 pub fn proportional(directory: &str) -> Option<u64> {
     let sums = read_text(format!("{directory}/smaps_rollup"))?;

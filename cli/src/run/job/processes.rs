@@ -14,12 +14,13 @@ pub struct Processes {
     pub cpu_time: Duration,
     /// Its page faults so far.
     pub page_faults: u64,
-    /// The most that any one process has had of mapped files in a sample.
+    /// The largest size of mapped files that a sample has seen in one process.
     pub most_files: u64,
     /// The most that was ever resident in any one process that has ended, with files.
     pub high_water_of_ended: u64,
     pub has_run_java: bool,
-    /// A shell that has replaced itself with the tool leaves it the counts of its earlier children.
+    /// The totals before the job. They are not 0 if a shell ran other children and then `exec`ed the
+    /// tool.
     before: Totals,
 }
 
@@ -29,7 +30,7 @@ pub struct Process {
     /// Where its memory shows under `/proc`.
     pub directory: String,
     pub pages: Pages,
-    /// In the sample before, if it was in that.
+    /// Its pages in the sample before, if it was in that sample.
     pub earlier: Option<Pages>,
     /// How much of its anonymous memory it may still share with the process that it was forked from.
     pub inherited: u64,
@@ -55,8 +56,8 @@ impl Processes {
     /// Reads every process, and returns those that have ended since the last sample.
     pub fn sample(&mut self, reaped: &[(u32, ExitStatus)]) -> Vec<Process> {
         let mut last = mem::take(&mut self.running);
-        // A parent is read before its children, so that no child's time is counted again in its
-        // parent's. The kernel's lists can skip a child while another ends, so the known ones follow.
+        // A parent is read before its children. Otherwise a child that is reaped in between would count
+        // twice. The kernel's lists can skip a child while another ends, so the known ids are read too.
         let mut to_read: Vec<_> =
             last.keys().copied().chain(children("/proc/self", None)).collect();
         let (mut ticks, mut page_faults) = (BTreeMap::new(), 0);
@@ -116,7 +117,7 @@ fn threads(process: &str) -> Vec<String> {
     entries.map(|entry| entry.path().display().to_string()).collect()
 }
 
-/// Each thread has its own list.
+/// A process's children. The kernel has a separate list for each of its threads.
 fn children(process: &str, only_thread: Option<u32>) -> Vec<u32> {
     let threads =
         only_thread.map_or_else(|| threads(process), |id| vec![format!("{process}/task/{id}")]);

@@ -39,8 +39,8 @@ impl Waits {
         Some(&self.last.as_ref()?.snapshot)
     }
 
-    /// The part of the time in which it had work to do that it spent waiting for its quota. The kernel
-    /// adds up both times over all CPUs. v1 may lack the cgroup's CPU time, and the job's stands in.
+    /// The percentage of its time with work to do that it waited for its quota. The kernel adds up both
+    /// times over all CPUs. If v1 lacks the cgroup's CPU time, the job's is used.
     pub fn throttled_percent(&self, of_job: Duration) -> f64 {
         let throttled = self.throttled.unwrap_or(0) as f64;
         let running = self.cpu_time.map_or(of_job.as_micros() as f64, |time| time as f64);
