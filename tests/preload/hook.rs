@@ -202,3 +202,33 @@ fn another_stage_is_told_what_to_use_and_stops_nothing() {
     bundle.0.write("config.json", bundle.config());
     bundle.assert_left_alone(&json!({"bundle": bundle.0.path()}), "use `oslimits nri`");
 }
+
+/// The reader keeps a copy of each name, so these would take 500 MiB.
+#[test]
+fn a_libc_with_countless_long_versions_does_not_exhaust_the_hooks_memory() {
+    const VERSIONS: u32 = 250_000;
+    let bundle = Bundle::with_glibc(|libc| {
+        let word = |libc: &[u8], at: usize| {
+            u32::from_le_bytes(libc[at..][..4].try_into().unwrap()) as usize
+        };
+        // The section headers of the version definitions, and of their names.
+        let mut headers = (word(libc, 0x28)..libc.len()).step_by(64);
+        let versions = headers.clone().find(|at| word(libc, at + 4) == 0x6fff_fffd).unwrap();
+        let names = headers.nth(word(libc, versions + 40)).unwrap();
+        let definition = |name| [1, 1 << 16, 0, 20, 28, name, 0].map(u32::to_le_bytes).concat();
+        for (header, content) in [
+            (versions, (0..VERSIONS).flat_map(definition).collect::<Vec<_>>()),
+            (names, [&[b'x'; 4000][..], &[0]].concat().repeat(100)),
+        ] {
+            libc.resize(libc.len().next_multiple_of(8), 0);
+            let place = [libc.len(), content.len()].map(|it| (it as u64).to_le_bytes()).concat();
+            libc[header + 24..][..16].copy_from_slice(&place);
+            libc.extend(content);
+        }
+    });
+    let input = bundle.0.vacate("input");
+    fs::write(&input, bundle.config().to_string()).unwrap();
+    let mut shell = command("sh");
+    shell.args(["-c", "ulimit -d 131072; exec $0 hook 2>&1"]).arg(artefact("oslimits"));
+    assert_contains(&shell.stdin(File::open(input).unwrap()).stdout_text(), "its glibc is too old");
+}

@@ -8,6 +8,9 @@ type Header = elf::FileHeader32<Endianness>;
 #[cfg(target_pointer_width = "64")]
 type Header = elf::FileHeader64<Endianness>;
 
+/// glibc defines under a hundred. The bound keeps a damaged file from using up our memory.
+const MOST_VERSIONS: usize = 1000;
+
 pub struct Elf<'a, R> {
     data: R,
     header: &'a Header,
@@ -56,6 +59,7 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
         let sections = self.header.sections(self.endian, self.data).ok()?;
         let (versions, link) = sections.gnu_verdef(self.endian, self.data).ok()??;
         let strings = sections.strings(self.endian, self.data, link).ok()?;
+        let versions = versions.take(MOST_VERSIONS);
         versions
             .map(|version| version.ok()?.1.next().ok()??.name(self.endian, strings).ok())
             .collect()

@@ -29,20 +29,21 @@ impl Pages {
         let size = |key| number(status, key).unwrap_or(0);
         let (resident, files, shared) =
             (number(status, "VmRSS:")?, size("RssFile:"), size("RssShmem:"));
-        let anonymous = resident.saturating_sub(files + shared);
-        let locked_files = size("VmLck:").saturating_sub(anonymous + shared).min(files);
+        let anonymous = resident.saturating_sub(files).saturating_sub(shared);
+        let locked_files =
+            size("VmLck:").saturating_sub(anonymous).saturating_sub(shared).min(files);
         Some(Self {
-            anonymous: anonymous + size("VmSwap:"),
+            anonymous: anonymous.saturating_add(size("VmSwap:")),
             shared,
             files,
-            pinned: locked_files + size("VmPTE:"),
+            pinned: locked_files.saturating_add(size("VmPTE:")),
             high_water: size("VmHWM:"),
         })
     }
 
     /// What the kernel cannot take back without swap.
     pub fn needed(&self) -> u64 {
-        self.anonymous + self.shared + self.pinned
+        self.anonymous.saturating_add(self.shared).saturating_add(self.pinned)
     }
 }
 
