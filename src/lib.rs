@@ -77,9 +77,9 @@ pub mod internal {
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{FreeCache, Memory, Processors, Question, Reader};
     pub use crate::settings::{Variables, lists_program, parse_switch};
+    pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
     #[cfg(target_os = "linux")]
     pub use crate::sys::{own_memory::page_size, process_id, thread_id};
-    pub use crate::sys::{Clock, KeepErrno, Scratch, abort, environment_is_ready, sanitizers};
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

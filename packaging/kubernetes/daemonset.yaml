@@ -35,7 +35,7 @@ spec:
             requests: { cpu: 10m, memory: 16Mi }
             limits: { cpu: 500m, memory: 64Mi }
           securityContext:
-            # Root owns the socket. It needs none of root's capabilities.
+            # Only root may use the socket, but the plugin needs none of root's capabilities.
             runAsUser: 0
             capabilities: { drop: [ALL] }
             allowPrivilegeEscalation: false
@@ -46,12 +46,12 @@ spec:
             seLinuxOptions: { type: spc_t, level: s0 }
           volumeMounts:
             - { name: socket, mountPath: /var/run/nri, readOnly: true }
-            # The runtime is told this path, so it must be the node's too.
+            # The plugin gives this path to the runtime, so it must be the same on the node.
             - { name: libraries, mountPath: /var/lib/kubelet/oslimits }
             # runc clears noexec on any other kind of mount, so only this one shows the node's flag.
             - { name: libraries, mountPath: /node-view, readOnly: true, recursiveReadOnly: IfPossible }
       volumes:
-        # The socket's directory, as a runtime that restarts makes a new socket.
+        # The directory and not the socket itself, because a runtime that restarts makes a new one.
         - name: socket
           hostPath: { path: /var/run/nri, type: Directory }
         - name: libraries
