@@ -78,3 +78,20 @@ fn a_pod_in_a_user_namespace_is_served_only_if_the_nodes_mount_is_known_to_allow
     fs::create_dir(node.path("view")).unwrap();
     assert_eq!(runtime.create(&container).unwrap().preloads, PRELOAD);
 }
+
+/// Without SELinux the label is only an attribute, and only root may set it.
+#[test]
+fn a_copy_that_has_a_label_gets_the_one_that_containers_may_load() {
+    let python = |code: &str, file: &Path| {
+        let code = format!("import os, sys; at = sys.argv[1], 'security.selinux'; {code}");
+        command("/usr/bin/python3").args(["-c", &code]).arg(file).output().unwrap()
+    };
+    let node = Node::new();
+    let (_plugin, mut runtime) = node.serve(FLAGS);
+    let copy = sources(&mut runtime).unwrap().remove(0);
+    if python("os.setxattr(*at, b'system_u:object_r:var_lib_t:s0')", &copy).status.success() {
+        sources(&mut runtime).unwrap();
+        let label = String::from_utf8(python("print(os.getxattr(*at))", &copy).stdout).unwrap();
+        assert_contains(&label, "system_u:object_r:container_ro_file_t:s0");
+    }
+}

@@ -50,3 +50,26 @@ fn a_closed_pipe_ends_the_tool_quietly_and_a_full_disk_does_not() {
         assert_contains(&tool().args(arguments).stdout(full).refusal(), "No space left");
     }
 }
+
+/// Only root may give a file capabilities.
+#[test]
+fn run_warns_of_a_program_with_file_capabilities() {
+    const GIVE: &str = "import os, sys, struct
+os.setxattr(sys.argv[1], 'security.capability', struct.pack('<5I', 2 << 24, 1 << 10, 0, 0, 0))";
+    let directory = scratch();
+    let program = directory.path().join("capable");
+    command("cp").arg("/bin/true").arg(&program).stdout_text();
+    let said =
+        || String::from_utf8(tool().arg("run").arg(&program).output().unwrap().stderr).unwrap();
+    assert_eq!(said(), "");
+    if command("/usr/bin/python3")
+        .args(["-c", GIVE])
+        .arg(&program)
+        .output()
+        .unwrap()
+        .status
+        .success()
+    {
+        assert_contains(&said(), "has file capabilities");
+    }
+}

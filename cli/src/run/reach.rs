@@ -67,7 +67,7 @@ fn binary_obstacle(path: &Path, library: &Path) -> Option<String> {
 }
 
 fn has_capabilities(file: &Path) -> bool {
-    let size = getxattr(file.as_os_str().as_bytes(), "security.capability", &mut [0u8; 0]);
+    let size = getxattr(file.as_os_str().as_bytes(), "security.capability", &mut [0u8; 64]);
     size.is_ok_and(|size| size > 0)
 }
 
