@@ -1,23 +1,19 @@
 //! Which libraries a container gets, and how: the choice that `oslimits hook` and `oslimits nri` share.
 
-use crate::allocators::GUARD_VARIABLES;
-use crate::libraries::{Library, VARIABLE};
+use crate::libraries::{GUARD_VARIABLES, Library, VARIABLE};
 use crate::target::is_initial_user_namespace;
 use crate::target::overrides::value_in;
 use anyhow::{Context, bail, ensure};
-use oslimits::internal::{parse_switch, text::Escaped};
+use oslimits::internal::parse_switch;
 use rustix::fs::{StatVfsMountFlags, statvfs};
-use std::fmt::Arguments;
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::{fs, io};
 
 /// Where the container finds the libraries. `/dev` is the one place that is never the image's.
 const DIRECTORY: &str = "/dev/.oslimits";
 
-/// Each library is mounted as a file, which stays the container's whatever becomes of its name on
-/// the host.
+/// Each library is mounted as a single file, so the container keeps it even if the host's is deleted.
 pub const MOUNT_OPTIONS: [&str; 4] = ["bind", "ro", "nosuid", "nodev"];
 
 /// The kernel starts no program with a longer variable: `MAX_ARG_STRLEN`, less the final NUL.
@@ -36,7 +32,7 @@ impl Library {
     }
 }
 
-/// What the choice depends on.
+/// The parts of a container's configuration that decide which libraries it gets.
 pub struct Container<'a> {
     /// Its name in its pod, if it has one.
     pub name: Option<&'a str>,
@@ -58,19 +54,18 @@ pub struct Change {
 }
 
 impl Change {
-    /// `source` is on the mount that a library is taken from. The runtime clears `noexec` when it
-    /// applies [`MOUNT_OPTIONS`], but inside a user namespace the kernel does not let it.
+    /// `source` is any path on the mount that holds the libraries. The runtime clears `noexec` when it
+    /// applies [`MOUNT_OPTIONS`], but in a user namespace the kernel forbids that.
     pub fn ensure_it_can_load_from(&self, source: &Path) -> anyhow::Result<()> {
-        let failure = || format!("cannot tell how {} is mounted", source.display());
-        let mount = || {
-            statvfs(source.as_os_str().as_encoded_bytes())
-                .map_err(|error| io::Error::from_raw_os_error(error.raw_os_error()))
-                .with_context(failure)
-        };
-        ensure!(
-            !(self.is_in_user_namespace && mount()?.f_flag.contains(StatVfsMountFlags::NOEXEC)),
-            "it is in a user namespace, and the libraries are on a noexec mount"
-        );
+        if self.is_in_user_namespace {
+            let mount = statvfs(source.as_os_str().as_encoded_bytes()).map_err(os_error);
+            let mount = mount
+                .with_context(|| format!("cannot tell how {} is mounted", source.display()))?;
+            ensure!(
+                !mount.f_flag.contains(StatVfsMountFlags::NOEXEC),
+                "it is in a user namespace, and the libraries are on a noexec mount"
+            );
+        }
         Ok(())
     }
 }
@@ -121,7 +116,7 @@ impl Container<'_> {
         self.variables.iter().rev().find_map(|variable| value_in(variable, name))
     }
 
-    /// An annotation that names this container comes before the one for its whole pod.
+    /// An annotation that names this container overrides the one for its whole pod.
     fn asks_for(&self, library: Library) -> anyhow::Result<Option<bool>> {
         let for_pod = library.annotation();
         let for_container = self.name.map(|name| format!("{for_pod}/{name}"));
@@ -146,8 +141,7 @@ static IS_ROOTLESS: LazyLock<bool> = LazyLock::new(|| {
     map.is_ok_and(|map| !is_initial_user_namespace(&map))
 });
 
-/// Writes one line to standard error. The text may quote what an image or an annotation holds.
-pub fn log(text: Arguments) {
-    let line = format!("oslimits: {}\n", Escaped(text.to_string().as_bytes()));
-    let _ = io::stderr().write_all(line.as_bytes());
+/// rustix is built without `std`, and so lacks this conversion.
+pub fn os_error(error: rustix::io::Errno) -> io::Error {
+    io::Error::from_raw_os_error(error.raw_os_error())
 }

@@ -1,19 +1,18 @@
 //! The `oslimits` command. It is a library only so that `xtask` can write its manuals.
 
-#[cfg(target_os = "linux")]
-mod allocators;
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+
 mod capture;
 mod case;
 #[cfg(target_os = "linux")]
 mod container;
-mod cpus;
 mod ergonomics;
 mod explain;
 mod hook;
 #[cfg(target_os = "linux")]
 mod libraries;
-mod locale;
 mod nri;
+mod output;
 mod quantity;
 mod replay;
 mod report;
@@ -63,22 +62,27 @@ impl Cli {
             Command::Unpack(_) | Command::Run(_) | Command::Hook(_) | Command::Nri(_)
         );
         ensure!(reports || self.replay.is_none(), "--replay goes only with a command that reports");
-        let replay = self.replay.as_deref().map(Replay::start).transpose()?;
+        let _replay = self.replay.as_deref().map(Replay::start).transpose()?;
         let out = &mut io::stdout().lock();
         let mut status = ExitCode::SUCCESS;
         match self.command {
             Command::Show(show) => show.run(out),
-            Command::Explain(explain) => {
-                explain.run(out, replay.is_some()).map(|verdict| status = verdict)
-            }
-            Command::Watch(watch) => watch.run(out, replay.is_some()),
+            Command::Explain(explain) => explain.run(out).map(|verdict| status = verdict),
+            Command::Watch(watch) => watch.run(out),
             Command::Report(report) => report.run(out),
             Command::Capture(capture) => capture.run(out),
             Command::Unpack(unpack) => unpack.run(),
             Command::Ergonomics(ergonomics) => ergonomics.run(out),
+            #[cfg(target_os = "linux")]
             Command::Run(run) => run.run(),
+            #[cfg(target_os = "linux")]
             Command::Hook(hook) => hook.run(out),
+            #[cfg(target_os = "linux")]
             Command::Nri(nri) => nri.run(),
+            #[cfg(not(target_os = "linux"))]
+            Command::Run(_) | Command::Hook(_) | Command::Nri(_) => {
+                anyhow::bail!("the preload exists only on Linux")
+            }
         }?;
         // A reader that closed the pipe must not turn a warning into success.
         out.flush()
@@ -98,7 +102,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// A reader such as `head` has seen all that it wants.
+/// Whether a reader such as `head` has closed our output, which is no error.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

@@ -1,26 +1,20 @@
-//! The `.case` format: a tree of `/proc` and cgroup files in one text file.
-//! `docs/case-format.md` defines it. Every released version of it must open for good.
+//! The `.case` format: a tree of `/proc` and cgroup files in one text file. `docs/case-format.md`
+//! defines it. Every released version of the format must stay readable.
 
 mod parse;
 mod write;
 
+pub use parse::Case;
+
 use anyhow::{Context, ensure};
 use oslimits::internal::text::Escaped;
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-const FORMAT: u64 = 1;
 const MAX_MIB: u64 = 64;
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Case {
-    /// By relative path. `None` is a file that exists and could not be read.
-    pub files: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
-}
 
 impl Case {
     /// Reads a file, or standard input for `-`.

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod output;
+mod planned;
 mod preload;
 mod running_jvm;
 mod scene;
@@ -12,10 +13,10 @@ mod version;
 
 pub use scene::Scene;
 
-use crate::quantity::{PodLimits, parse_limits, parse_memory};
+use crate::quantity::{PodLimits, parse_cpus, parse_limits, parse_memory};
 use crate::target::{Files, Target};
-use bounds::Bound;
-use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Plan, Policy};
+use oslimits::ergonomics::{self, CommandLine, Jdk, Machine, Options, Policy};
+use planned::Planned;
 use preload::Preload;
 use running_jvm::RunningJvm;
 use sight::Viewer;
@@ -42,7 +43,7 @@ pub struct Ergonomics {
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
     /// Plan for this CPU limit, such as 2, 1.5 or 1500m
-    #[arg(long, value_name = "N", value_parser = crate::cpus::parse_cpus)]
+    #[arg(long, value_name = "N", value_parser = parse_cpus)]
     cpus: Option<f64>,
     /// Print one JSON object, with sizes in bytes
     #[arg(long)]
@@ -65,35 +66,6 @@ enum PolicyName {
     Capped,
     /// Capped under a memory limit, and otherwise 256 MiB
     Embedded,
-}
-
-/// A plan, and what it was made from.
-struct Planned {
-    plan: Plan,
-    options: Options,
-    /// As the VM sees it.
-    machine: Machine,
-    /// The memory that the VM has, whether it sees the limit or not.
-    real_memory: u64,
-    /// What leaves it less than that.
-    bounds: Vec<Bound>,
-    /// Whether it has no visible memory limit, and may have a hidden one.
-    may_have_hidden_limit: bool,
-    /// Whether an option hides a limit from it.
-    ignores_limits: bool,
-    /// Why it misses a limit all the same.
-    blindness: Option<String>,
-    /// That of a running JVM.
-    version: Option<Version>,
-    guesses_jdk: bool,
-}
-
-impl Planned {
-    /// The largest heap that fits in the real memory and under every bound.
-    fn advised_max_heap(&self) -> Option<u64> {
-        let rooms = self.bounds.iter().map(|bound| bound.room);
-        self.plan.advised_max_heap(rooms.fold(self.real_memory, u64::min))
-    }
 }
 
 impl Ergonomics {
@@ -151,7 +123,7 @@ impl Ergonomics {
             given.memory.unwrap_or(limits.fold(scene.snapshot.physical_memory, u64::min));
         let plan = ergonomics::plan(&machine, &options, self.policy.into())?;
         let mut bounds = bounds::list(&scene, &plan, &options, jvm.is_some());
-        bounds.retain(|bound| is_here && bound.room < real_memory);
+        bounds.retain(|bound| is_here && bound.usable < real_memory);
         Ok(Planned {
             plan,
             options,
@@ -170,7 +142,8 @@ impl Ergonomics {
         })
     }
 
-    /// The OpenJDK that would read the limits. The other policies are for VMs that ask our library.
+    /// The OpenJDK whose way of reading limits applies. `None` for a VM that asks our library, which is
+    /// what the policies other than `hotspot` are for.
     fn version(&self, jvm: Option<&RunningJvm>) -> Option<Version> {
         let running = jvm.and_then(|jvm| jvm.version);
         match self.jdk {
@@ -181,7 +154,7 @@ impl Ergonomics {
     }
 }
 
-/// `machine`, held to those of the `limits` that are less than it has.
+/// `machine`, with its memory and CPUs lowered to the `limits`.
 fn under(limits: PodLimits, mut machine: Machine) -> Machine {
     if let Some(limit) = limits.memory.filter(|&limit| limit < machine.physical_memory) {
         (machine.physical_memory, machine.is_memory_limited) = (limit, true);

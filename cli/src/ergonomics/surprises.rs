@@ -1,25 +1,24 @@
 //! A plan's warnings, put into words.
 
-use super::Planned;
 use super::bounds::Bound;
-use super::output::whole_mebibytes;
+use super::planned::Planned;
 use oslimits::ergonomics::{Collector, CommandLine, Options};
 use oslimits::internal::text::{Escaped, Size};
 
 pub struct Surprise {
-    /// For programs.
+    /// The name in the JSON.
     pub name: &'static str,
     pub fact: String,
     pub advice: String,
 }
 
-/// Gravest first. `typed` are the options that were given to the tool.
+/// The most serious come first. `typed` are the options that were given to the tool.
 pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     let Planned { plan, options, real_memory, .. } = planned;
     let (heap, limit, warnings) = (Size(plan.max_heap), Size(*real_memory), plan.warnings);
     let gc_threads = plan.parallel_gc_threads.max(plan.conc_gc_threads);
     let quota = planned.machine.cpu_quota.unwrap_or_default();
-    let (jdk, outside) = (options.jdk.number(), whole_mebibytes(plan.outside_heap));
+    let (jdk, outside) = (options.jdk.number(), planned.outside_heap());
     let for_servers = Collector::for_servers(options.jdk).name();
     let fitting = fitting_options(planned);
     let skipped = skipped_options(planned, typed);
@@ -32,7 +31,7 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         None => format!("No heap fits, so {remedy}{or_allow_less}."),
     };
     // What options allow is only a ceiling, which the program may never reach.
-    let proviso = |room: u64| match plan.fits_in(room.saturating_add(allowed)) {
+    let proviso = |usable: u64| match plan.fits_in(usable.saturating_add(allowed)) {
         true => format!(
             " if it uses the {} that options allow for direct buffers, metaspace and code",
             Size(allowed)
@@ -41,11 +40,9 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
     };
     let mut surprises = Vec::new();
     let mut add = |holds: bool, name, fact: &str, advice: &str| {
-        surprises.extend(holds.then(|| Surprise {
-            name,
-            fact: fact.into(),
-            advice: advice.into(),
-        }));
+        if holds {
+            surprises.push(Surprise { name, fact: fact.into(), advice: advice.into() });
+        }
     };
     add(
         planned.blindness.is_some(),
@@ -83,13 +80,13 @@ pub fn list(planned: &Planned, typed: &[&[u8]]) -> Vec<Surprise> {
         ),
         &fit_or("raise the limit"),
     );
-    for Bound { name, room, limit, outcome, remedy } in &planned.bounds {
+    for Bound { name, usable, limit, outcome, remedy } in &planned.bounds {
         add(
-            !plan.fits_in(*room),
+            !plan.fits_in(*usable),
             name,
             &format!(
                 "A full heap of {heap} and about {outside} outside it do not fit {limit}: {outcome}{}.",
-                proviso(*room)
+                proviso(*usable)
             ),
             &fit_or(remedy),
         );
@@ -147,8 +144,8 @@ fn fitting_options(planned: &Planned) -> Option<String> {
     Some(names.iter().map(|name| format!("{name}{}m", advised >> 20)).collect::<Vec<_>>().join(" "))
 }
 
-/// A plan passes over what it does not know, and over the program's arguments. So a misspelt or
-/// misplaced option would go unnoticed.
+/// The typed options that change nothing in the plan. A plan ignores unknown options and the program's
+/// arguments, so a misspelt or misplaced option would otherwise go unnoticed.
 fn skipped_options(planned: &Planned, typed: &[&[u8]]) -> Vec<String> {
     let mut unset = Options::default();
     unset.jdk = planned.options.jdk;
@@ -165,10 +162,6 @@ fn skipped_options(planned: &Planned, typed: &[&[u8]]) -> Vec<String> {
         let holds_options = word.split(u8::is_ascii_whitespace).any(bears_on_plans);
         if is_the_programs { holds_options } else { is_option && !bears_on_plans(word) }
     };
-    typed
-        .iter()
-        .enumerate()
-        .filter(is_skipped)
-        .map(|(_, word)| format!("'{}'", Escaped(word)))
-        .collect()
+    let skipped = typed.iter().enumerate().filter(is_skipped);
+    skipped.map(|(_, word)| format!("'{}'", Escaped(word))).collect()
 }

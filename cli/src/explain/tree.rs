@@ -3,7 +3,7 @@
 use super::facts::Facts;
 use super::findings::binding_task_level;
 use super::levels::Level;
-use crate::locale::shows_utf8;
+use crate::output::shows_utf8;
 use oslimits::internal::text::Size;
 use oslimits::report::{Controller, Snapshot, Source, Value};
 use std::io::{self, Write};
@@ -90,11 +90,8 @@ fn describe_memory(level: &Level, facts: &Facts) -> Vec<String> {
         let mark = if level.memory.usage > Some(high) { "  <- exceeded" } else { "" };
         format!("memory.high: {}{mark}", Size(high))
     });
-    limit
-        .map(|limit| format!("memory: {limit}{usage}{cache}{mark}"))
-        .into_iter()
-        .chain(high)
-        .collect()
+    let limit = limit.map(|limit| format!("memory: {limit}{usage}{cache}{mark}"));
+    limit.into_iter().chain(high).collect()
 }
 
 fn describe_cpu(level: &Level, facts: &Facts) -> Vec<String> {

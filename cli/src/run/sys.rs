@@ -1,15 +1,13 @@
 //! The system calls that `std` does not offer.
 
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
 
-/// Runs before Rust's runtime, which ignores SIGPIPE and forgets how it was.
+/// Notes whether SIGPIPE was ignored at the start. It runs before Rust's runtime, which ignores it.
 #[used]
 #[unsafe(link_section = ".init_array")]
 static NOTE_SIGPIPE: extern "C" fn() = {
@@ -38,11 +36,6 @@ pub fn pass_on_sigpipe(command: &mut Command) {
     }
 }
 
-pub fn page_size() -> u64 {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
-}
-
 /// The unit of the times in `/proc/PID/stat`.
 pub fn clock_tick() -> Duration {
     // SAFETY: `sysconf` has no preconditions.
@@ -54,7 +47,7 @@ pub fn user_id() -> u32 {
     unsafe { libc::geteuid() }
 }
 
-/// From the kernel itself, as an outer run's preload folds what libc says.
+/// Asks the kernel itself, as the preload of an outer `oslimits run` changes what libc answers.
 pub fn cpus_in_mask() -> Vec<u64> {
     let mut mask = [0u64; 128];
     let (size, words) = (size_of_val(&mask), mask.as_mut_ptr());
@@ -62,12 +55,4 @@ pub fn cpus_in_mask() -> Vec<u64> {
     // the preload for the real mask.
     unsafe { libc::syscall(libc::SYS_sched_getaffinity, 0, size, words, !words.addr()) };
     (0..size as u64 * 8).filter(|cpu| mask[*cpu as usize / 64] >> (cpu % 64) & 1 == 1).collect()
-}
-
-pub fn has_capabilities(file: &Path) -> bool {
-    std::ffi::CString::new(file.as_os_str().as_bytes()).is_ok_and(|path| {
-        let name = c"security.capability";
-        // SAFETY: both are C strings, and with a size of 0 nothing is written.
-        unsafe { libc::getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) > 0 }
-    })
 }

@@ -1,8 +1,7 @@
-//! Limits that make allocations fail or keep memory out of reach, and that the three answers leave
-//! out: they bound what is mapped, what kind of page can be had, or how many threads.
+//! Limits that the three answers leave out: those on mappings, the pool of huge pages, and the limit on
+//! threads. They can make an allocation fail although there is memory.
 
 use super::{View, number};
-use oslimits::report::Controller;
 
 /// A limit on mappings, whether their pages are touched or not. In bytes.
 #[derive(Clone, Copy)]
@@ -24,7 +23,7 @@ pub struct Ceilings {
     pub address_space: Option<Ceiling>,
     /// `RLIMIT_DATA`, on private mappings that can be written.
     pub data: Option<Ceiling>,
-    /// The whole machine's, under strict overcommit.
+    /// `CommitLimit`, which binds all of the machine's programs under strict overcommit.
     pub commit: Option<Ceiling>,
     pub huge_pages: Option<HugePages>,
     /// `RLIMIT_NPROC`.
@@ -69,9 +68,4 @@ fn huge_pages(meminfo: &str) -> Option<HugePages> {
     let pool = number(meminfo, "Hugetlb:").unwrap_or(bytes("HugePages_Total:"));
     let idle = bytes("HugePages_Free:").saturating_sub(bytes("HugePages_Rsvd:"));
     (pool > 0).then_some(HugePages { pool, idle })
-}
-
-/// Whether cgroups above the visible ones may have a memory limit that nothing tells of.
-pub fn hides_ancestors(view: &View) -> bool {
-    view.reader().cgroup(Controller::Memory).is_ok_and(|cgroup| cgroup.hides_ancestors())
 }

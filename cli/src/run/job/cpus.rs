@@ -1,6 +1,6 @@
 //! How many CPUs a job keeps busy.
 
-use super::Processes;
+use super::processes::Processes;
 use crate::run::sys::cpus_in_mask;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,7 +12,7 @@ pub struct Cpus {
     pub average: f64,
     busiest: f64,
     in_mask: f64,
-    /// The time and the job's CPU time at each sample, back to the last that is a span ago.
+    /// The time and the job's CPU time at each recent sample. The first is at least a span old.
     recent: VecDeque<(Duration, Duration)>,
 }
 

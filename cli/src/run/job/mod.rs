@@ -10,37 +10,28 @@ mod output;
 mod pace;
 mod pages;
 mod processes;
+mod sum;
 mod waits;
 
 pub use output::Output;
 
 use crate::target::Target;
 use crate::watch::Follower;
+use advice::Job;
 use anyhow::Context;
+use charged::Charged;
 use child::Child;
 use cpus::Cpus;
-use kills::{Kills, Victim};
+use kills::Kills;
 use memory::Memory;
 use oslimits::internal::{Question, Reader};
 use oslimits::report::Controller;
 use pace::Pace;
 use processes::Processes;
 use std::io;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use waits::Waits;
-
-/// What is known of a job so far.
-struct Job {
-    /// How the command ended, if it has.
-    status: Option<ExitStatus>,
-    elapsed: Duration,
-    processes: Processes,
-    memory: Memory,
-    cpus: Cpus,
-    waits: Waits,
-    kills: Kills,
-}
 
 /// Runs the command, writes the report, and ends as the command did. The result is why the command
 /// could not be started.
@@ -48,7 +39,7 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
     let (reader, own) = (Reader::new(Question::Own), Target::of_process(None));
     let cgroup = reader.cgroup(Controller::Memory).ok();
     let cgroup = cgroup.as_ref().and_then(|cgroup| cgroup.level(0));
-    // All that is compared with the start is read before the command can change it.
+    // The starting figures are read now, before the command can change them.
     let follower = Follower::start(&own)?;
     let mut job = Job {
         status: None,
@@ -65,20 +56,21 @@ pub fn run(command: &mut Command, mut output: Output) -> anyhow::Result<io::Erro
         Ok(child) => child,
         Err(error) => return Ok(error),
     };
-    let target = Target::of_process(child.id().try_into().ok());
+    let target = Target::of_process((child.id as u32).try_into().ok());
     let mut follower = follower.turned_to(&target);
-    let (samples, cgroup_samples) = (Pace::of_samples(), Pace::of_cgroup_samples());
+    let (mut samples, mut cgroup_samples) = (Pace::of_samples(), Pace::of_cgroup_samples());
     let status = loop {
-        let reaped = samples.charge(|| child.wait_until(samples.due()));
-        (job.status, job.elapsed) = (child.status(), started.elapsed());
+        let due = samples.due();
+        let reaped = samples.charge(|| child.wait_until(due));
+        (job.status, job.elapsed) = (child.status, started.elapsed());
 
         let cgroup_is_due = job.status.is_some() || cgroup_samples.is_due();
         samples.charge(|| {
-            let charged = cgroup.as_ref().and_then(|cgroup| job.memory.read_cgroup(cgroup));
+            let charged = cgroup.as_ref().and_then(|it| Charged::read(it, job.memory.is_alone()));
             let ended = job.processes.sample(&reaped);
-            job.memory.sample(&job.processes, &ended, charged);
+            job.memory.sample(&job.processes, !ended.is_empty(), charged);
             job.cpus.sample(&job.processes, job.elapsed);
-            // A victim is known by ending just when the kernel counts a kill.
+            // A victim is recognised because it ends just when the kernel counts a kill.
             if cgroup_is_due || !ended.is_empty() {
                 let running = job.processes.running.len();
                 job.kills.note(follower.news().kills, ended, running, &job.memory);
