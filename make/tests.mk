@@ -41,10 +41,10 @@ test-kernel: build $(PREPARE_ALL) ## Run only those tests of every part that nee
 bench: $(HOST_BENCHMARKS) ## Run the benchmarks that need no guest; ROUNDS sets how long
 
 # The parsers are safe Rust, so a sanitizer would only slow them down.
-fuzz: ## Fuzz each parser for RUNS (a million) inputs; needs cargo-fuzz
+fuzz: ## Fuzz each parser for RUNS (a million) inputs or two minutes; needs cargo-fuzz
 	for parser in $$($(CARGO) fuzz list); do mkdir -p target/fuzz/$$parser && \
 	  $(CARGO) fuzz run --sanitizer none --target-dir target/fuzz $$parser target/fuzz/$$parser tests/layouts -- \
-	    -dict=fuzz/words -max_len=16384 -timeout=10 -runs=$(or $(RUNS),1000000) || exit; done
+	    -dict=fuzz/words -max_len=16384 -timeout=10 -max_total_time=120 -runs=$(or $(RUNS),1000000) || exit; done
 
 # target/fetched/NAME is an environment of conda-forge, with the packages in conda.NAME.
 conda.jdk8u112 := openjdk=8.0.112

@@ -47,8 +47,9 @@ tool_prefix() {
   [[ $1 == "$(uname -m)" ]] || echo "$1-linux-gnu-"
 }
 
-# point_hooks_at_usr DIRECTORY: makes Podman's hook run the tool from /usr/bin, in a staged prefix that
-# will become /usr.
-point_hooks_at_usr() {
-  sed -i 's|"/usr/local/bin/|"/usr/bin/|' "$1"/share/oslimits/podman-hooks.d/oslimits.json
+# point_hook_at DIRECTORY PREFIX: makes Podman's hook run the tool from PREFIX, which that staged directory will become.
+point_hook_at() {
+  local file=$1/share/oslimits/podman-hooks.d/oslimits.json text in_json=${2//\\/\\\\}
+  text=$(<"$file") in_json=${in_json//\"/\\\"}
+  printf '%s\n' "${text%%/usr/local/*}${in_json%/}/${text#*/usr/local/}" >"$file"
 }

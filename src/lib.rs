@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::cgroup::{Contents, Level};
     pub use crate::limits::headroom::{Left, file_cache_and_given_back};
     pub use crate::limits::processors::Bound;
-    pub use crate::procfs::cpu_list::{count_common_cpus, parse_cpu_list};
+    pub use crate::procfs::cpu_list::parse_cpu_list;
     pub use crate::procfs::{Fetch, Recorder, mountinfo::parse_mount, stat::split_stat};
     pub use crate::queries::{CachedLimit, CachedUsage, physical_memory_if_different};
     pub use crate::reader::{Memory, Processors, Question, Reader};

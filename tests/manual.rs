@@ -1,4 +1,4 @@
-//! The examples and links in the README and `docs/`. The recipes of `install.md` are in `packaging`.
+//! The examples and links in `docs/` and the pages at the top. The recipes of `install.md` are in `packaging`.
 
 use crate::support::*;
 use std::fs;
@@ -7,7 +7,9 @@ use std::path::PathBuf;
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(project().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let read = |page: PathBuf| (page.clone(), fs::read_to_string(page).unwrap());
-    docs.chain([project().join("README.md")]).map(read).collect()
+    docs.chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|name| project().join(name)))
+        .map(read)
+        .collect()
 }
 
 /// The language and the text of each block of code, in order.

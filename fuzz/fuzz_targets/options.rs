@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     match input.len() % 4 {
         0 => _ = overrides.parse_with_java_variables(words()),
         1 => assert!(CommandLine::vm_arguments(words()).count() <= words().count()),
-        _ => _ = CommandLine::split(input, |word| assert!(word.len() <= input.len())),
+        _ => assert!(CommandLine::split(input).flatten().flatten().count() <= input.len()),
     }
 
     let mut options = Options::default();

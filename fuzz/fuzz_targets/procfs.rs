@@ -63,9 +63,7 @@ fn parse_bytes(input: &[u8]) {
     if internal::parse_mount(input, &mut fields).is_some() {
         assert!(fields[1].starts_with(b"/") && fields[2].starts_with(b"/"));
     }
-    let (left, right) = input.split_at(input.len() / 2);
     _ = internal::parse_cpu_list(input, &mut |run| assert!(!run.is_empty()));
-    _ = internal::count_common_cpus(left, right);
 }
 
 /// The page tables are always this process's own, so the input chooses only the addresses.

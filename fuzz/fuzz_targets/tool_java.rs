@@ -41,9 +41,8 @@ libfuzzer_sys::fuzz_target!(init: oslimits_fuzz::serve(Vec::new(), |_| ()), |inp
     assert!(!plan(&words).contains(|it: char| it.is_control() && it != '\n'));
 
     // Words without blanks or quotes give the same plan after any launcher, and quoted as one.
-    // Splitting keeps only the start of a very long word, which is all that a plan reads of any.
     let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'\\".contains(byte);
-    let plain = words.into_iter().filter(|it| it.starts_with(b"-") && it.len() < 200 && it.iter().all(is_plain));
+    let plain = words.into_iter().filter(|it| it.starts_with(b"-") && it.iter().all(is_plain));
     let command: Vec<_> = [&b"java"[..]].into_iter().chain(plain).collect();
     if command.len() > 1 {
         assert_eq!(plan(&[b"sh", b"-c", &command.join(&b' ')]), plan(&command));

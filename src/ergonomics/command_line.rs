@@ -78,9 +78,9 @@ impl CommandLine<'_> {
         outcome.map_err(|error| error.in_variable(Some(name)))
     }
 
-    /// Passes `take` each word of `text`, as [`Options::parse`] splits it.
-    pub fn split(text: &[u8], mut take: impl FnMut(&[u8])) -> Result<(), Error> {
-        split(text).try_for_each(|word| word.map(|word| take(word.text())).map_err(Error::from))
+    /// The bytes of each word of `text`, as [`Options::parse`] splits it.
+    pub fn split(text: &[u8]) -> impl Iterator<Item = Result<impl Iterator<Item = u8>, Error>> {
+        split(text).map(|word| Ok(word?.unquoted()))
     }
 
     /// The arguments of `java` that come before the program's name.

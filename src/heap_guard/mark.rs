@@ -5,7 +5,7 @@
 //! memory that it already has takes no room, and another process takes room while the heap stands still.
 
 use super::Vm;
-use crate::ledger::rule::HANDLER_ROOM;
+use crate::ledger::rule::HANDLER_RESERVE;
 
 /// A VM that collects when its heap has grown by half can have two thirds of the limit live. With a
 /// mark at a quarter, we make such a VM collect earlier only once 60% is live. With a mark at half,
@@ -31,7 +31,7 @@ impl Mark {
             self.bytes = self.bytes.max(spare / PART);
         }
         // The VM needs some room in which to reach a place where it can collect.
-        self.bytes = self.bytes.max(HANDLER_ROOM.min(spare / 2));
+        self.bytes = self.bytes.max(HANDLER_RESERVE.min(spare / 2));
         self.is_passed = spare < self.bytes;
     }
 

@@ -4,15 +4,15 @@
 /// take between their checks, and for what no guard sees, such as stacks and the kernel's own use.
 pub const RESERVE: u64 = 8 << 20;
 /// The part of the reserve that a refusal lets a thread use.
-pub const HANDLER_ROOM: u64 = RESERVE / 2;
+pub const HANDLER_RESERVE: u64 = RESERVE / 2;
 /// With less room than this, memory is short. With this much, a thread's floor can return to the
 /// whole reserve and still leave a handler's room above it.
-pub const SHORT: i64 = (RESERVE + HANDLER_ROOM) as i64;
+pub const SHORT: i64 = (RESERVE + HANDLER_RESERVE) as i64;
 /// How many threads the reserve is meant for.
 pub const THREADS: u64 = 64;
 /// What a thread may grow by between two checks. Blocks of this size and more are tracked in the
 /// table.
-pub const STEP: u64 = (RESERVE - HANDLER_ROOM) / THREADS;
+pub const STEP: u64 = (RESERVE - HANDLER_RESERVE) / THREADS;
 /// Between two readings a process is granted a 16th of the spare room, so 16 processes can grow at once.
 pub const SHARE: u64 = 16;
 /// The least share. The kernel charges in batches of this size, so it could show no smaller change.
@@ -82,7 +82,7 @@ impl Floor {
     /// than a handler's room must be reusing memory that it has freed. Until that is returned, the
     /// floor stays low and the next handler has no room.
     pub fn take_need_to_collect(&mut self) -> bool {
-        let is_due = self.granted > HANDLER_ROOM;
+        let is_due = self.granted > HANDLER_RESERVE;
         if is_due {
             self.granted = 0;
         }
@@ -105,7 +105,7 @@ mod tests {
         assert!(
             !fits(512 * MIB + 1, 0, headroom, RESERVE) && !fits(1, 512 * MIB, headroom, RESERVE)
         );
-        assert!(fits(515 * MIB, 0, headroom, HANDLER_ROOM));
+        assert!(fits(515 * MIB, 0, headroom, HANDLER_RESERVE));
         assert!(
             !fits(u64::MAX, u64::MAX, u64::MAX, RESERVE) && fits(1 << 60, 0, u64::MAX, RESERVE)
         );
@@ -135,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_collection_is_due_once_for_each_handlers_room_that_is_granted() {
-        let mut floor = Floor { halvings: 1, granted: 0 }.after_check(HANDLER_ROOM, 0);
+        let mut floor = Floor { halvings: 1, granted: 0 }.after_check(HANDLER_RESERVE, 0);
         assert!(!floor.take_need_to_collect());
         floor = floor.after_check(1, 0);
         assert!(floor.take_need_to_collect() && !floor.take_need_to_collect());

@@ -1,7 +1,7 @@
 //! The ledger on a model of the kernel. `tests/loom` has its threads.
 
 use super::model::{MIB, Model};
-use super::rule::{FRESH_MILLIS, HANDLER_ROOM, RESERVE};
+use super::rule::{FRESH_MILLIS, HANDLER_RESERVE, RESERVE};
 use super::*;
 use proptest::prelude::*;
 use std::collections::BTreeSet;
@@ -57,7 +57,7 @@ fn a_handlers_room_is_not_for_others() {
     let ledger = under(64);
     fill(&ledger, MIB, MIB);
     ledger.kernel.grow(MIB);
-    assert!(ledger.check(&Request { floor: HANDLER_ROOM, ..charge(MIB) }).is_ok());
+    assert!(ledger.check(&Request { floor: HANDLER_RESERVE, ..charge(MIB) }).is_ok());
     assert!(ledger.check(&charge(1)).is_err());
 }
 

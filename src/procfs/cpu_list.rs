@@ -33,14 +33,6 @@ pub fn parse_cpu_list(list: &[u8], take: &mut dyn FnMut(Range<u64>)) -> Result<u
     visit(&mut Scanner::new(&mut Recorded::new(list), &mut [0; 32]), take)
 }
 
-/// How many CPUs are in both of two lists that are in memory.
-pub fn count_common_cpus(left: &[u8], right: &[u8]) -> Result<u64> {
-    count_common(
-        &mut Scanner::new(&mut Recorded::new(left), &mut [0; 32]),
-        &mut Scanner::new(&mut Recorded::new(right), &mut [0; 32]),
-    )
-}
-
 /// How many CPUs are in both lists.
 pub fn count_common(left: &mut Scanner, right: &mut Scanner) -> Result<u64> {
     let mut count = 0u64;

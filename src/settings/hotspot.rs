@@ -128,13 +128,11 @@ pub fn split(mut rest: &[u8]) -> impl Iterator<Item = Result<Word<'_>, OptionErr
         rest = rest.get(rest.iter().position(|byte| !is_space(byte))?..)?;
         let (mut text, mut quote) = (ArrayVec::new(), None);
         let end = rest.iter().position(|byte| {
-            match (quote, byte) {
-                (None, _) if is_space(byte) => return true,
-                (None, b'"' | b'\'') => quote = Some(*byte),
-                (Some(open), _) if open == *byte => quote = None,
-                _ => drop(text.try_push(*byte)),
+            let is_end = quote.is_none() && is_space(byte);
+            if !is_end && !opens_or_closes(&mut quote, *byte) {
+                _ = text.try_push(*byte);
             }
-            false
+            is_end
         });
         let written;
         (written, rest) = rest.split_at_checked(end.unwrap_or(rest.len()))?;
@@ -143,6 +141,16 @@ pub fn split(mut rest: &[u8]) -> impl Iterator<Item = Result<Word<'_>, OptionErr
             Some(_) => Err(OptionError { option: written, problem: OPEN_QUOTE }),
         })
     })
+}
+
+/// Whether the byte is a quote that groups. It updates which quote is open.
+fn opens_or_closes(open: &mut Option<u8>, byte: u8) -> bool {
+    match (*open, byte) {
+        (None, b'"' | b'\'') => *open = Some(byte),
+        (Some(quote), _) if quote == byte => *open = None,
+        _ => return false,
+    }
+    true
 }
 
 impl<'a> Word<'a> {
@@ -155,9 +163,10 @@ impl<'a> Word<'a> {
         self.written
     }
 
-    /// Without its quotes. A very long word is cut.
-    pub fn text(&self) -> &[u8] {
-        &self.text
+    /// The whole text of a word that [`split`] gave, however long it is.
+    pub fn unquoted(&self) -> impl Iterator<Item = u8> + use<'a> {
+        let mut quote = None;
+        self.written.iter().copied().filter(move |&byte| !opens_or_closes(&mut quote, byte))
     }
 
     pub fn is(&self, option: &str) -> bool {

@@ -77,7 +77,10 @@ fn the_daemonset_names_an_image_that_unpacks_and_works() {
     let config: Value =
         serde_json::from_slice(&fs::read(bundle.join("config.json")).unwrap()).unwrap();
     let (tool, mounts) = ("/usr/local/bin/oslimits", &pod["containers"][0]["volumeMounts"]);
-    assert_eq!(config["process"]["args"], json!([tool, "nri", "--copy-to", "/var/lib/oslimits"]));
+    assert_eq!(
+        config["process"]["args"],
+        json!([tool, "nri", "--copy-to", "/var/lib/kubelet/oslimits"])
+    );
     let (directory, view) = (&pod["volumes"][1]["hostPath"]["path"], &mounts[2]["mountPath"]);
     let expected = json!([tool, "nri", "--copy-to", directory, "--node-view", view]);
     assert_eq!(pod["containers"][0]["command"], expected);

@@ -72,7 +72,7 @@ fn destdir_stages_files_that_all_can_read() {
 
 #[test]
 fn the_hook_names_the_tool_where_it_is_installed() {
-    for prefix in ["usr", "usr/local"] {
+    for prefix in ["usr", "usr/local", r#"opt/a "b" & c\d"#] {
         let stage = scratch();
         make_in("install", format!("/{prefix}")).env("DESTDIR", stage.path()).stdout_text();
         let file = stage.path().join(prefix).join("share/oslimits/podman-hooks.d/oslimits.json");

@@ -85,6 +85,7 @@ fn a_command_gives_the_same_plan_however_it_is_quoted() {
         &["'/my jdk/bin/java' -cp /opt/java -Xmx3g Main"],
         &["/Bob's jdk/bin/java", "-Xmx3g", "-jar", "a.jar"],
         &["java -Xmx3g", "-jar", "a.jar"],
+        &[&format!("'{}/bin/java' -Xmx3g Main", "/a long path".repeat(50))],
         &["-Xms64m -Xmx3g"],
         &["exec", "env", "HOME=/opt/java", "java", "-Xmx3g", "-jar", "a.jar"],
         &["sh", "-c", "exec java -Xmx3g -jar a.jar"],

@@ -44,8 +44,7 @@ fn is_launcher(word: &[u8]) -> bool {
 }
 
 fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
-    let mut words = Vec::new();
+    let words = CommandLine::split(text).map(|word| word.map(Vec::from_iter));
     // A command that was copied from a script has a backslash at the end of each line.
-    CommandLine::split(text, |word| words.extend((word != b"\\").then(|| word.to_vec())))?;
-    Ok(words)
+    words.filter(|word| !matches!(word.as_deref(), Ok(b"\\"))).collect()
 }

@@ -12,10 +12,10 @@
 //!   refused many times without freeing much. The program then ends as it would have without us.
 
 use oslimits::ledger::Shortage;
-use oslimits::ledger::rule::{BATCH, Floor, HANDLER_ROOM, RESERVE, SHORT, THREADS};
+use oslimits::ledger::rule::{BATCH, Floor, HANDLER_RESERVE, RESERVE, SHORT, THREADS};
 
 /// The largest request that may use the handler's part of the reserve. Eight of them fit in it.
-pub const MODEST: u64 = HANDLER_ROOM / 8;
+pub const MODEST: u64 = HANDLER_RESERVE / 8;
 /// A floor is the reserve, then a half and a quarter of it. A lower one would not cover what other
 /// threads may take between their checks.
 const MOST_HALVINGS: u8 = 3;

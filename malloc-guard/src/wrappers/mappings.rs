@@ -12,11 +12,11 @@ use crate::process;
 use crate::sys::out_of_memory;
 use core::ffi::c_int;
 use libc::{MAP_FAILED, PROT_WRITE, off_t};
-use oslimits::ledger::rule::HANDLER_ROOM;
+use oslimits::ledger::rule::HANDLER_RESERVE;
 
 /// The reserve could not absorb a larger one. Python's arenas have 1 MiB, and PHP maps almost 4 MiB to
 /// align one.
-const LARGEST_ARENA: usize = HANDLER_ROOM as usize;
+const LARGEST_ARENA: usize = HANDLER_RESERVE as usize;
 
 /// With an `address`, the pages are mapped already, and the written ones need no room.
 fn is_admitted(bytes: usize, address: Option<usize>) -> bool {
