@@ -8,7 +8,7 @@ mod plain;
 mod record;
 pub mod text;
 
-// Named here, so that `tests/loom` can build the record and the cache on a model of the atomics.
+// Named here, so that `tests/core/loom` can build the record and the cache on a model of the atomics.
 pub use core::sync::atomic;
 
 pub use crate::plain_data;

@@ -1,4 +1,4 @@
-//! The ledger on a model of the kernel. `tests/loom` has its threads.
+//! The ledger on a model of the kernel. `tests/core/loom` has its threads.
 
 use super::model::{MIB, Model};
 use super::rule::{FRESH_MILLIS, HANDLER_RESERVE, RESERVE};

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
+# shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and awk expands its own
 # A process that is confined to one of two NUMA nodes.
 # machine: --cpus 2 --memory 2048 --nodes 2
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2016  # lib.sh sets the variables, and the jobs expand their own
 # Real jobs survive under the limits that `oslimits run --report` suggests, and not under much less.
+# guests: 6.12-v2
 
 . tests/tool/report.sh
 
