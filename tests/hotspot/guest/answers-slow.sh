@@ -160,12 +160,13 @@ with_engine() {
   expect_contains "$1" "$output" "$engine run"
 }
 
-test_openjdks_cpu_awareness() { with_engine TestCPUAwareness; }
-test_openjdks_cpu_sets() { with_engine TestCPUSets; }
+# Only the figures of memory and swap have another meaning on v1.
 test_openjdks_memory_awareness() { with_engine TestMemoryAwareness; }
-test_openjdks_misc() { with_engine TestMisc; }
-test_openjdks_pids() { with_engine TestPids; }
 if [[ $CGROUP == v2 ]]; then
+  test_openjdks_cpu_awareness() { with_engine TestCPUAwareness; }
+  test_openjdks_cpu_sets() { with_engine TestCPUSets; }
+  test_openjdks_misc() { with_engine TestMisc; }
+  test_openjdks_pids() { with_engine TestPids; }
   test_openjdks_container_info() { with_engine TestContainerInfo; }
 else
   test_openjdks_swappiness() { with_engine TestMemoryWithCgroupV1; }

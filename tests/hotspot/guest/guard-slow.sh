@@ -2,7 +2,7 @@
 # The ported JVM's heap guard. What depends on the collector runs under each, and the rest under one.
 # The port reads no cgroup itself, so v1 would show nothing that the heap guard's own suites do not.
 # guests: 6.12-v2
-# machine: --cpus 4
+# machine: --cpus 2
 
 # shellcheck source=tests/hotspot/lib.sh
 . tests/hotspot/lib.sh

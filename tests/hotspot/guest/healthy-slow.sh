@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # Programs that finish without the JVM's heap guard must finish with it.
 # guests: 6.12-v2
-# machine: --cpus 4
+# machine: --cpus 2
 
 # shellcheck source=tests/hotspot/lib.sh
 . tests/hotspot/lib.sh
@@ -25,5 +25,6 @@ both_finish() {
 
 test_a_cache_under_serial() { both_finish Serial 88 Workloads cache:44; }
 test_a_cache_under_parallel() { both_finish Parallel 88 Workloads cache:32; }
-test_h2_under_g1() { both_finish G1 144 Programs h2:48; }
-test_javac_under_parallel() { both_finish Parallel 144 Programs javac:java.net.http; }
+test_a_cache_under_g1() { both_finish G1 144 Workloads cache:48; }
+test_h2_under_serial() { both_finish Serial 144 Programs h2:48; }
+test_javac_under_serial() { both_finish Serial 144 Programs javac:java.net.http; }
