@@ -53,11 +53,10 @@ pub fn available(
     host: Option<HostMemory>,
     usage: &dyn Fn(Limit, u64) -> Result<u64>,
 ) -> Available {
-    let tightest = limits.tightest();
-    let on_host = host.and_then(|host| left_on_host(host, tightest.is_some()));
+    let on_host = host.and_then(|host| left_on_host(host, limits.tightest().is_some()));
     let mut least = Available {
         bytes: on_host.unwrap_or(u64::MAX).min(physical(limits)),
-        binding: tightest.filter(|limit| on_host.is_none_or(|left| limit.value < left)),
+        binding: None,
         had_failures: false,
     };
     for limit in limits.iter() {
