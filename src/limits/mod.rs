@@ -11,3 +11,6 @@ mod value;
 
 pub use list::{Kind, Limit, Limits, Update};
 pub use value::{Unit, Value};
+
+#[cfg(test)]
+mod tests;

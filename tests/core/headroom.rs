@@ -67,7 +67,9 @@ fn slab_is_room_only_as_far_as_nothing_holds_it() {
 fn disk_blocks_that_came_with_slab_are_no_headroom_even_when_the_slab_has_gone() {
     let tree = pod();
     let mut driver = Driver::in_tree(&tree, &[]);
-    for (slab, buffers, expected) in [(0, 900, 150), (48, 900, 172), (0, 900, 134), (0, 10, 140)] {
+    for (slab, buffers, expected) in
+        [(0, 900, 150), (5, 900, 150), (6, 900, 148), (48, 900, 172), (0, 900, 134), (0, 10, 140)]
+    {
         let stat = [("inactive_file", 50), ("slab_reclaimable", slab)];
         write_sizes(&tree, "cg/pod/memory.stat", &stat);
         tree.write("proc/meminfo", format!("MemTotal: 16777216 kB\nBuffers: {} kB", buffers << 10));

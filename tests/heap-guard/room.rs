@@ -79,6 +79,20 @@ fn all_that_the_kernel_may_be_able_to_free_is_room() {
 }
 
 #[test]
+fn the_unmapped_parts_of_huge_pages_are_room() {
+    let tree = Tree::v2("/");
+    tree.limit_v2("cg", 500 * MIB, 400 * MIB, 1);
+    // Of the 380 MiB on the anonymous lists, 300 are mapped and 20 are tmpfs.
+    let sizes =
+        [("anon", 300), ("file", 20), ("shmem", 20), ("inactive_anon", 80), ("active_anon", 300)];
+    tree.write(
+        "cg/memory.stat",
+        sizes.map(|(key, size)| format!("{key} {}", size * MIB)).join("\n"),
+    );
+    assert_eq!((Driver::in_tree(&tree, &[]).headroom() / MIB, room_at_best(&tree)), (100, 160));
+}
+
+#[test]
 fn on_v1_page_tables_and_the_kernel_stacks_of_our_threads_are_no_room() {
     let tree = Tree::v1("memory", "/app");
     for (file, size) in [("limit", 8300), ("usage", 8222), ("kmem.usage", 30)] {
