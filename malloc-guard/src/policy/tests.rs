@@ -117,7 +117,7 @@ fn a_leak_that_frees_its_unfinished_request_is_given_way_to() {
 
 #[test]
 fn oversized_requests_are_refused_for_ever_unless_memory_is_short() {
-    for (room, bytes) in [(250, 1024), (250, 249), (100, 120), (13, 20)] {
+    for (room, bytes) in [(250, 1024), (250, 249), (100, 120), (13, 20), (12, 20)] {
         let mut program = Program::with_room(room * MIB + 100);
         assert!(program.gets(block(100)));
         assert_eq!(program.refusals_until_killed(|it| it.gets(block(bytes * MIB))), None);
@@ -128,6 +128,24 @@ fn oversized_requests_are_refused_for_ever_unless_memory_is_short() {
             .refusals_until_killed(|it| it.gets(block(1024 * MIB)))
             .is_some()
     );
+}
+
+#[test]
+fn a_request_is_oversized_above_three_times_the_largest_that_has_fitted() {
+    for (bytes, refusals) in [(210 * MIB, 1), (210 * MIB + 1, 0)] {
+        let mut program = Program::with_room(LIMIT);
+        assert!(program.gets(block(70 * MIB)) && !program.gets(block(bytes)));
+        assert_eq!(program.record.refusals, refusals);
+        assert_eq!(program.record.would_recover(i64::MAX), refusals > 0);
+    }
+}
+
+#[test]
+fn a_handler_gets_half_of_the_reserve_in_requests_of_up_to_512_kib() {
+    let mut program = Program::with_room(RESERVE);
+    assert!(!program.gets(block(MIB)) && !program.gets(block((512 << 10) + 1)));
+    assert_eq!(program.standing.floor.bytes(), 4 * MIB);
+    assert!(program.gets(block(512 << 10)));
 }
 
 #[test]
@@ -148,12 +166,54 @@ fn it_guards_again_once_memory_has_been_freed() {
 
 #[test]
 fn a_retry_meets_the_old_floor_even_after_a_collectors_requests() {
-    let mut program = Program::with_room(RESERVE);
-    let outcomes = [200, 4000, 200, 200].map(|bytes| program.gets(block(bytes)));
-    assert_eq!(outcomes, [false, true, false, true]);
+    for of_collector in [TINY, 4000] {
+        let mut program = Program::with_room(RESERVE);
+        let outcomes = [200, of_collector, 200, 200].map(|bytes| program.gets(block(bytes)));
+        assert_eq!(outcomes, [false, true, false, true]);
+    }
 
     let mut program = Program::with_room(RESERVE);
     assert_eq!([200, 24, 200].map(|bytes| program.gets(block(bytes))), [false, true, true]);
+}
+
+#[test]
+fn a_retry_meets_the_whole_reserve_if_that_was_restored_meanwhile() {
+    let mut program = Program::with_room(HANDLER_RESERVE);
+    assert!(!program.gets(block(100)) && !program.gets(block(200)));
+    program.room = SHORT;
+    assert!(program.gets(block(4000)));
+    program.room = RESERVE.cast_signed();
+    assert!(!program.gets(block(200)));
+}
+
+#[test]
+fn the_retry_of_a_modest_arena_meets_the_old_floor_and_is_not_counted() {
+    for retry in [mapping(BATCH), block(64)] {
+        let mut program = Program::with_room(RESERVE);
+        let outcomes = [mapping(BATCH), retry, retry].map(|ask| program.gets(ask));
+        assert_eq!((outcomes, program.record.refusals), ([false, false, true], 1), "{retry:?}");
+    }
+}
+
+#[test]
+fn a_retry_is_checked_afresh_unless_the_thread_has_only_turned_to_malloc() {
+    let next_check = |program: &Program, ask| { program.standing }.plan(ask).check;
+    let mut program = Program::with_room(RESERVE);
+    assert!(!program.gets(block(200)));
+    assert_eq!(next_check(&program, block(200)), Check::Always);
+
+    let (mut program, arena) = (Program::with_room(RESERVE), mapping(MIB));
+    assert!(!program.gets(arena) && !program.gets(block(64)));
+    let mut standing = program.standing;
+    let checks = [arena; 2].map(|ask| standing.plan(ask).check);
+    assert_eq!(checks, [Check::IfReadingIsOld, Check::WithoutCredit]);
+    program.standing.note_release();
+    assert_eq!(next_check(&program, arena), Check::Always);
+
+    // With room to spare, a refused mapping was no arena.
+    let (mut program, huge) = (Program::with_room(LIMIT), mapping(2 * LIMIT));
+    assert!(!program.gets(huge) && program.gets(block(64)));
+    assert_eq!(next_check(&program, huge), Check::WithoutCredit);
 }
 
 #[test]
@@ -183,6 +243,9 @@ fn the_refusal_of_a_piece_and_its_header_waits_for_another_request() {
     let mut program = Program::with_room(RESERVE);
     let outcomes = [mapping(32768), block(344), mapping(32768), block(344), block(344)];
     assert_eq!(outcomes.map(|ask| program.gets(ask)), [true, true, true, true, false]);
+
+    let mut program = Program::with_room(RESERVE);
+    assert!(program.gets(mapping(32768)) && !program.gets(block(TINY)));
 }
 
 #[test]
