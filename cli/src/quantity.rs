@@ -138,7 +138,13 @@ fn quantity(text: &str, decimals: i64) -> Result<u64, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::quantity;
+    use super::{parse_cpus, parse_limits, quantity};
+
+    #[test]
+    fn cpus_keep_their_fraction_and_fit_an_int() {
+        assert_eq!(parse_limits("cpu=1500m").map(|limits| limits.cpus), Ok(Some(1.5)));
+        assert!(parse_cpus("2147483647").is_ok() && parse_cpus("2147483647.5").is_err());
+    }
 
     #[test]
     fn quantities_have_kubernetes_values() {

@@ -99,6 +99,22 @@ fn free_memory_is_not_taken_for_available() {
     let old_kernel = parse("MemTotal:  8 kB\nMemFree:  2 kB\nBuffers: 1 kB\n", values::host_memory);
     assert_eq!(old_kernel, Ok(HostMemory { total: 8192, free: 2048, available: None }));
     assert_eq!(parse("MemTotal: lots\n", values::host_memory), Err(Error::Garbled));
+    assert_eq!(parse("MemTotal: 0 kB\n", values::host_memory), Err(Error::Garbled));
+}
+
+#[test]
+fn the_first_piece_is_given_only_if_it_leaves_the_buffer_unfilled() {
+    let has_piece = |text: &[u8], skips_line| {
+        parse_split(text, usize::MAX, 8, |file| {
+            if skips_line {
+                file.skip_line();
+            }
+            Ok(file.first_piece().is_some())
+        })
+    };
+    assert_eq!(has_piece(b"0::/ab\n", false), Ok(true));
+    assert_eq!(has_piece(b"0::/abcd\n", false), Ok(false));
+    assert_eq!(has_piece(b"0::/abcd\n", true), Ok(false));
 }
 
 #[test]
@@ -107,6 +123,9 @@ fn membership_prefers_the_v1_line_with_the_whole_name() {
     for (text, expected) in [
         ("0::/two\n5:cpuset:/no\n4:cpuacct,cpu:/a:b c\n", found(4, "/a:b c")),
         ("1:name=cpu:/no\n0::/\n", found(0, "")),
+        ("0::/two\n3:memory:/no\n", found(0, "/two")),
+        ("0:cpu:/one\n", found(1, "/one")),
+        ("2:cpu:relative\n", Err(Error::Garbled)),
         ("3:memory:/no\n", Err(Error::Absent)),
         ("nonsense\n", Err(Error::Garbled)),
         (&format!("0::/{}\n", "x".repeat(5000)), Err(Error::PathTooLong)),

@@ -61,6 +61,12 @@ fn a_refused_line_changes_nothing() {
 }
 
 #[test]
+fn a_message_shows_where_it_cuts_an_option() {
+    let message = parsed("-Dpassword='secret -Xint").unwrap_err();
+    assert_eq!(message, "bad option '-Dpassword=...': a quote is not closed");
+}
+
+#[test]
 fn xlog_selects_our_level() {
     for (option, expected) in [
         ("-Xlog:os+container", Some(Level::Info)),
@@ -68,6 +74,8 @@ fn xlog_selects_our_level() {
         ("-Xlog:gc,os+container*=debug:stderr:uptime", Some(Level::Debug)),
         ("-Xlog:os+container=trace,os+container=off", Some(Level::Off)),
         ("-Xlog:os+container -Xlog:disable", Some(Level::Off)),
+        ("-Xlog:os+container=warning", Some(Level::Off)),
+        ("-Xlog:os+container=error", Some(Level::Off)),
         ("-Xlog:os*=debug", Some(Level::Debug)),
         ("-Xlog:all=trace:stderr", Some(Level::Trace)),
         ("-Xlog:all=trace,os+container=off", Some(Level::Off)),
@@ -149,4 +157,11 @@ fn a_percentage_that_underflows_is_not_0() {
     let read = |text: &str| super::hotspot::percentage(text.as_bytes()).ok();
     assert_eq!(["0", "0.0e-400", "0x0p9", "1e-1"].map(read), [0.0, 0.0, 0.0, 0.1].map(Some));
     assert_eq!(["1e-400", "1e-310", "0x1p-1080"].map(read), [None; 3]);
+}
+
+#[test]
+fn a_percentage_may_be_in_cs_hexadecimal_form() {
+    let read = |text: &str| super::hotspot::percentage(text.as_bytes()).ok();
+    assert_eq!(["0x4B", "0x1.8p4", "+0X.c8P7"].map(read), [75.0, 24.0, 100.0].map(Some));
+    assert_eq!(["0x65", "0x", "0x1p"].map(read), [None; 3]);
 }

@@ -68,6 +68,7 @@ fn a_bad_file_is_refused_with_its_cause_and_line() {
         ("-- a --\n1\n-- a --\n", "line 3: duplicate path 'a'"),
         ("-- a/b --\n-- a//b --\n", "line 2: the path 'a//b' has an empty or '.' part"),
         ("-- a --\n-- a/b --\n", "line 2: 'a' is both a file and a directory"),
+        ("-- a/b/c --\n-- a --\n", "line 2: 'a' is both a file and a directory"),
         ("# new\nformat 2\n-- a --\n", "line 2: format 2 needs a later oslimits"),
         ("-- a (escaped) --\n\\q\n", "line 2: in an escaped file a backslash must start"),
         ("Dear maintainers,\n", "line 1: expected '# comment'"),

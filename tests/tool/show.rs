@@ -55,3 +55,18 @@ fn cgroup_shows_one_without_a_process_by_its_path_or_its_directory() {
         assert_contains(&with("/pod/other").refusal(), "there is no cgroup /pod/other");
     }
 }
+
+#[test]
+fn a_size_that_seems_to_lack_its_unit_gets_a_note() {
+    for (shape, note) in [
+        ("--memory=4194303", "For 4194303 MiB, write 4194303Mi"),
+        ("--memory=4194304", ""),
+        ("--limits=memory=512m", "Kubernetes reads 'memory=512m' as"),
+        ("--limits=memory=4Mi", ""),
+    ] {
+        let output = Tree::host().tool().args(["ergonomics", shape]).output().unwrap();
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(printed.contains("note:"), !note.is_empty(), "{shape}: {printed}");
+        assert_contains(&printed, note);
+    }
+}

@@ -80,6 +80,16 @@ fn a_level_that_cannot_be_read_does_not_freeze_the_others() {
 }
 
 #[test]
+fn a_mask_without_an_online_cpu_is_a_failed_read() {
+    let tree = Tree::host();
+    tree.write("proc/self/status", "Cpus_allowed_list:\t0-2");
+    let mut driver = Driver::in_tree(&tree, &[]);
+    assert_eq!(driver.answers().2, 3);
+    tree.write("sys/devices/system/cpu/online", "4-7");
+    assert_eq!(driver.answers().2, 3);
+}
+
+#[test]
 fn a_linked_directory_is_not_followed() {
     let tree = container();
     tree.limit_v2("outside", MIB, 0, 1);

@@ -59,6 +59,16 @@ fn the_cpuset_and_a_binding_policy_confine_and_other_policies_do_not() {
 }
 
 #[test]
+fn the_first_node_with_two_digits_is_found() {
+    let tree = with_nodes(Tree::host());
+    tree.write("sys/devices/system/node/has_memory", "0,10");
+    let figures = "Node 10 MemTotal: 4194304 kB\nNode 10 MemFree: 2097152 kB";
+    tree.write("sys/devices/system/node/node10/meminfo", figures);
+    confine(&tree, "10", "default");
+    assert_eq!(Driver::in_tree(&tree, &[]).answers(), on_nodes(1));
+}
+
+#[test]
 fn a_node_past_the_last_that_is_told_apart_leaves_the_hosts_memory() {
     let tree = with_nodes(Tree::host());
     tree.write("sys/devices/system/node/has_memory", "0-1,250-251");
