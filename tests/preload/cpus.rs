@@ -100,6 +100,18 @@ fn every_cpus_directory_describes_a_core_that_is_shown() {
 }
 
 #[test]
+fn a_mask_has_a_comma_between_its_words() {
+    let mask = view_of("/sys/devices/system/cpu/cpu0/topology/core_siblings", 40);
+    assert_eq!(mask.trim_start_matches(['0', ',']), "ff,ffffffff\n");
+}
+
+#[test]
+fn the_masks_of_the_nodes_hold_each_id_once() {
+    let script = "cat /sys/devices/system/node/node*/cpumap | tr -d '0,\n'";
+    assert_eq!(Container::new().shell(script), "1");
+}
+
+#[test]
 fn a_file_that_is_only_named_like_a_cpuset_is_left_alone() {
     let script = "env -u LD_PRELOAD cat /sys/devices/system/cpu/online >cpuset.cpus
         cat cpuset.cpus | env -u LD_PRELOAD cmp - cpuset.cpus";

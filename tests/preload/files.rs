@@ -54,4 +54,6 @@ fn an_inherited_view_is_fresh_when_it_is_read() {
 fn a_processs_own_status_has_the_ids_of_its_mask() {
     let script = "grep Cpus_allowed /proc/self/status | sed 's/\t[0,]*1$/ 1/'";
     assert_eq!(Container::new().shell(script), "Cpus_allowed: 1\nCpus_allowed_list:\t0\n");
+    let by_pid = "exec grep Cpus_allowed_list /proc/$$/status";
+    assert_eq!(Container::new().shell(by_pid), "Cpus_allowed_list:\t0\n");
 }

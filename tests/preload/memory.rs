@@ -51,6 +51,29 @@ fn reclaimable_slab_is_available_and_has_its_lines() {
 }
 
 #[test]
+fn each_counter_has_its_line() {
+    let container = Container::new();
+    let counters = [
+        ("anon", "AnonPages", 60),
+        ("file", "Cached", 58),
+        ("active_anon", "Active(anon)", 41),
+        ("inactive_anon", "Inactive(anon)", 19),
+        ("active_file", "Active(file)", 20),
+        ("inactive_file", "Inactive(file)", 30),
+        ("file_mapped", "Mapped", 7),
+        ("file_dirty", "Dirty", 5),
+        ("file_writeback", "Writeback", 3),
+    ];
+    let lines = counters.map(|(key, _, mebibytes)| format!("{key} {}", mebibytes * MIB));
+    container.tree.write("cg/memory.stat", lines.join("\n"));
+
+    let view = meminfo(&container);
+    let mebibytes = |key| figures(&view)[key] >> 10;
+    assert_eq!(counters.map(|it| mebibytes(it.1)), counters.map(|it| it.2));
+    assert_eq!(["Active", "Inactive"].map(mebibytes), [61, 49]);
+}
+
+#[test]
 fn the_numa_nodes_add_up_to_the_container() {
     let script = "for key in MemTotal MemFree MemUsed; do
         awk -v key=$key: '$3 == key { sum += $4 } END { print sum }' /sys/devices/system/node/node*/meminfo
