@@ -15,9 +15,9 @@ test_a_siblings_shared_memory_is_no_room() {
 
 test_many_threads_are_all_refused() {
   limited 96
-  expect_refusal 96 75 -t 16
+  expect_refusal 96 85 -t 16
   cg_memory pod 128
-  expect_refusal 128 60 -a -t 64 -b 262144
+  expect_refusal 128 85 -a -t 64 -b 262144
 }
 
 # A thread that is held up between its grant and its promise can still let another through, which is rare.
@@ -44,14 +44,14 @@ test_dentries_are_room_when_they_are_freed_late() {
     echo 150 >"$delay"
     for _ in 1 2 3 4; do
       with_dentries 96 44
-      unless_killed expect_refusal 96 75
+      unless_killed expect_refusal 96 85
     done
   )
 }
 
 test_dentries_make_way_for_a_commit() {
   with_dentries 96 60
-  unless_killed expect_refusal 96 75 -t 8 -c 64
+  unless_killed expect_refusal 96 85 -t 8 -c 64
 }
 
 test_very_many_dentries() {
@@ -61,7 +61,7 @@ test_very_many_dentries() {
 
 test_dentries_are_room_for_locked_memory() {
   with_dentries 96 44
-  unless_killed expect_refusal 96 75 -l
+  unless_killed expect_refusal 96 85 -l
 }
 
 test_open_sockets() {
@@ -94,7 +94,7 @@ test_60000_files_in_memory() {
 test_dirty_page_cache() {
   limited 96
   cg_run pod/vm dd if=/dev/zero of="$DISK" bs=1M count=90 status=none
-  unless_killed expect_refusal 96 75 -t 4
+  unless_killed expect_refusal 96 85 -t 4
   rm "$DISK"
 }
 
@@ -103,13 +103,13 @@ if [[ $CGROUP == v2 ]]; then
     limited 128
     echo max >"$(cg_dir memory pod/vm)/memory.min"
     cg_run pod/vm "$LITTER" cache "$DISK" 32
-    expect_refusal 96 75
+    expect_refusal 96 85
   }
 
   test_dentries_are_room_under_memory_high() {
     with_dentries 256 30
     echo 64M >"$(cg_dir memory pod)/memory.high"
-    expect_share 64 75 -t 8
+    expect_share 64 80 -t 8
   }
 
   test_swap_raises_the_headroom_under_memory_high() {

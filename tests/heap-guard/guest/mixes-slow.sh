@@ -126,7 +126,7 @@ test_only_slab_or_a_race_for_large_blocks_kills_a_mix() {
   run_seeds run_mix >"$log"
   if grep -vE ": refused at|$excused" "$log"; then fail 'these mixes were killed or stalled'; fi
   mapfile -t shares < <(grep -oP 'refused at \K\d+' "$log" | sort -n)
-  expect_between 'the median percentage' "${shares[${#shares[@]} / 2]}" 60 100
+  expect_between 'the median percentage' "${shares[${#shares[@]} / 2]}" 66 100
   sed 's/^/note: /' "$log"
   note "$(grep -c ': killed at' "$log") of $(wc -l <"$log") mixes killed; the others used at least" \
     "${shares[0]}% of the limit, and the median ${shares[${#shares[@]} / 2]}%"

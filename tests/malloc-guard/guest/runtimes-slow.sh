@@ -73,6 +73,7 @@ test_a_leaking_gunicorn_worker_answers_with_errors_and_is_then_restarted() {
   done
 }
 
+# The guard gives way to a thread after three refusals, so a fourth round shows that it starts afresh.
 test_a_jupyter_kernel_frees_its_memory_and_goes_on() {
   # shellcheck disable=SC2016  # the inner shell expands them
   local notebook=(/usr/bin/python3 "$PROBES/notebook.py") join=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
@@ -81,7 +82,7 @@ test_a_jupyter_kernel_frees_its_memory_and_goes_on() {
   expect_equal "the control's rounds" "$("${notebook[@]}" 1 "${join[@]}" "$(cg_dir memory "$container")")" 0
   expect_equal "the control's kills" "$(kills)" 1
   new_container 160
-  expect_equal 'the rounds' "$("${notebook[@]}" 10 "${join[@]}" "$(cg_dir memory "$container")" "${GUARDED[@]}")" 10
+  expect_equal 'the rounds' "$("${notebook[@]}" 4 "${join[@]}" "$(cg_dir memory "$container")" "${GUARDED[@]}")" 4
 }
 
 test_fitting_interpreters() {
