@@ -8,7 +8,7 @@ PATH=$PREPARED/bin:$PATH
 
 # wait_until WHAT COMMAND...
 wait_until() {
-  local deadline=$((SECONDS + 600))
+  local deadline=$((SECONDS + 300))
   until "${@:2}"; do
     if ((SECONDS > deadline)); then
       grep -r '' $NODE/logs || true

@@ -89,7 +89,7 @@ PRELOAD=/dev/.oslimits/liboslimits_preload.so
 prepare_podman() {
   install_as_the_recipes_expect
   install -D packaging/hooks/precreate.json $HOOKS/oslimits.json
-  cp -a "$PROBES/image" "$IMAGE"
+  cp -a target/tests/kubernetes/hook-image "$IMAGE"
 }
 
 podman() {

@@ -96,7 +96,8 @@ removal_breaks_no_pod() {
 }
 
 pods_are_served_once_the_plugin_is_back() {
-  start_plugin again
+  # A later step reads how this one ends, and the kubelet deletes that record when it restarts a container.
+  start_plugin again '.spec.restartPolicy = "Never"'
   run_pod after-return "$ASKS" 'app glibc'
   expect_run after-return app "$LIMITED preload"
 }
