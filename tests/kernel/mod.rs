@@ -4,18 +4,54 @@ use crate::support::*;
 use std::fs;
 use std::os::unix::fs::symlink;
 
-/// Whether the runner passes, and how often it boots, when the boots would end as given.
-fn outcome_of(guests: &str, endings: &[&str]) -> (bool, usize) {
+/// Runs the runner in a project with one part, where the boots would end as given.
+/// Returns whether it passed, and what it printed.
+fn run(selection: &str, variable: (&str, &str), endings: &[&str]) -> (bool, String) {
     let root = scratch();
-    let kernel = root.path().join("tests/kernel");
+    let (kernel, suites) = (root.path().join("tests/kernel"), root.path().join("tests/p/guest"));
     fs::create_dir_all(&kernel).unwrap();
-    for script in ["run", "run-guest"] {
-        symlink(project().join("tests/kernel").join(script), kernel.join(script)).unwrap();
+    fs::create_dir_all(&suites).unwrap();
+    for (script, name) in
+        [("run", "run"), ("run-guest", "run-guest"), ("scripted-guest", "in-guest")]
+    {
+        symlink(project().join("tests/kernel").join(script), kernel.join(name)).unwrap();
     }
-    symlink(project().join("tests/kernel/scripted-guest"), kernel.join("in-guest")).unwrap();
+    for (suite, head) in [
+        ("a.sh", ""),
+        ("b.sh", "# guests: 6.1-v1 6.1-hybrid"),
+        ("c.sh", "# guests: 6.1-v1\n# machine: --cpus 2"),
+        ("d-slow.sh", "# guests: 6.1-v1"),
+    ] {
+        fs::write(suites.join(suite), head).unwrap();
+    }
     fs::write(root.path().join("boots"), endings.join("\n") + "\n").unwrap();
-    let output = command(kernel.join("run")).env("GUESTS", guests).output().unwrap();
-    (output.status.success(), String::from_utf8_lossy(&output.stdout).matches("boot: ").count())
+    let mut runner = command(kernel.join("run"));
+    runner.arg(selection).env_remove("QUICK").env_remove("GUESTS").envs([variable]);
+    let output = runner.output().unwrap();
+    (output.status.success(), String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn each_suite_runs_once_on_each_guest_that_it_names() {
+    let boots = |selection, quick| {
+        let (has_passed, printed) = run(selection, ("QUICK", quick), &["pass"; 9]);
+        let boots: Vec<_> = printed.lines().filter_map(|it| it.strip_prefix("== Linux ")).collect();
+        has_passed.then(|| boots.join("; ").replace(", cgroup", ""))
+    };
+    let (quick, other_machine) = ("6.12 v2: p/a; 6.1 v1: p/a p/b", "6.1 v1: p/c");
+    assert_eq!(boots("p", "yes").unwrap(), format!("{quick}; {other_machine}"));
+    assert_eq!(
+        boots("p", "").unwrap(),
+        format!("{quick}; 6.1 hybrid: p/b; {other_machine}; 6.1 v1: p/d-slow")
+    );
+    assert_eq!(boots("p/d-slow:swap", "").unwrap(), "6.1 v1: p/d-slow:swap");
+    assert_eq!([boots("q", ""), boots("p/e", "")], [None, None]);
+}
+
+/// Whether the runner passes, and how often it boots.
+fn outcome_of(guests: &str, endings: &[&str]) -> (bool, usize) {
+    let (has_passed, printed) = run("p/a", ("GUESTS", guests), endings);
+    (has_passed, printed.matches("boot: ").count())
 }
 
 fn outcome(endings: &[&str]) -> (bool, usize) {

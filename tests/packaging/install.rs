@@ -9,7 +9,10 @@ fn a_moved_prefix_works_without_its_checkout() {
     assert_tool_works(&prefix.join("bin/oslimits"));
     let mut grep =
         shell(r#"grep -rlF -e "$1/first" -e "$1/checkout" -e "$2/target" "$1" || [ $? = 1 ]"#);
-    assert_eq!(grep.arg("sh").arg(prefix.scratch.path()).arg(project()).stdout_text(), "");
+    let with_old_paths = grep.arg("sh").arg(prefix.scratch.path()).arg(project()).stdout_text();
+    // Podman needs the tool's full path.
+    let hook = prefix.join("share/oslimits/podman-hooks.d/oslimits.json");
+    assert_eq!(with_old_paths, format!("{}\n", hook.display()));
 }
 
 #[test]
