@@ -156,9 +156,10 @@ test_memory_that_is_taken_from_the_machine() {
   start_vm free
   expect_vm host "$HOST_CPUS"
   size=$((16#$(</sys/devices/system/memory/block_size_bytes)))
-  # Only a block without the kernel's own pages can go.
+  # Only a block without the kernel's own pages can go. For a busy page, the kernel tries until a signal comes.
   for state in /sys/devices/system/memory/memory*/state; do
-    if echo offline 2>/dev/null >"$state"; then break; fi
+    timeout 10 tee "$state" <<<offline &>/dev/null || true
+    [[ $(<"$state") != offline ]] || break
   done
   sleep 1
   ask_vm

@@ -1,7 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # OpenJDK 17 on oslimits, with Debian's beside it.
-# One of OpenJDK's tests sets a limit of 4 GiB, which must be below the machine's memory.
-# machine: --memory 5120
 
 # shellcheck source=tests/hotspot/lib.sh
 . tests/hotspot/lib.sh

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # lib.sh sets the variables
 # Plans in real cgroups.
-# machine: --memory 8192
 
 # The CPU limit in thousandths and the memory limit in MiB, then what the plan must be.
 PODS='none 2048 2 G1 512 2 1 2
